@@ -1,0 +1,1 @@
+"""Byway finds the spots that locals love and visitors miss."""

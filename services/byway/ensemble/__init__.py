@@ -1,0 +1,1 @@
+"""Labels and authority: the one place where the three models meet."""

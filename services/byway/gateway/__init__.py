@@ -1,0 +1,1 @@
+"""One address for clients: gRPC, read-only JSON and the map."""

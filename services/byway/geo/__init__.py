@@ -1,0 +1,1 @@
+"""The gazetteer, boundaries and grids."""

@@ -1,0 +1,1 @@
+"""Validates and archives records, and routes photos to the tracked cities."""

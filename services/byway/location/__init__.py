@@ -1,0 +1,1 @@
+"""Regions, latent groups, and who goes where."""

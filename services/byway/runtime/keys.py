@@ -1,0 +1,30 @@
+"""Fixed 64-bit hashes. Stores and partitions depend on them, so they never change within a format."""
+
+import numpy as np
+import polars as pl
+from xxhash import xxh3_64_intdigest
+
+from byway.runtime.table import Keys
+
+
+def text_key(text: str) -> int:
+    return xxh3_64_intdigest(text.encode())
+
+
+def text_keys(texts: pl.Series) -> Keys:
+    return np.fromiter(map(xxh3_64_intdigest, texts.cast(pl.Binary).to_list()), np.uint64, len(texts))
+
+
+def mix(first: Keys, second: Keys | int) -> Keys:
+    """One key for each ordered pair of keys (SplitMix64's finaliser, twice)."""
+    return _scramble(_scramble(first) + np.asarray(second, np.uint64))
+
+
+def person_keys(source: str, user_ids: pl.Series) -> Keys:
+    return mix(text_keys(user_ids), text_key(source))
+
+
+def _scramble(keys: Keys) -> Keys:
+    keys = (keys ^ (keys >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    keys = (keys ^ (keys >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return keys ^ (keys >> np.uint64(31))

@@ -1,0 +1,1 @@
+"""Where records come from: files, the Flickr crawler and the simulator."""

@@ -1,0 +1,1 @@
+"""The spot tree, topics, obscurity and quality."""
