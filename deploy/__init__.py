@@ -1,0 +1,1 @@
+"""What it takes to run Byway as separate services. Not part of the installed package."""
