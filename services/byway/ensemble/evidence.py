@@ -10,7 +10,6 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
-CELL_SIZE_M = 100.0
 YEARLY_DECAY = 0.8
 # One camera with a wrong clock must not age everyone else's photos.
 LATEST_YEAR_PEOPLE = 3
@@ -35,7 +34,7 @@ class Evidence:
     - `label`: 1 for familiar, 0 for not.
     - `group_share`: the share of the person's photos in Gibbs group 0.
 
-    `visit_person` (a row number) and `visit_cell` (a dense number for a cell of `CELL_SIZE_M`) list each
+    `visit_person` (a row number) and `visit_cell` (a dense number for a cell about 100 m wide) list each
     distinct pair once. `friend_from` and `friend_to` are the row numbers of friendships among these people.
     """
 

@@ -3,7 +3,7 @@
 import polars as pl
 
 # Photos further apart than this belong to separate trips.
-TRIP_GAP_DAYS = 7
+TRIP_GAP_DAYS = 14
 # Day 0 was a Thursday, so this shift makes weeks start on Monday.
 _WEEKDAY_OF_DAY_0 = 3
 
@@ -15,7 +15,9 @@ SCHEMA = pl.Schema(
         "days": pl.Int64,
         "weeks": pl.Int64,
         "months": pl.Int64,
+        "outings": pl.Int64,
         "trips": pl.Int64,
+        "longest_trip_days": pl.Int64,
         "span_days": pl.Int64,
         "days_elsewhere": pl.Int64,
         "weeks_elsewhere": pl.Int64,
@@ -28,12 +30,13 @@ SCHEMA = pl.Schema(
 
 
 def summarise(visits: pl.DataFrame) -> pl.DataFrame:
-    """One row of `SCHEMA` for each person and city other than 0, in that order.
+    """One row of `SCHEMA` for each person and city other than 0, sorted by both.
 
     `visits` is the whole history of the people concerned, in any order, one row for each photo and city
     that holds it: `person`, `city` (0 for none) and `day` (local days since 1970).
 
-    `span_days` runs from the first day in the city to the last. A day or week is elsewhere if it has
+    An outing is a run of consecutive days; a trip ends at a gap of over `TRIP_GAP_DAYS`, and its length
+    counts both end days. `span_days` is the last day less the first. A day or week is elsewhere if it has
     photos and none of them is in the city. The lists cover the years in the city, ascending; `year_terms`
     is Eq. 2 before its decay: years here / years anywhere × days here × their share of that year's days.
     """
@@ -50,36 +53,32 @@ def summarise(visits: pl.DataFrame) -> pl.DataFrame:
         )
         .lazy()
     )
-    days_here = days.filter(pl.col("city") != 0)
     anywhere = days.group_by("person").agg(
         days_anywhere=day.n_unique(),
         weeks_anywhere=pl.col("week").n_unique(),
         years_anywhere=pl.col("year").n_unique(),
     )
+    year_days = pl.col("year_days")
     return (
-        _count_years(days_here)
+        _count_years(days.filter(pl.col("city") != 0))
         .join(days.group_by("person", "year").agg(year_days_anywhere=day.n_unique()), on=["person", "year"])
-        .join(anywhere, on="person")
         .sort("person", "city", "year")
-        .with_columns(
-            year_terms=pl.col("year_days").cast(pl.Float64) ** 2
-            / pl.col("year_days_anywhere")
-            / pl.col("years_anywhere")
-        )
         .group_by("person", "city", maintain_order=True)
         .agg(
-            pl.col("photos", "days", "weeks", "months", "trips").sum(),
-            pl.col("days_anywhere", "weeks_anywhere").first(),
+            pl.col("photos", "weeks", "months", "outings", "trips").sum(),
+            pl.col("longest_trip_days").max(),
             "year_days",
             "year_days_anywhere",
-            "year_terms",
+            days=year_days.sum(),
             years="year",
             span_days=pl.col("last_day").max() - pl.col("first_day").min(),
+            year_terms=year_days.cast(pl.Float64) * year_days / pl.col("year_days_anywhere"),
         )
+        .join(anywhere, on="person", maintain_order="left")
         .with_columns(
             days_elsewhere=pl.col("days_anywhere") - pl.col("days"),
             weeks_elsewhere=pl.col("weeks_anywhere") - pl.col("weeks"),
-            year_terms=pl.col("year_terms") * pl.col("years").list.len(),
+            year_terms=pl.col("year_terms") * (pl.col("years").list.len() / pl.col("years_anywhere")),
         )
         .select(SCHEMA.names())
         .cast(SCHEMA)
@@ -88,24 +87,27 @@ def summarise(visits: pl.DataFrame) -> pl.DataFrame:
 
 
 def _count_years(days: pl.LazyFrame) -> pl.LazyFrame:
-    """Totals by person, city and year, from sorted days. A week or trip counts in the year where it starts."""
+    """Totals by person, city and year, from sorted days. A week, outing or trip counts where it starts."""
 
     def changed(name: str) -> pl.Expr:
         return pl.col(name).ne_missing(pl.col(name).shift())
 
+    day = pl.col("day")
     first = changed("person") | changed("city")
     return (
         days.with_columns(
             weeks=first | changed("week"),
             months=first | changed("month"),
-            trips=first | (pl.col("day").diff() > TRIP_GAP_DAYS),
+            outings=first | (day.diff() > 1),
+            trips=first | (day.diff() > TRIP_GAP_DAYS),
         )
+        .with_columns(trip_days=day - pl.when("trips").then(day).forward_fill() + 1)
         .group_by("person", "city", "year")
         .agg(
-            pl.col("photos", "weeks", "months", "trips").sum(),
-            days=pl.len(),
+            pl.col("photos", "weeks", "months", "outings", "trips").sum(),
+            longest_trip_days=pl.col("trip_days").max(),
             year_days=pl.len(),
-            first_day=pl.col("day").min(),
-            last_day=pl.col("day").max(),
+            first_day=day.min(),
+            last_day=day.max(),
         )
     )

@@ -1,0 +1,182 @@
+"""The features that `fused` weighs. Each is 0 where its signal is missing; none holds one's own label."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from byway.ensemble.evidence import Evidence, Floats, column
+from byway.ensemble.logistic import logit
+
+# Features by the part of an explanation that they belong to, in the order of a model's weights.
+PARTS = {
+    "base": ("base",),
+    "history": ("trips", "stay", "returns", "absence", "photos", "cells"),
+    "elsewhere": ("presence",),
+    "places": ("places", "least_local_place"),
+    "friends": ("friends", "social", "degree"),
+}
+NAMES = tuple(name for names in PARTS.values() for name in names)
+
+# More photos than this in a day show a busy camera, not a longer stay.
+_PHOTOS_A_DAY = 6
+# Imagined observations at the city's own rate, which shrink thin evidence towards 0.
+_PRIOR_DAYS = 2.0
+_PRIOR_CELL_PEOPLE = 2.0
+_PRIOR_FRIENDS = 2.0
+_PRIOR_SEEDS = 20
+_REGULAR_WEEKS = 4
+_PRIOR_REGULARS = 3
+_RATE_RANGE = (0.02, 0.98)
+
+
+@dataclass(frozen=True)
+class Norms:
+    """What is usual in a city: the features are measured against it."""
+
+    coverage: float = 0.0  # 0 if the data holds only this city, 1 if it follows people elsewhere
+    visit_rate: float = 0.4  # the locals' share of visits to cells
+    friend_rate: float = 0.4  # the locals' share of a typical person's friends
+    least_local_place: float = 0.0
+    log_degree: float = 0.0
+    social_per_friend: float = 0.0
+    social_trust: float = 0.0  # 0 without seeds, nearing 1 with many
+
+
+def sparseness(people: pl.DataFrame) -> float:
+    """0 where regulars post every few days, as with check-ins; 1 where weeks pass, as with photos.
+
+    It follows the share of regulars' outings that come after a long silence. With few regulars it nears 1.
+    """
+    regular = column(people, "weeks") >= _REGULAR_WEEKS
+    silences = (column(people, "trips") / column(people, "outings"))[regular]
+    share = (silences.sum() + _PRIOR_REGULARS) / (len(silences) + _PRIOR_REGULARS)
+    return float(np.interp(share, (0.42, 0.62), (0, 1)))
+
+
+def coverage(people: pl.DataFrame) -> float:
+    """How far a lack of days elsewhere can be believed, from the share of people who have some."""
+    return float(np.interp(_mean(column(people, "days_elsewhere") > 0, 0), (0.4, 0.8), (0, 1)))
+
+
+def measure_norms(evidence: Evidence, belief: Floats) -> Norms:
+    """`belief` is each person's probability of being local, from their own history."""
+    people = evidence.people
+    cells = _cell_counts(evidence)
+    visit_rate = _rate(belief, np.sqrt(cells), Norms.visit_rate)
+    local_friends, friends = _count_friends(evidence, belief)
+    friend_shares = local_friends[friends > 0] / friends[friends > 0]
+    degree = _degree(people)
+    listed_by = np.nan_to_num(column(people, "in_degree"))
+    social = np.nan_to_num(column(people, "social_held_out"))
+    seeds = int(np.sum((column(people, "home") == 1) & (listed_by > 0)))
+    return Norms(
+        coverage=coverage(people),
+        visit_rate=visit_rate,
+        friend_rate=_rate(friend_shares, np.ones_like(friend_shares), Norms.friend_rate),
+        least_local_place=_mean(_lean_of_places(evidence, belief, visit_rate)[1][cells > 0], 0),
+        log_degree=_mean(np.log(degree[degree > 0]), 0),
+        social_per_friend=_mean(social[listed_by > 0] / listed_by[listed_by > 0], 0),
+        social_trust=seeds / (seeds + _PRIOR_SEEDS),
+    )
+
+
+def own_features(evidence: Evidence, coverage: float) -> dict[str, Floats]:
+    """What a person's own photos say: the parts `base`, `history` and `elsewhere`."""
+    people = evidence.people
+    days, trips = column(people, "days"), column(people, "trips")
+    photos = np.minimum(column(people, "photos"), _PHOTOS_A_DAY * days)
+    presence = np.log((days + _PRIOR_DAYS) / (column(people, "days_elsewhere") + _PRIOR_DAYS))
+    silent_months = np.maximum(column(people, "span_days") - 7 * column(people, "weeks"), 0) / 30
+    return {
+        "base": np.ones(len(people)),
+        # The offsets keep a second trip, or a holiday's second week, from counting for much.
+        "trips": np.log((trips + 1) / 2),
+        "stay": np.log((column(people, "longest_trip_days") + 6) / 7),
+        "returns": np.log1p(column(people, "outings") - trips),
+        "absence": np.log1p(np.minimum(silent_months, 12) / trips),
+        "photos": np.log(photos),
+        "cells": np.log(np.clip(_cell_counts(evidence), 1, photos)),
+        # Days elsewhere are a fact in any data. Their absence means something only if they are recorded.
+        "presence": np.where(presence < 0, presence, presence * coverage),
+    }
+
+
+def shared_features(evidence: Evidence, belief: Floats, norms: Norms) -> dict[str, Floats]:
+    """What other people's `belief` says of each person: the parts `places` and `friends`.
+
+    Linear in visits and friendships.
+    """
+    people = evidence.people
+    places, least_local = _lean_of_places(evidence, belief, norms.visit_rate)
+    local_friends, friends = _count_friends(evidence, belief)
+    degree = _degree(people)
+    return {
+        "places": places,
+        "least_local_place": (least_local - norms.least_local_place) * (_cell_counts(evidence) > 0),
+        "friends": _lean(local_friends, friends, norms.friend_rate, _PRIOR_FRIENDS),
+        "social": _social_lift(people, norms),
+        "degree": (np.log(np.maximum(degree, 1)) - norms.log_degree) * (degree > 0),
+    }
+
+
+def _lean(local: Floats, total: Floats, rate: float, prior: float) -> Floats:
+    """The log-odds of being local within a group, less the city's, shrunk by `prior` imagined members."""
+    return np.log((local + prior * rate) / (total - local + prior * (1 - rate))) - logit(rate)
+
+
+def _lean_of_places(evidence: Evidence, belief: Floats, rate: float) -> tuple[Floats, Floats]:
+    """The mean and the lowest lean of the other people in each person's cells."""
+    person, cell = evidence.visit_person, evidence.visit_cell
+    cells = _cell_counts(evidence)
+    # Someone who goes everywhere says little about any one place.
+    voice = np.maximum(cells, 1) ** -0.5
+    local, total = (belief * voice)[person], voice[person]
+    lean = _lean(
+        np.bincount(cell, local)[cell] - local,
+        np.bincount(cell, total)[cell] - total,
+        rate,
+        _PRIOR_CELL_PEOPLE,
+    )
+    lowest = np.zeros(len(belief))
+    np.minimum.at(lowest, person, lean)
+    return np.bincount(person, lean, len(belief)) / (cells + 1), lowest
+
+
+def _count_friends(evidence: Evidence, belief: Floats) -> tuple[Floats, Floats]:
+    """Each person's expected local friends, and all their friends here. A one-way friendship counts half."""
+    distinct = evidence.friend_from != evidence.friend_to
+    first, second = evidence.friend_from[distinct], evidence.friend_to[distinct]
+    person, friend = np.concatenate([first, second]), np.concatenate([second, first])
+    size = len(belief)
+    return np.bincount(person, belief[friend], size) / 2, np.bincount(person, minlength=size) / 2
+
+
+def _social_lift(people: pl.DataFrame, norms: Norms) -> Floats:
+    """Algorithm 1's score against the usual one for someone listed by as many people.
+
+    A few seeds reach only a few of the locals, so being far from them says little.
+    """
+    if norms.social_per_friend == 0:
+        return np.zeros(len(people))
+    expected = np.nan_to_num(column(people, "in_degree"))
+    lift = (column(people, "social_held_out") / norms.social_per_friend + 1) / (expected + 1)
+    return np.nan_to_num(np.log1p(norms.social_trust * (lift - 1)))
+
+
+def _cell_counts(evidence: Evidence) -> Floats:
+    return np.bincount(evidence.visit_person, minlength=len(evidence.people)).astype(np.float64)
+
+
+def _degree(people: pl.DataFrame) -> Floats:
+    return np.nan_to_num(column(people, "in_degree") + column(people, "out_degree")) / 2
+
+
+def _mean(values: np.ndarray, default: float) -> float:
+    return float(values.mean()) if len(values) else float(default)
+
+
+def _rate(shares: Floats, weights: Floats, default: float) -> float:
+    if not weights.any():
+        return default
+    return float(np.clip(np.average(shares, weights=weights), *_RATE_RANGE))
