@@ -1,0 +1,75 @@
+"""The log that carries events between services."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+PHOTOS = "photos"  # plain Photo messages from other systems
+INPUT = "input"  # validated records and commands, by person
+PEOPLE = "people"  # facts by person; ingest shard n writes partition n
+CITIES = "cities"  # facts by city
+DEAD_LETTERS = "dead-letters"
+
+# The consumer groups of each topic, which are also the names of the workers.
+CONSUMERS = {
+    PHOTOS: ("ingest_intake",),
+    INPUT: ("ingest",),
+    PEOPLE: ("graph_edges", "temporal"),
+    CITIES: ("graph", "location", "ensemble", "spot"),
+    DEAD_LETTERS: (),
+}
+# Leaves room for an envelope under Kafka's default limit of 1 MiB.
+MAX_PAYLOAD = 900_000
+
+
+class Outgoing(NamedTuple):
+    topic: str
+    partition: int
+    value: bytes
+
+
+class Message(NamedTuple):
+    partition: int
+    offset: int
+    value: bytes
+    key: bytes = b""
+
+
+class Subscription(Protocol):
+    """One member of a consumer group, used by one thread."""
+
+    def poll(self, timeout_s: float) -> list[Message]:
+        """The next messages of the started partitions, in order within each."""
+
+    def waiting(self) -> set[int]:
+        """The partitions given to this member that are not started. A reassigned one is waiting again."""
+
+    def started(self) -> set[int]:
+        """The partitions that this member still holds and reads."""
+
+    def start(self, partition: int, offset: int) -> None:
+        """Reads a waiting partition from `offset`, or from the oldest message kept if that is later."""
+
+    def stop(self, partition: int) -> None:
+        """Makes a partition wait again."""
+
+    def commit(self, partition: int, offset: int) -> None:
+        """Reports progress. Only monitoring and clean-up rely on it."""
+
+    def close(self) -> None: ...
+
+
+class Bus(Protocol):
+    """Every method raises `Unavailable` when the log is out of reach."""
+
+    def publish(self, messages: Sequence[Outgoing]) -> list[int]:
+        """Returns each message's offset once all are kept. On failure each partition has a prefix of its own."""
+
+    def starts(self, topic: str) -> list[int]:
+        """The oldest offset kept in each partition."""
+
+    def ends(self, topic: str) -> list[int]:
+        """The next offset of each partition."""
+
+    def subscribe(self, topic: str, group: str) -> Subscription: ...
+
+    def close(self) -> None: ...

@@ -1,0 +1,58 @@
+"""The document store in which each worker keeps its state and results."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+# Every document has a text `_id`. One that is searched for also has a text `group` and an integer `version`.
+Document = dict[str, Any]
+
+
+class Fenced(Exception):
+    """Another worker has claimed the shard."""
+
+
+@dataclass
+class Changes:
+    """Documents to write and ids to delete, by collection."""
+
+    puts: dict[str, list[Document]] = field(default_factory=dict)
+    deletes: dict[str, list[str]] = field(default_factory=dict)
+
+    def put(self, collection: str, documents: Sequence[Document]) -> None:
+        if documents:
+            self.puts.setdefault(collection, []).extend(documents)
+
+    def delete(self, collection: str, ids: Sequence[str]) -> None:
+        if ids:
+            self.deletes.setdefault(collection, []).extend(ids)
+
+
+class Store(Protocol):
+    """Every method raises `Unavailable` when the store is out of reach.
+
+    A shard's *head* is the document in `<worker>.heads` that holds its epoch, offset and frontier.
+    """
+
+    def claim(self, worker: str, shard: int) -> Document:
+        """Raises the shard's epoch, which fences every earlier owner, and returns its head."""
+
+    def commit(self, worker: str, head: Document, changes: Changes) -> None:
+        """Writes the head and the changes, all or none. Raises `Fenced` if the head's epoch has passed."""
+
+    def stage(self, collection: str, documents: Sequence[Document]) -> None:
+        """Writes new documents outside any commit. They mean nothing until a commit points at them."""
+
+    def ensure(self, collection: str, document: Document) -> Document:
+        """Writes the document unless its id is taken, and returns the stored one."""
+
+    def get(self, collection: str, ids: Sequence[str]) -> list[Document]:
+        """Those of the documents that exist, in any order."""
+
+    def find(self, collection: str, group: str | None = None, after: int = 0) -> list[Document]:
+        """The whole collection, or a group's documents with a version above `after`."""
+
+    def ids(self, collection: str, group: str) -> list[str]:
+        """The ids of a group's documents."""
+
+    def close(self) -> None: ...
