@@ -1,0 +1,7 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources: [../../process]
+nameSuffix: -ingest
+labels:
+  - includeSelectors: true
+    pairs: {app.kubernetes.io/name: byway, app.kubernetes.io/component: ingest, byway/role: worker}

@@ -1,0 +1,23 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: every-worker
+spec:
+  template:
+    spec:
+      containers:
+        - name: byway
+          env:
+            - name: BYWAY_KAFKA_USERNAME
+              valueFrom:
+                secretKeyRef: {name: byway-kafka, key: username}
+            - name: BYWAY_KAFKA_PASSWORD
+              valueFrom:
+                secretKeyRef: {name: byway-kafka, key: password}
+          volumeMounts:
+            - {name: kafka, mountPath: /etc/byway/kafka, readOnly: true}
+      volumes:
+        - name: kafka
+          secret:
+            secretName: byway-kafka
+            items: [{key: ca.crt, path: ca.crt}]

@@ -1,0 +1,19 @@
+# Byway with a one-node Kafka and MongoDB of its own, in plaintext inside the namespace. For trying it out.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: byway
+resources:
+  - ../../base
+  - ../../../servers
+  - kafka.yaml
+  - mongodb.yaml
+  - network-policies.yaml
+images:
+  - {name: byway, newTag: 0.1.0}
+configMapGenerator:
+  - name: byway-settings
+    behavior: merge
+    literals: [BYWAY_KAFKA=kafka:9092]
+patches:
+  - path: server-patch.yaml
+    target: {kind: StatefulSet}

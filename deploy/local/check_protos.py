@@ -1,0 +1,36 @@
+"""`python -m deploy.local.check_protos`: lint the API, and refuse changes that would break its clients."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from deploy.local.tools import tool
+
+
+def baseline(repository: Path) -> str | None:
+    """The last released commit that has protos: origin/main unless that is this commit, else the parent."""
+
+    def git(*arguments: str) -> str:
+        return subprocess.run(["git", *arguments], cwd=repository, capture_output=True, text=True).stdout
+
+    for name in ("origin/main", "HEAD~1"):
+        commit = git("rev-parse", "--verify", "--quiet", name).strip()
+        if commit and commit != git("rev-parse", "HEAD").strip() and git("ls-tree", commit, "proto/buf.yaml"):
+            return commit
+    return None
+
+
+def check(repository: Path) -> bool:
+    """Whether the protos pass. buf prints what it finds."""
+    commands = [["lint", "proto"]]
+    if commit := baseline(repository):
+        print(f"Comparing the API with commit {commit[:12]}.")
+        commands.append(["breaking", "proto", "--against", f".git#ref={commit},subdir=proto"])
+    else:
+        print("No earlier commit has protos, so there is no baseline for breaking changes. Linting only.")
+    codes = [subprocess.run([tool("buf"), *command], cwd=repository).returncode for command in commands]
+    return not any(codes)
+
+
+if __name__ == "__main__":
+    sys.exit(not check(Path.cwd()))
