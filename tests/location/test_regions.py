@@ -44,7 +44,7 @@ def test_clear_clumps_get_scikit_learns_posterior(count):
     ours, theirs = np.argsort(found.means[:, 0]), np.argsort(expected.means[:, 0])
     np.testing.assert_allclose(found.weights[ours], expected.weights[theirs], atol=1e-3)
     np.testing.assert_allclose(found.means[ours], expected.means[theirs], atol=0.5)
-    np.testing.assert_allclose(found.covariances[ours], expected.covariances[theirs], rtol=0.02)
+    np.testing.assert_allclose(found.covariances[ours], expected.covariances[theirs], rtol=0.001)
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

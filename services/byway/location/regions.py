@@ -52,7 +52,7 @@ def fit_regions(xy: Floats, components: int = 100, seed: int = 0) -> Regions:
         raise InvalidInput("Regions need at least one photo, all with coordinates. Import some photos first.")
     origin = xy.mean(axis=0)
     boxes = _gather(xy - origin)
-    prior_scatter = _second_moments(boxes.sum(axis=0)) / len(xy) + _MIN_VARIANCE_M2 * np.eye(2)
+    prior_scatter = _second_moments(boxes.sum(axis=0)) / max(len(xy) - 1, 1) + _MIN_VARIANCE_M2 * np.eye(2)
     moments = _first_moments(boxes, components, np.random.default_rng(seed))
     for _ in range(_MAX_ROUNDS):
         before, moments = moments, np.zeros_like(moments)
