@@ -1,0 +1,166 @@
+"""`byway import`: reads and checks every file, and only then sends their records."""
+
+import codecs
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from byway.cli.common import connect, notice, working
+from byway.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from byway.client import Client
+    from byway.geo.cities import City
+    from byway.sources.files.staging import Staging
+
+# Evidence about people goes first, so that each city's first scores already use it.
+_SENDING_ORDER = ("users", "friendships", "labels", "places", "photos")
+
+
+def _files(help_text: str) -> Any:
+    return typer.Option(metavar="FILE", help=help_text, show_default=False, readable=False)
+
+
+def import_files(
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[FILE]...",
+            help="Photos: CSV, JSON, GeoJSON, Parquet, xlsx, an archive, a folder, or - for stdin.",
+            show_default=False,
+            readable=False,
+        ),
+    ] = None,
+    users: Annotated[list[Path] | None, _files("Profiles: user_id, location.")] = None,
+    friends: Annotated[
+        list[Path] | None, _files("Friendships: a table, an edge list or a graph file.")
+    ] = None,
+    labels: Annotated[
+        list[Path] | None, _files("Known locals and visitors: user_id, city, familiar.")
+    ] = None,
+    places: Annotated[list[Path] | None, _files("Sights to name spots after: name, lat, lon.")] = None,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FIELD=NAME", help="Read a field from this column; FIELD= leaves it unread."),
+    ] = None,
+    date_order: Annotated[
+        Literal["dmy", "mdy", "ymd"] | None, typer.Option(help="The order of dates such as 01/02/2020.")
+    ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The text encoding, if not UTF-8.")
+    ] = None,
+    source: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Keep these ids apart from those of other sources.")
+    ] = None,
+    area: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Track one region fitted to the photos, not cities.")
+    ] = None,
+    set_aside: Annotated[Path | None, _files("Write the rows that fail to this CSV file, to mend.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Read and report, but store nothing.")] = False,
+    no_wait: Annotated[bool, typer.Option("--no-wait", help="Return before the results settle.")] = False,
+) -> None:
+    """Import photos, and any profiles, friendships, labels and places."""
+    from byway.runtime.records import DEFAULT_SOURCE
+    from byway.runtime.validation import check_source
+    from byway.sources.files.columns import parse_choices
+    from byway.sources.files.numbering import refuse_unrelated
+    from byway.sources.files.staging import Staging
+    from byway.sources.files.table import DateOrder, Options
+
+    given = {"photos": files, "users": users, "friendships": friends, "labels": labels, "places": places}
+    inputs = [(kind, path) for kind, paths in given.items() for path in paths or ()]
+    _check_paths([path for _, path in inputs], set_aside)
+    source_name = DEFAULT_SOURCE if source is None else source
+    check_source(source_name)
+    options = Options(
+        parse_choices(column or []), DateOrder(date_order) if date_order else None, _codec(encoding)
+    )
+
+    with tempfile.TemporaryDirectory(prefix="byway-import-") as scratch:
+        staging = Staging(Path(scratch), options, regional=area is not None)
+        _read(staging, inputs, set_aside)
+        if dry_run:
+            _new_cities(staging, [], area)
+            notice("Dry run: nothing was stored, or compared with what is stored.")
+            return
+        with connect() as client:
+            if source is None:
+                refuse_unrelated(
+                    staging.of_kind("photos"),
+                    staging.sample.rows,
+                    lambda ids: client.stored_photos(ids, source_name),
+                )
+            for city in _new_cities(staging, client.cities(), area):
+                client.add_city(city)
+            _send(client, staging, source_name)
+            if not no_wait:
+                with working("Scoring people and spots"):
+                    client.wait(settled=True)
+    notice("Imported. Scores are still settling." if no_wait else "Imported.")
+
+
+def _check_paths(inputs: list[Path], set_aside: Path | None) -> None:
+    if not inputs:
+        raise InvalidInput("Name a file to import, as in `byway import photos.csv`, or - for standard input.")
+    for path in inputs:
+        if str(path) != "-" and not path.exists():
+            raise InvalidInput(f"There is no file or folder {path}. Check the path.")
+        if set_aside and set_aside.resolve() == path.resolve():
+            raise InvalidInput(
+                f"--set-aside would overwrite {path}, which is being imported. Choose another path."
+            )
+
+
+def _codec(encoding: str | None) -> str:
+    try:
+        "".encode(encoding or "utf-8")
+    except LookupError:
+        raise InvalidInput(f"{encoding!r} is not an encoding. Try utf-16, cp1252 or shift_jis.") from None
+    return encoding if encoding and codecs.lookup(encoding).name != "utf-8" else "utf-8-sig"
+
+
+def _read(staging: "Staging", inputs: list[tuple[str, Path]], set_aside: Path | None) -> None:
+    from byway.sources.files.summary import describe
+
+    try:
+        for kind, path in inputs:
+            with working(f"Reading {path}"):
+                staging.read(kind, path)
+    finally:
+        # A file that is refused for its bad rows is the one most in need of mending.
+        written = staging.write_set_aside(set_aside) if set_aside else []
+    staging.finish()
+    for line in describe(staging):
+        notice(line)
+    if written:
+        notice(
+            f"The rows set aside are in {' and '.join(map(str, written))}. Mend them and import that file."
+        )
+    elif any(reading.rejected for reading in staging.readings):
+        notice("To mend the rows set aside, write them to a file with --set-aside FILE.")
+
+
+def _new_cities(staging: "Staging", tracked: list["City"], area: str | None) -> list["City"]:
+    from byway.sources.files.coverage import cover, labelled_cities
+    from byway.sources.files.summary import describe_cities
+
+    named, unknown = labelled_cities(staging.of_kind("labels"), tracked, area)
+    coverage = cover(staging.sample.rows, tracked, named, area)
+    for line in describe_cities(coverage, unknown):
+        notice(line)
+    return coverage.added
+
+
+def _send(client: "Client", staging: "Staging", source: str) -> None:
+    for kind in _SENDING_ORDER:
+        readings = staging.of_kind(kind)
+        if not readings:
+            continue
+        with working(f"Sending {sum(reading.good for reading in readings):,} {kind}"):
+            for records in staging.batches(kind):
+                if rejected := client.send(kind, records, source=source).rejected:
+                    notice(
+                        f"The server turned down {len(rejected):,} {kind}, the first for: {rejected[0][1]}."
+                    )

@@ -1,0 +1,167 @@
+"""CSV, TSV and edge lists, read a chunk at a time.
+
+Polars splits every chunk that follows RFC 4180. A chunk with stray quotes or surplus cells goes through
+the standard library row by row, so that one broken line costs only itself.
+"""
+
+import csv
+import re
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+from typing import IO
+
+import polars as pl
+
+from byway.errors import InvalidInput
+from byway.sources.files import yfcc
+from byway.sources.files.header import SEARCHED_ROWS, Header, find_header
+from byway.sources.files.opening import File
+from byway.sources.files.table import (
+    FAULT,
+    MAX_COLUMNS,
+    MAX_ROW_CHARS,
+    POSITION,
+    Options,
+    Table,
+    numbered,
+    without_blank_rows,
+)
+
+CHUNK_CHARS = 8_000_000
+_FORMATS = {
+    ",": "CSV",
+    "\t": "tab-separated",
+    ";": "CSV with semicolons",
+    "|": "CSV with bars",
+    " ": "edge list",
+}
+_SURPLUS = "\0surplus"
+_TOO_WIDE = "more cells than the header has"
+
+
+def delimited_table(kind: str, file: File, options: Options) -> Table:
+    csv.field_size_limit(MAX_ROW_CHARS)
+    with file.text(options.encoding) as text:
+        lines = [line for _ in range(SEARCHED_ROWS) if (line := _line(file, text))]
+    if lines and "\0" in lines[0]:
+        raise InvalidInput(
+            f"{file.name} is not a table that Byway reads. Save it as CSV; if it is UTF-16 text, "
+            "add --encoding utf-16-le."
+        )
+    if kind == "photos" and (names := yfcc.column_names(lines)):
+        batches = partial(_batches, file, options.encoding, "\t", Header(names, 0, (0, 0)))
+        return Table(file.name, "YFCC100M", "line", lambda: map(yfcc.decode, batches()))
+    separators = [mark for mark in _FORMATS if mark != " " or kind == "friendships"]
+    headers = {
+        mark: find_header(kind, [_cells(_spaced(line, mark), mark) for line in lines], options.columns)
+        for mark in separators
+    }
+    separator = max(separators, key=lambda mark: headers[mark].score[:: -1 if kind == "friendships" else 1])
+    header = headers[separator]
+    if len(header.names) > MAX_COLUMNS:
+        raise InvalidInput(f"{file.name} has over {MAX_COLUMNS} columns. Keep one record in each row.")
+    return Table(
+        file.name, _FORMATS[separator], "line", partial(_batches, file, options.encoding, separator, header)
+    )
+
+
+def _batches(file: File, encoding: str, separator: str, header: Header) -> Iterator[pl.DataFrame]:
+    with file.text(encoding) as text:
+        for _ in range(header.first_row):
+            text.readline()
+        first_line = header.first_row + 1
+        while chunk := _chunk(file, text):
+            chunk = _spaced(chunk, separator)
+            lines = chunk.count("\n")
+            batch = _split_fast(chunk, separator, header.names, first_line, lines)
+            if batch is None:
+                batch = _split_carefully(chunk, separator, header.names, first_line)
+            yield without_blank_rows(batch)
+            first_line += lines
+
+
+def _line(file: File, text: IO[str]) -> str:
+    line = text.readline(MAX_ROW_CHARS + 1)
+    if len(line) > MAX_ROW_CHARS:
+        raise InvalidInput(
+            f"{file.name} has a line of over {MAX_ROW_CHARS:,} characters. Remove or shorten it."
+        )
+    return line
+
+
+def _chunk(file: File, text: IO[str]) -> str:
+    """Whole lines that end outside quotes, unless a stray quote never closes."""
+    parts = [text.read(CHUNK_CHARS) + _line(file, text)]
+    quotes, extra = parts[0].count('"'), 0
+    while quotes % 2 and extra < MAX_ROW_CHARS and (line := _line(file, text)):
+        parts.append(line)
+        quotes += line.count('"')
+        extra += len(line)
+    chunk = "".join(parts)
+    return chunk if not chunk or chunk.endswith("\n") else chunk + "\n"
+
+
+def _spaced(chunk: str, separator: str) -> str:
+    """In an edge list, one space between cells, and no comments or networkx attributes."""
+    if separator != " ":
+        return chunk
+    text = pl.Series([chunk]).str.replace_all(r"(?m)^[ \t]*[#%].*|[ \t]+[{#].*|^[ \t]+|[ \t]+$", "")
+    return text.str.replace_all(r"[ \t]{2,}|\t", " ").item()
+
+
+def _split_fast(
+    chunk: str, separator: str, names: list[str], first_line: int, lines: int
+) -> pl.DataFrame | None:
+    if '"' in chunk:
+        mark = re.escape(separator) if separator == "|" else separator
+        if not pl.Series([chunk]).str.contains(f'^(?:(?:"(?:[^"]|"")*"|[^"{mark}\n]*)[{mark}\n])*$').item():
+            return None
+    try:
+        cells = pl.read_csv(
+            chunk.encode(),
+            has_header=False,
+            separator=separator,
+            schema=dict.fromkeys([*names, _SURPLUS], pl.String),
+            missing_columns="insert",
+            truncate_ragged_lines=False,
+        )
+    except pl.exceptions.PolarsError:
+        return None
+    batch = numbered(cells, first_line)
+    if cells.height != lines:
+        breaks = cells.select(pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))).to_series()
+        if cells.height + breaks.sum() != lines:
+            return None
+        batch = batch.with_columns(batch[POSITION] + breaks.cum_sum() - breaks)
+    surplus = pl.col(_SURPLUS).str.strip_chars() != ""
+    return batch.with_columns(pl.when(surplus).then(pl.lit(_TOO_WIDE)).alias(FAULT)).drop(_SURPLUS)
+
+
+def _split_carefully(chunk: str, separator: str, names: list[str], first_line: int) -> pl.DataFrame:
+    lines = [line + "\n" for line in chunk.split("\n")[:-1]]
+    width, start = len(names), 0
+    rows = []
+    while start < len(lines):
+        rest = (lines[index] for index in range(start, len(lines)))
+        reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
+        try:
+            cells, taken = next(reader), reader.line_num
+        except csv.Error:
+            # The quote is part of the text, as in files that never quote.
+            cells, taken = _cells(lines[start], separator, width), 1
+        fault = _TOO_WIDE if any(map(str.strip, cells[width:])) else None
+        rows.append([*cells[:width], *[None] * (width - len(cells)), first_line + start, fault])
+        start += taken
+    schema = dict.fromkeys(names, pl.String) | {POSITION: pl.Int64, FAULT: pl.String}
+    return pl.DataFrame(rows, schema, orient="row")
+
+
+def _cells(line: str, separator: str, width: int | None = None) -> list[str]:
+    """One line's cells. Quotes are honoured unless that leaves the line short of `width`."""
+    line = line.rstrip("\n")
+    if len(line) <= MAX_ROW_CHARS:
+        for cells in islice(csv.reader([line], delimiter=separator, skipinitialspace=True), 1):
+            if width is None or len(cells) >= width:
+                return cells
+    return line.split(separator)

@@ -1,0 +1,65 @@
+"""Finds the header among a table's first rows, below any titles and notes."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from byway.sources.files.columns import required_found
+
+SEARCHED_ROWS = 50
+# Numbers, dates and times, and Flickr's ids.
+_VALUE = re.compile(r"[-+]?[0-9][-+0-9.,:/ TZ]*|[0-9]+@N[0-9]+")
+
+
+@dataclass(frozen=True)
+class Header:
+    """`first_row` is the index of the first row of data. `score` ranks rival ways of splitting the rows."""
+
+    names: list[str]
+    first_row: int
+    score: tuple[int, int]
+
+
+def find_header(kind: str, rows: Sequence[Sequence[str]], choices: Mapping[str, str]) -> Header:
+    """The row that names the most required fields. Columns without a header are numbered from 1."""
+    rows = [[cell.strip() for cell in row] for row in rows]
+    data = {index: row for index, row in enumerate(rows) if any(row) and not row[0].startswith(("#", "%"))}
+    width, regular = Counter(map(len, data.values())).most_common(1)[0] if data else (1, 0)
+    regular *= width > 1
+    named = {field: column for field, column in choices.items() if not column.isdigit()}
+    found = [required_found(kind, row, named) if len(row) >= min(width, 2) else 0 for row in rows]
+    if max(found, default=0) >= 2:
+        index = found.index(max(found))
+        names = [rows[index][0].lstrip("#% "), *rows[index][1:]]
+        return Header(_distinct(names), index + 1, (found[index], regular))
+    index = next(
+        (index for index, row in data.items() if len(row) == width and sum(map(bool, row)) > 1), None
+    )
+    if index is None:
+        index = next(iter(data), len(rows))
+    below = [row for later, row in data.items() if later > index]
+    if index < len(rows) and _is_header(kind, rows[index], below):
+        return Header(_distinct(rows[index]), index + 1, (0, regular))
+    return Header(_distinct([""] * width), index, (0, regular))
+
+
+def _is_header(kind: str, row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    if any(_VALUE.fullmatch(cell) for cell in row):
+        return False
+    if kind != "friendships":
+        return True
+    # Ids can be words, so the first row of an edge list is a header only if it is unlike the others.
+    numeric_below = bool(below) and all(_VALUE.fullmatch(other[0]) for other in below)
+    return numeric_below or (required_found(kind, row, {}) > 0 and not any(len(cell) == 1 for cell in row))
+
+
+def _distinct(names: Sequence[str]) -> list[str]:
+    """Numbers the blank names, and marks repeats in a way that leaves them recognisable."""
+    seen: Counter[str] = Counter()
+    distinct = []
+    for number, name in enumerate(names, 1):
+        name = name.replace("\0", "") or str(number)
+        seen[name] += 1
+        distinct.append(name if seen[name] == 1 else f"{name} (column {number})")
+    return distinct

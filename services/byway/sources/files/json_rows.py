@@ -1,0 +1,101 @@
+"""JSON, JSON Lines and GeoJSON: finds the records, wherever a reply or a script has wrapped them."""
+
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from itertools import islice
+from typing import Any
+
+import polars as pl
+
+from byway.sources.files.columns import required_found
+from byway.sources.files.json_stream import DECODER, JsonStream, Path
+from byway.sources.files.names import REQUIRED
+from byway.sources.files.objects import MAX_DEPTH, Row, batches_of, flatten
+from byway.sources.files.opening import File
+from byway.sources.files.table import BATCH_ROWS, FAULT, MAX_ROW_CHARS, Options, Table
+
+
+class _Finder:
+    """Picks the records out of one pass over a file.
+
+    An object is a record if its keys name the required fields. Its neighbours in the same list are
+    records too, however poor, so that they are set aside with a reason and not lost.
+    """
+
+    def __init__(self, kind: str, choices: Mapping[str, str]) -> None:
+        needed = max(2, len(REQUIRED[kind]) - 1)
+        self._is_record = lru_cache(1024)(lambda keys: required_found(kind, keys, choices) >= needed)
+        self._lists: set[Path] = set()
+        self._waiting: dict[Path, list[tuple[int, Row]]] = {}
+        self._found = 0
+
+    def rows(self, path: Path, value: Any, line: int) -> Iterator[tuple[int, Row]]:
+        if isinstance(value, list) and len(path) < MAX_DEPTH:
+            for item in value:
+                yield from self.rows((*path, "[]"), item, line)
+        if not isinstance(value, dict) or not value or len(path) >= MAX_DEPTH:
+            return
+        row = flatten(value)
+        # A wrapper's flattened keys start with its own key, so they name no field.
+        if self._is_record(tuple(row)):
+            self._found += 1
+            self._lists.add(path)
+            yield from self._waiting.pop(path, ())
+            yield line, row
+            return
+        found_before = self._found
+        for key, inner in value.items():
+            yield from self.rows((*path, key), inner, line)
+        if self._found > found_before:
+            return
+        if path in self._lists:
+            yield line, row
+        elif len(self._waiting) < 100 and len(waiting := self._waiting.setdefault(path, [])) < BATCH_ROWS:
+            waiting.append((line, row))
+
+    def leftovers(self) -> list[tuple[int, Row]]:
+        """If nothing was a record, the longest list of objects, so that a refusal can list its keys."""
+        return [] if self._found else max(self._waiting.values(), key=len, default=[])
+
+
+def json_table(kind: str, file: File, options: Options) -> Table:
+    with file.text(options.encoding) as text:
+        lines = (line.strip() for line in iter(lambda: text.readline(MAX_ROW_CHARS), ""))
+        first = list(islice(filter(None, lines), 3))
+    by_line = len(first) > 1 and (
+        _is_object(first[0]) or (all(line[0] == "{" for line in first) and _is_object(first[-1]))
+    )
+
+    def batches() -> Iterator[pl.DataFrame]:
+        rows = (_line_rows if by_line else _document_rows)(
+            file, options.encoding, _Finder(kind, options.columns)
+        )
+        return batches_of(file.name, rows if by_line else enumerate((row for _, row in rows), 1))
+
+    return Table(file.name, *(("JSON Lines", "line") if by_line else ("JSON", "record")), batches)
+
+
+def _is_object(line: str) -> bool:
+    try:
+        return isinstance(DECODER.decode(line), dict)
+    except (ValueError, RecursionError):
+        return False
+
+
+def _line_rows(file: File, encoding: str, finder: _Finder) -> Iterator[tuple[int, Row]]:
+    with file.text(encoding) as text:
+        for number, line in enumerate(text, 1):
+            try:
+                value = DECODER.decode(line) if line.strip() else None
+            except (ValueError, RecursionError):
+                yield number, {FAULT: "not valid JSON"}
+            else:
+                yield from finder.rows((), value, number)
+    yield from finder.leftovers()
+
+
+def _document_rows(file: File, encoding: str, finder: _Finder) -> Iterator[tuple[int, Row]]:
+    with file.text(encoding) as text:
+        for path, value in JsonStream(file.name, text).values():
+            yield from finder.rows(path, value, 0)
+    yield from finder.leftovers()

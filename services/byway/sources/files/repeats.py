@@ -1,0 +1,87 @@
+"""Counts repeated records and samples distinct ones, by hash, so that neither keeps the rows."""
+
+import numpy as np
+import numpy.typing as npt
+import polars as pl
+
+from byway.errors import InvalidInput
+from byway.sources.files.columns import option
+
+_SHOT = ("user_id", "taken_at", "lat", "lon")
+_IDENTITIES = {
+    "users": ("user_id",),
+    "friendships": ("user_id", "friend_id"),
+    "labels": ("user_id", "city"),
+    "places": ("name", "lat", "lon"),
+}
+
+Hashes = npt.NDArray[np.uint64]
+
+
+class Repeats:
+    """Hashes of each record's identity and, for photos, of its identity with its time and place."""
+
+    def __init__(self, kind: str) -> None:
+        self._kind = kind
+        self._identities: list[Hashes] = []
+        self._versions: list[Hashes] = []
+        self._rows = 0
+        self._distinct = 0
+
+    def add(self, records: pl.DataFrame) -> None:
+        self._rows += records.height
+        if self._kind != "photos":
+            self._identities.append(records.select(_IDENTITIES[self._kind]).hash_rows().to_numpy())
+            return
+        shot = records.select(_SHOT).hash_rows()
+        by_id = records.select("user_id", "photo_id").hash_rows()
+        identity = by_id.zip_with(records["photo_id"].is_not_null(), shot)
+        self._identities.append(identity.to_numpy())
+        # A log of edits means to repeat its ids.
+        edit = records["deleted"] | records["revision"].is_not_null()
+        self._versions.append(identity.to_numpy() + shot.set(edit, 0).to_numpy())
+
+    def count(self) -> int:
+        """How many rows repeat an earlier one's identity. Call it once, after the last `add`."""
+        self._distinct = _distinct(self._identities)
+        return self._rows - self._distinct
+
+    def refuse_shared_ids(self, table: str, column: str) -> None:
+        """Refuses an id that many different photos share, since each would replace the one before."""
+        lost = _distinct(self._versions) - self._distinct
+        if lost > max(4, 0.1 * self._rows):
+            raise InvalidInput(
+                f"{table}: {column!r} does not tell photos apart. {lost:,} rows share it with a photo by the "
+                "same person at another time or place, and would replace that photo. Add "
+                f"--column photo_id= to leave it unread, or {option('photo_id', column)} if they are corrections."
+            )
+
+
+class Sample:
+    """Up to `size` distinct rows, drawn evenly and without regard to their order."""
+
+    def __init__(self, size: int = 100_000) -> None:
+        self._size = size
+        self._kept = pl.DataFrame()
+        self._ceiling = 2**64 - 1
+
+    @property
+    def rows(self) -> pl.DataFrame:
+        return self._kept.drop("hash", strict=False)
+
+    def add(self, rows: pl.DataFrame) -> None:
+        hashed = rows.with_columns(hash=rows.hash_rows()).filter(pl.col("hash") <= self._ceiling)
+        kept = pl.concat([self._kept, hashed]) if self._kept.width else hashed
+        # The copy lets go of the batch, whose buffers the kept text would otherwise hold on to.
+        kept = kept.unique("hash").bottom_k(self._size, by="hash")
+        self._kept = kept.with_columns(pl.col(pl.String) + "")
+        if kept.height == self._size:
+            self._ceiling = kept["hash"].to_numpy().max()
+
+
+def _distinct(parts: list[Hashes]) -> int:
+    """Counts the distinct hashes, and frees them."""
+    hashes = np.concatenate([np.empty(0, np.uint64), *parts])
+    parts.clear()
+    hashes.sort()
+    return int(np.count_nonzero(hashes[1:] != hashes[:-1])) + bool(len(hashes))

@@ -1,0 +1,87 @@
+"""What the columns of Flickr's and iNaturalist's own exports mean, beyond their names."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from byway.runtime.records import CITY_ACCURACY
+from byway.sources.files import values
+from byway.sources.files.names import simplify
+from byway.sources.files.table import FAULT, column_names
+
+FLICKR_LICENSES = {
+    "0": "All Rights Reserved",
+    "1": "CC BY-NC-SA 2.0",
+    "2": "CC BY-NC 2.0",
+    "3": "CC BY-NC-ND 2.0",
+    "4": "CC BY 2.0",
+    "5": "CC BY-SA 2.0",
+    "6": "CC BY-ND 2.0",
+    "7": "No known copyright restrictions",
+    "8": "United States Government Work",
+    "9": "CC0 1.0",
+    "10": "Public Domain Mark",
+}
+# A position vaguer than this says that someone was in the city, not at which spot.
+VAGUE_M = 1000
+
+
+class SiteColumns:
+    """A batch's columns under their simplified names. An absent column is all null."""
+
+    def __init__(self, batch: pl.DataFrame) -> None:
+        self._batch = batch
+        self._names = {simplify(name): name for name in column_names(batch)}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._names
+
+    def __getitem__(self, name: str) -> pl.Series:
+        return (
+            values.ids(self._batch[self._names[name]])
+            if name in self
+            else self._batch[FAULT].clear(len(self._batch))
+        )
+
+
+def private(site: SiteColumns) -> pl.Series | None:
+    return ~values.booleans(site["ispublic"]) if "ispublic" in site else None
+
+
+def day_unknown(site: SiteColumns) -> pl.Series | None:
+    """True where Flickr filled in the date taken from the upload, or knows only the month or year."""
+    marks = ("datetakenunknown", "datetakengranularity", "datestakenunknown", "datestakengranularity")
+    unknown = [~site[mark].str.to_lowercase().is_in(["0", "false"]) for mark in marks if mark in site]
+    return pl.select(pl.any_horizontal(unknown)).to_series() if unknown else None
+
+
+def date_texts(site: SiteColumns, texts: pl.Series, mapping: Mapping[str, str]) -> pl.Series:
+    """iNaturalist leaves the time empty where only the day is known."""
+    if simplify(mapping["taken_at"]) == "timeobservedat" and "observedon" in site:
+        return values.present(texts).fill_null(site["observedon"])
+    return texts
+
+
+def complete(site: SiteColumns, photos: pl.DataFrame, accuracy_m: pl.Series | None) -> pl.DataFrame:
+    """Adds links, licence names and coarse accuracies."""
+    additions = []
+    if "secret" in site or "datetakengranularity" in site:
+        page = pl.format("https://www.flickr.com/photos/{}/{}", "user_id", "photo_id")
+        image = pl.format(
+            "https://live.staticflickr.com/{}/{}_{}_q.jpg",
+            pl.lit(site["server"]),
+            "photo_id",
+            pl.lit(site["secret"]),
+        )
+        additions += [
+            pl.coalesce("url", page),
+            pl.coalesce("thumbnail_url", image),
+            pl.col("license").replace(FLICKR_LICENSES),
+        ]
+    vague = [] if accuracy_m is None else [accuracy_m > VAGUE_M]
+    if "coordinatesobscured" in site:
+        vague.append(values.booleans(site["coordinatesobscured"]))
+    if vague:
+        coarse = pl.when(pl.any_horizontal(vague)).then(CITY_ACCURACY).otherwise("accuracy")
+        additions.append(coarse.cast(pl.Int64).alias("accuracy"))
+    return photos.with_columns(additions)

@@ -1,0 +1,181 @@
+"""Reads and checks every input before anything is sent, keeping the records in a scratch folder."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import polars as pl
+
+from byway.errors import InvalidInput
+from byway.sources.files import set_aside
+from byway.sources.files.columns import OtherTable
+from byway.sources.files.convert import Converted, Converter
+from byway.sources.files.coordinates import refuse_mirrored
+from byway.sources.files.formats import find_tables
+from byway.sources.files.opening import reading
+from byway.sources.files.repeats import Repeats, Sample
+from byway.sources.files.table import BATCH_ROWS, POSITION, Options
+
+SHOWN_PLACES = 5
+
+
+@dataclass
+class Reading:
+    """What became of one table's rows."""
+
+    converter: Converter
+    good: int = 0
+    rejected: Counter[str] = field(default_factory=Counter)
+    first_positions: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
+    parts: list[Path] = field(default_factory=list)
+    rejected_parts: list[Path] = field(default_factory=list)
+
+    def records(self) -> Iterator[pl.DataFrame]:
+        return map(pl.read_ipc, self.parts)
+
+    def reasons(self) -> Iterator[str]:
+        """One line for each reason, commonest first, such as "2 no user (lines 7, 9)"."""
+        for reason, count in self.rejected.most_common():
+            positions = ", ".join(map(str, self.first_positions[reason])) + ", …" * (count > SHOWN_PLACES)
+            yield f"{count:,} {reason} ({self.converter.table.unit}{'s' * (count > 1)} {positions})"
+
+
+class Staging:
+    """The checked records of one import. Memory grows by 16 bytes a row, for counting repeats."""
+
+    def __init__(self, scratch: Path, options: Options, regional: bool = False) -> None:
+        """`regional` says that the photos are expected to lie outside cities."""
+        self.readings: list[Reading] = []
+        self.passed_over: list[str] = []
+        self.sample = Sample()
+        self.repeated: dict[str, int] = {}
+        self._repeats: dict[str, Repeats] = {}
+        self._scratch = scratch
+        self._options = options
+        self._regional = regional
+        self._spilled = 0
+
+    def read(self, kind: str, path: Path) -> None:
+        """Reads a file, folder or archive. Raises to refuse it."""
+        before = len(self.readings)
+        refusal: InvalidInput = _empty(str(path))
+        for found in find_tables(kind, path, self._options, self._scratch):
+            try:
+                with reading(found.table.name):
+                    self._read_table(Reading(Converter(found.kind, found.table, self._options)))
+            except OtherTable as error:
+                if not found.one_of_several:
+                    raise
+                self.passed_over.append(found.table.name)
+                refusal = error
+        if len(self.readings) == before:
+            raise refusal
+
+    def finish(self) -> None:
+        """The checks that need every table. Raises to refuse the import."""
+        converters = [each.converter for each in self.readings]
+        for name, column in self._options.columns.items():
+            if column and not any(
+                name in c.chosen_fields or set_aside.REASON in c.columns for c in converters
+            ):
+                found = ", ".join(dict.fromkeys(known for c in converters for known in c.columns))
+                raise InvalidInput(
+                    f"No file that takes {name} has a column {column!r}. The columns are: {found[:1000]}. "
+                    "Correct --column."
+                )
+        for kind, repeats in self._repeats.items():
+            self.repeated[kind] = repeats.count()
+        id_columns = {c.table.name: c.mapping["photo_id"] for c in converters if "photo_id" in c.mapping}
+        if id_columns and "photo_id" not in self._options.columns:
+            self._repeats["photos"].refuse_shared_ids(*next(reversed(id_columns.items())))
+
+    def of_kind(self, kind: str) -> list[Reading]:
+        return [each for each in self.readings if each.converter.kind == kind]
+
+    def batches(self, kind: str) -> Iterator[pl.DataFrame]:
+        """The good records of a kind, in their files' order, with small files gathered together."""
+        gathered: list[pl.DataFrame] = []
+        for records in (records for each in self.of_kind(kind) for records in each.records()):
+            gathered.append(records)
+            if sum(map(len, gathered)) >= BATCH_ROWS:
+                yield pl.concat(gathered)
+                gathered = []
+        if gathered:
+            yield pl.concat(gathered)
+
+    def write_set_aside(self, path: Path) -> list[Path]:
+        """Writes one file for each kind that had rows set aside, and returns their paths."""
+        kinds = dict.fromkeys(each.converter.kind for each in self.readings if each.rejected)
+        paths = {kind: set_aside.destination(path, kind, number == 0) for number, kind in enumerate(kinds)}
+        for kind, target in paths.items():
+            set_aside.write(
+                target, (pl.read_ipc(p) for each in self.of_kind(kind) for p in each.rejected_parts)
+            )
+        return list(paths.values())
+
+    def _read_table(self, current: Reading) -> None:
+        converter = current.converter
+        points = Sample(size=2000)
+        for converted in converter:
+            self._keep(current, converted)
+            if "lat" in converter.mapping and not self._regional:
+                points.add(converted.records.select("lat", "lon"))
+        if not converter.mapping:
+            raise _empty(converter.table.name)
+        self.readings.append(current)
+        refuse_mirrored(converter.table.name, converter.mapping, points.rows)
+        _refuse_mostly_bad(current)
+
+    def _keep(self, current: Reading, converted: Converted) -> None:
+        kind, table = current.converter.kind, current.converter.table
+        good = converted.good
+        if good.height:
+            current.good += good.height
+            current.parts.append(self._spill(good))
+            self._repeats.setdefault(kind, Repeats(kind)).add(good)
+            if kind == "photos":
+                self.sample.add(good.filter(~pl.col("deleted")).select("user_id", "taken_at", "lat", "lon"))
+        if good.height == converted.records.height:
+            return
+        bad = converted.reasons.is_not_null()
+        reasons, cells = converted.reasons.filter(bad), converted.cells.filter(bad)
+        for reason, positions in (
+            cells.group_by(reason=reasons, maintain_order=True).agg(POSITION).iter_rows()
+        ):
+            current.rejected[reason] += len(positions)
+            shown = current.first_positions[reason]
+            shown += positions[: SHOWN_PLACES - len(shown)]
+        rows = set_aside.mendable(
+            kind, converted.records.filter(bad), cells, reasons, f"{table.name}, {table.unit}"
+        )
+        current.rejected_parts.append(self._spill(rows))
+
+    def _spill(self, frame: pl.DataFrame) -> Path:
+        self._spilled += 1
+        path = self._scratch / f"{self._spilled}.arrow"
+        frame.write_ipc(path, compression="lz4")
+        return path
+
+
+def _empty(name: str) -> OtherTable:
+    return OtherTable(f"{name} has no rows, so there is nothing to import. Check the export that made it.")
+
+
+def _refuse_mostly_bad(current: Reading) -> None:
+    converter = current.converter
+    failed = current.rejected.total()
+    # Most of a person's own export, or of YFCC100M, simply has no geotag.
+    if current.good and converter.table.format in ("YFCC100M", "Flickr account export"):
+        failed -= current.rejected["no coordinates"]
+    if failed <= current.good:
+        return
+    mapping = ", ".join(f"{name} from {column!r}" for name, column in converter.mapping.items())
+    first = pl.read_ipc(current.rejected_parts[0]).row(0, named=True)
+    example = ", ".join(f"{name}={(first.get(name) or '')[:40]!r}" for name in list(converter.mapping)[:5])
+    raise InvalidInput(
+        f"{converter.table.name} is refused, since {current.rejected.total():,} of its "
+        f"{current.rejected.total() + current.good:,} rows fail: {'; '.join(current.reasons())}. "
+        f"The first has {example}. Byway read {mapping}. If a column is the wrong one, add "
+        "--column FIELD=NAME; otherwise mend or remove those rows."
+    )

@@ -1,0 +1,68 @@
+"""What every format is read into: batches of text cells that remember where they came from."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+import polars as pl
+
+BATCH_ROWS = 100_000
+MAX_ROW_CHARS = 1_000_000
+MAX_COLUMNS = 2000
+
+# Two columns that a batch carries beside the file's own. No header can spell them.
+POSITION = "\0position"
+FAULT = "\0fault"
+
+
+class DateOrder(StrEnum):
+    DMY = "dmy"
+    MDY = "mdy"
+    YMD = "ymd"
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the user settled. `columns` maps a field to its column, or to "" to leave it unread."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)
+    date_order: DateOrder | None = None
+    encoding: str = "utf-8-sig"
+
+
+@dataclass(frozen=True)
+class Table:
+    """One file, sheet or export. `batches` starts a fresh pass each time that it is called.
+
+    A batch has String columns, POSITION (counted in `unit`s, from 1) and FAULT (why the row could not
+    be split into cells, or null). Later batches may have columns that earlier ones lack.
+    """
+
+    name: str
+    format: str
+    unit: str
+    batches: Callable[[], Iterator[pl.DataFrame]]
+
+
+def column_names(batch: pl.DataFrame) -> list[str]:
+    return [name for name in batch.columns if name not in (POSITION, FAULT)]
+
+
+def numbered(cells: pl.DataFrame, first: int) -> pl.DataFrame:
+    """Makes a batch of sound rows at consecutive positions."""
+    positions = pl.int_range(first, first + cells.height, eager=True).alias(POSITION)
+    return cells.with_columns(positions, pl.lit(None, pl.String).alias(FAULT))
+
+
+def without_blank_rows(batch: pl.DataFrame) -> pl.DataFrame:
+    def blank(cells: pl.Series) -> pl.Series:
+        return cells.str.strip_chars().fill_null("") == ""
+
+    # The first column clears nearly every batch, at a fraction of the cost.
+    columns = batch.drop(POSITION).get_columns()
+    empty = blank(columns[0])
+    for cells in columns[1:]:
+        if not empty.any():
+            return batch
+        empty &= blank(cells)
+    return batch.filter(~empty)

@@ -1,0 +1,114 @@
+"""Reads cells of text as ids, numbers, truths and tags. What cannot be read becomes null."""
+
+from collections.abc import Callable
+
+import polars as pl
+
+from byway.runtime.records import TAG_SEPARATOR
+
+# What R, pandas, SQL and spreadsheets write for nothing.
+_NOTHING = ["", "NA", "NaN", "nan", "NULL", "null", "None", "\\N", "#N/A", "N/A", "n/a", "<NA>"]
+_TRUTHS = dict.fromkeys(["1", "1.0", "true", "t", "yes", "y", "local", "familiar", "resident"], True) | (
+    dict.fromkeys(["0", "0.0", "false", "f", "no", "n", "visitor", "unfamiliar", "tourist"], False)
+)
+_DEGREES = (
+    r"(?i)^(?<before>[NSEW])?\s*(?<minus>-)?(?<degrees>[0-9]+(?:\.[0-9]+)?)\s*(?:(?:°|º|deg)\s*"
+    r"(?:(?<minutes>[0-5]?[0-9](?:\.[0-9]+)?)\s*['′’]\s*)?"
+    r"(?:(?<seconds>[0-5]?[0-9](?:\.[0-9]+)?)\s*(?:\"|′′|''|”)\s*)?)?(?<after>[NSEW])?$"
+)
+_CELL = pl.col("cell")
+
+
+def present(cells: pl.Series) -> pl.Series:
+    """Stripped text, or null where the cell says nothing."""
+    stripped = cells.str.strip_chars()
+    return stripped.set(stripped.is_in(_NOTHING), None)
+
+
+def ids(cells: pl.Series) -> pl.Series:
+    """Ids stay text. Only the ".0" goes, which a column of whole numbers gains from one gap in it."""
+    texts = present(cells)
+    return texts.str.replace(r"^([0-9]+)\.0$", "$1") if texts.str.ends_with(".0").any() else texts
+
+
+def rounded_ids(texts: pl.Series) -> pl.Series:
+    """True where a long id was saved as a floating-point number, which merges it with its neighbours."""
+    return texts.str.contains(r"^[0-9]\.[0-9]+[Ee]\+[0-9]{2}$")
+
+
+def booleans(cells: pl.Series) -> pl.Series:
+    words = cells.str.strip_chars().str.to_lowercase()
+    return words.replace_strict(_TRUTHS, default=None, return_dtype=pl.Boolean)
+
+
+def decimals(cells: pl.Series) -> pl.Series:
+    """Numbers with a decimal point or comma."""
+    return _numbers(cells, lambda text: text.str.replace(",", ".").cast(pl.Float64, strict=False))
+
+
+def degrees(cells: pl.Series, hemispheres: str) -> pl.Series:
+    """Decimal degrees, or degrees, minutes and seconds. `hemispheres` is "NS" or "EW"."""
+
+    def read(text: pl.Expr) -> pl.Expr:
+        text = text.str.replace_all(",", ".")
+        part = text.str.extract_groups(_DEGREES).struct.field
+        fraction = (part("minutes").cast(float) / 60).fill_null(0) + (
+            part("seconds").cast(float) / 3600
+        ).fill_null(0)
+        side = pl.coalesce(part("before"), part("after"), pl.lit(hemispheres[0])).str.to_uppercase()
+        sign = pl.when((side == hemispheres[1]) | part("minus").is_not_null()).then(-1).otherwise(1)
+        spelled = pl.when(side.is_in(list(hemispheres))).then(sign * (part("degrees").cast(float) + fraction))
+        return pl.coalesce(text.cast(pl.Float64, strict=False), spelled)
+
+    return _numbers(cells, read)
+
+
+def counts(cells: pl.Series) -> pl.Series:
+    """Whole numbers. A count has no decimals, so 1,234 and 1.234 are both over a thousand."""
+
+    def read(text: pl.Expr) -> pl.Expr:
+        grouped = text.str.contains(r"^[1-9][0-9]{0,2}([,.' ][0-9]{3})+$")
+        number = text.str.replace(",", ".").cast(pl.Float64, strict=False)
+        whole = pl.when(grouped).then(text.str.replace_all("[^0-9]", ""))
+        return pl.coalesce(
+            whole.cast(pl.Int64, strict=False),
+            text.cast(pl.Int64, strict=False),
+            pl.when(number == number.floor()).then(number).cast(pl.Int64, strict=False),
+        )
+
+    return _numbers(cells, read, pl.Int64)
+
+
+def tag_separator(cells: pl.Series) -> str | None:
+    """What splits the tags in this column, or None while no cell holds two."""
+    shares = {mark: cells.str.contains(mark, literal=True).sum() for mark in (";", ",", "|")}
+    mark = max(shares, key=lambda mark: shares[mark])
+    spaced = cells.str.contains(r"\S\s+\S").sum()
+    if shares[mark] and shares[mark] >= 0.1 * spaced:
+        return mark
+    return " " if spaced else None
+
+
+def tags(cells: pl.Series, separator: str | None) -> pl.Series:
+    """Tags joined by TAG_SEPARATOR, without the brackets, quotes and hashes that lists are printed with."""
+    texts = present(cells)
+    if separator == " ":
+        texts = texts.str.replace_all(r"\s+", TAG_SEPARATOR)
+    elif separator not in (None, TAG_SEPARATOR):
+        texts = texts.str.replace_all(str(separator), TAG_SEPARATOR, literal=True)
+    wrap = r"""[\s;'"#\[\]{}]"""
+    if texts.str.contains(f"^{wrap}|{wrap}$|;{wrap}|{wrap};").any():
+        texts = texts.str.replace_all(f"{wrap}*;{wrap}*", ";").str.replace_all(f"^{wrap}+|{wrap}+$", "")
+    return texts
+
+
+def _numbers(
+    cells: pl.Series, read: Callable[[pl.Expr], pl.Expr], dtype: type[pl.DataType] = pl.Float64
+) -> pl.Series:
+    """Casts the plain cells, and spends `read` only on the others."""
+    numbers = cells.cast(dtype, strict=False)
+    if numbers.null_count() == cells.null_count():
+        return numbers
+    odd = (numbers.is_null() & cells.is_not_null()).arg_true()
+    texts = cells.gather(odd).str.normalize("NFKC").str.strip_chars().str.replace("−", "-")
+    return numbers.scatter(odd, texts.to_frame("cell").select(read(_CELL)).to_series())
