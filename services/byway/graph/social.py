@@ -17,21 +17,35 @@ from byway.errors import InvalidInput
 Floats = NDArray[np.float64]
 Integers = NDArray[np.integer[Any]]
 Indices = NDArray[np.uint32]
+Positions = NDArray[np.uint8]
+Degrees = NDArray[np.int32]
 
 DECAY = 0.85
 MAX_ROUNDS = 1000
 # As a share of the bias. Without it, the score of someone cut off from every seed would shrink for ever.
 _NEGLIGIBLE = 1e-20
+# People pass on their residuals a block at a time. One long loop over a block's edges is much faster than
+# a loop for each person, whose length the processor cannot predict.
+_BLOCK = 64
 
 
 @dataclass(frozen=True)
 class Graph:
-    """Who lists whom: person `i` lists `friends[starts[i]:starts[i + 1]]`."""
+    """Who lists whom. Edges `starts[b]` to `starts[b + 1]` leave block `b` of people.
+
+    Along an edge, the person at position `listers[edge]` in that block lists person `friends[edge]`.
+    """
 
     starts: Indices
+    listers: Positions
     friends: Indices
-    in_degree: NDArray[np.int32]
-    out_degree: NDArray[np.int32]
+    in_degree: Degrees
+    out_degree: Degrees
+
+    @property
+    def edges(self) -> tuple[Indices, Positions, Indices, Degrees]:
+        """The arrays that a round reads."""
+        return self.starts, self.listers, self.friends, self.out_degree
 
 
 def build(sources: Integers, targets: Integers, size: int) -> Graph:
@@ -40,10 +54,13 @@ def build(sources: Integers, targets: Integers, size: int) -> Graph:
         len(ends) and not 0 <= ends.min() <= ends.max() < size for ends in (sources, targets)
     ):
         raise InvalidInput(f"A friendship lacks an end among the {size} people. Number them from 0.")
-    starts, friends = np.zeros(size + 1, np.uint32), np.empty(len(sources), np.uint32)
-    in_degree = np.zeros(size, np.int32)
-    _index(sources.astype(np.uint32), targets.astype(np.uint32), starts, friends, in_degree)
-    return Graph(starts, friends, in_degree, np.diff(starts).astype(np.int32))
+    starts = np.zeros(-(-size // _BLOCK) + 1, np.uint32)
+    listers, friends = np.empty(len(sources), np.uint8), np.empty(len(sources), np.uint32)
+    in_degree, out_degree = np.zeros((2, size), np.int32)
+    _index(
+        sources.astype(np.uint32), targets.astype(np.uint32), starts, listers, friends, in_degree, out_degree
+    )
+    return Graph(starts, listers, friends, in_degree, out_degree)
 
 
 def propagate(graph: Graph, bias: Floats, start: Floats | None = None, tolerance: float = 1e-6) -> Floats:
@@ -58,9 +75,6 @@ def propagate(graph: Graph, bias: Floats, start: Floats | None = None, tolerance
     if bias.ndim != 2 or len(bias) != size or (start is not None and start.shape != bias.shape):
         raise InvalidInput(f"The bias and the start must both have shape ({size}, k). Give a row a person.")
     scores = np.zeros(bias.shape[::-1])
-    # Residuals of at most this share of each score leave an L1 error of tolerance / 2, which normalising
-    # can at most double.
-    slack = tolerance * (1 - DECAY) / 2
     for column, score in enumerate(scores):
         residual = (1 - DECAY) * np.asarray(bias[:, column], np.float64)
         seeds = np.flatnonzero(residual > 0)
@@ -68,14 +82,13 @@ def propagate(graph: Graph, bias: Floats, start: Floats | None = None, tolerance
             continue
         supply = residual[seeds]
         if start is not None:
-            score[:] = start[:, column]
-            _deduct(graph.starts, graph.friends, score, residual)
-        _converge(graph, score, residual, seeds, supply, slack)
+            _pass_on(*graph.edges, np.array(start[:, column], np.float64), score, residual, 0.0, 0.0)
+        _converge(graph, score, residual, seeds, supply, tolerance)
     return np.maximum(scores, 0, out=scores).T
 
 
 def _converge(
-    graph: Graph, score: Floats, residual: Floats, seeds: Integers, supply: Floats, slack: float
+    graph: Graph, score: Floats, residual: Floats, seeds: Integers, supply: Floats, tolerance: float
 ) -> None:
     """Run rounds until no residual is worth passing on.
 
@@ -83,8 +96,11 @@ def _converge(
     residuals sum to zero, and linearity undoes that scale at the end.
     """
     total, scale = supply.sum(), 1.0
+    # Residuals of at most this share of each score leave an L1 error of tolerance / 2, which normalising
+    # can at most double.
+    slack = tolerance * (1 - DECAY) / 2
     for _ in range(MAX_ROUNDS):
-        if not _pass_on(graph.starts, graph.friends, score, residual, slack, _NEGLIGIBLE * total * scale):
+        if not _pass_on(*graph.edges, residual, score, residual, slack, _NEGLIGIBLE * total * scale):
             break
         # The scale stays positive even when a start is far from the answer.
         excess = min(residual.sum() / total, scale / 2)
@@ -95,41 +111,59 @@ def _converge(
 
 @njit(cache=True, nogil=True)
 def _index(
-    sources: Indices, targets: Indices, starts: Indices, friends: Indices, in_degree: NDArray[np.int32]
+    sources: Indices,
+    targets: Indices,
+    starts: Indices,
+    listers: Positions,
+    friends: Indices,
+    in_degree: Degrees,
+    out_degree: Degrees,
 ) -> None:
+    """A counting sort of the edges by their source's block."""
     for edge in range(len(sources)):
-        starts[sources[edge]] += 1
+        starts[sources[edge] // _BLOCK] += 1
+        out_degree[sources[edge]] += 1
         in_degree[targets[edge]] += 1
-    for person in range(1, len(starts)):
-        starts[person] += starts[person - 1]
+    for block in range(1, len(starts)):
+        starts[block] += starts[block - 1]
     for edge in range(len(sources)):
-        starts[sources[edge]] -= 1
-        friends[starts[sources[edge]]] = targets[edge]
-
-
-@njit(cache=True, nogil=True, error_model="numpy")
-def _deduct(starts: Indices, friends: Indices, score: Floats, residual: Floats) -> None:
-    """Take out of the residuals what the standing scores already account for."""
-    for person in range(len(score)):
-        residual[person] -= score[person]
-        share = DECAY * score[person] / (starts[person + 1] - starts[person])
-        for edge in range(starts[person], starts[person + 1]):
-            residual[friends[edge]] += share
+        block = sources[edge] // _BLOCK
+        starts[block] -= 1
+        listers[starts[block]], friends[starts[block]] = sources[edge] % _BLOCK, targets[edge]
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _pass_on(
-    starts: Indices, friends: Indices, score: Floats, residual: Floats, slack: float, floor: float
+    starts: Indices,
+    listers: Positions,
+    friends: Indices,
+    out_degree: Degrees,
+    due: Floats,
+    score: Floats,
+    residual: Floats,
+    slack: float,
+    floor: float,
 ) -> bool:
-    """One Gauss-Seidel round. Returns whether any score moved."""
+    """Move what is `due` from each person's residual to their score, and credit those whom they list.
+
+    With the residuals themselves due, this is a Gauss-Seidel round. Skips the blocks in which nothing due
+    matters, and returns whether any score moved.
+    """
     moved = False
-    for person in range(len(score)):
-        received = residual[person]
-        if abs(received) > slack * abs(score[person]) + floor:
-            moved = True
-            score[person] += received
-            residual[person] = 0
-            share = DECAY * received / (starts[person + 1] - starts[person])
-            for edge in range(starts[person], starts[person + 1]):
-                residual[friends[edge]] += share
+    shares = np.empty(_BLOCK)
+    for block in range(len(starts) - 1):
+        first, last = np.uint64(block * _BLOCK), np.uint64(min((block + 1) * _BLOCK, len(score)))
+        matters = False
+        for person in range(first, last):
+            matters |= abs(due[person]) > slack * abs(score[person]) + floor
+        if not matters:
+            continue
+        moved = True
+        for person in range(first, last):
+            amount = due[person]
+            score[person] += amount
+            residual[person] -= amount
+            shares[person - first] = DECAY * amount / out_degree[person]
+        for edge in range(starts[block], starts[block + 1]):
+            residual[friends[edge]] += shares[listers[edge]]
     return moved
