@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from byway.ensemble import dwe, published, svm
+from byway.ensemble import dwe, published, supervised, svm
 from byway.ensemble.evidence import Evidence
 from byway.ensemble.logistic import logit
 from tests.ensemble.towns import given, only, town
@@ -60,15 +60,15 @@ def test_labels_and_photos_alone_train_the_ensembles():
     evidence, local = town(size=200)
     evidence = given(evidence, label=local)
     scores = published.score(published.fit(evidence), evidence)
-    assert roc_auc_score(local, scores["svm"]) > 0.7
+    assert np.mean((scores["svm"] > 0.5) == local) > 1 - local.mean() + 0.05
     assert roc_auc_score(local, scores["dwe"]) > 0.5
 
 
 def test_training_is_capped_without_losing_a_rare_class(city, monkeypatch):
-    monkeypatch.setattr(published, "MAX_EXAMPLES", 50)
+    monkeypatch.setattr(supervised, "MAX_EXAMPLES", 50)
     label = np.zeros(600)
     label[-4:] = 1
-    rows, familiar = published.examples(given(city[0], label=label).people)
+    rows, familiar = supervised.examples(given(city[0], label=label).people)
     assert familiar.sum() == svm.FOLDS
     assert len(rows) <= 50 + svm.FOLDS
 
