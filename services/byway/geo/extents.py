@@ -42,9 +42,10 @@ def parent(town: int) -> int | None:
     others, away_m = table.near(table.lat[town], table.lon[town], MAX_TOWN_RADIUS_M)
     depth = away_m / full_radii_m()[others]
     covering = (others < town) & (depth <= 1)
+    capital = (table.name[town], table.country[town]) in table.capitals
     for share, other in sorted(zip(depth[covering].tolist(), others[covering].tolist(), strict=True)):
         small = table.population[town] < _BIG_SHARE * table.population[other]
-        central = share <= _CORE and table.province[other] in (table.province[town], "")
+        central = share <= _CORE and table.province[other] in (table.province[town], "") and not capital
         if table.country[other] == table.country[town] and (small or central) and parent(other) is None:
             return other
     return None

@@ -7,8 +7,10 @@ from byway.geo.territories import Territory
 from byway.geo.towns import name_key, towns
 
 # Short forms that people use and GeoNames lacks, or gives to an airport.
-_NICKNAMES = {
+NICKNAMES = {
+    "ny": "New York",
     "nyc": "New York",
+    "newyorkcity": "New York",
     "sf": "San Francisco",
     "la": "Los Angeles",
     "dc": "Washington",
@@ -30,14 +32,19 @@ _OWN_NAME_WEIGHT = 20
 _SURE_POPULATION = 100_000
 
 
+def is_town_name(key: str) -> bool:
+    """Whether any town goes by this `name_key`."""
+    return key in NICKNAMES or key in towns().by_name or key in towns().by_other_name
+
+
 def best_town(key: str, within: Sequence[Sequence[Territory]] = ()) -> int | None:
     """The town that a `name_key` most likely means.
 
     `within` has the readings of each qualifier ("CA": California or Canada); the town lies in one of each.
     """
     table = towns()
-    if key in _NICKNAMES:
-        key = name_key(words(_NICKNAMES[key]))
+    if key in NICKNAMES:
+        key = name_key(words(NICKNAMES[key]))
 
     def first(candidates: Sequence[int]) -> int | None:
         for town in candidates:

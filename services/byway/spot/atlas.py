@@ -1,0 +1,189 @@
+"""A city's spots as they stand: who is counted where, and what each spot is like."""
+
+import numpy as np
+import polars as pl
+
+from byway.geo.grid import cell_centers
+from byway.runtime.table import Rows
+from byway.spot import curation, obscurity
+from byway.spot.geotags import picked_cells
+from byway.spot.layout import Layout
+from byway.spot.levels import CELL_M, DEFAULT_LEVEL, LEAF_LEVEL, LEVELS
+from byway.spot.naming import name_spots
+from byway.spot.photos import Photos
+from byway.spot.survey import DESCRIPTION, Context, Fit, Survey
+from byway.spot.tally import Tally, padded
+
+# A small spot is described again each time that its people double. From this size on it waits for the settling.
+_STEADY_PEOPLE = 20
+_DETAILS = ("last_active_year", "appeal", "terms", "term_people", "month_people", "years", "year_people", "links")
+
+
+class Atlas:
+    """Built from all of a city's photos, it is a pure function of them and the marks. `update` keeps it current."""
+
+    def __init__(self, context: Context, photos: Photos, marks: pl.DataFrame) -> None:
+        self._context, self._marks = context, marks
+        self.layout = Layout((context.city.lat, context.city.lon))
+        self._visits, self._years = Tally(), Tally()
+        # By photo: where and in which year it is counted.
+        self._leaf_of, self._year_of = np.zeros((2, 0), np.int64)
+        # By person: how many of their photos are counted.
+        self._photos_of = np.zeros(0, np.int64)
+        # By spot.
+        self._described_people = np.zeros(0, np.int64)
+        self._private, self._undelivered = np.zeros((2, 0), bool)
+        self._fit: Fit | None = None
+        self._located = curation.locate(marks, self.layout)
+        self._descriptions = DESCRIPTION.to_frame().with_columns(name=pl.lit(None, pl.String))
+
+        rows = photos.table.live_rows()
+        self.layout.leave_out(picked_cells(photos, rows, context.city))
+        self.update(photos, rows, marks)
+
+    def update(self, photos: Photos, rows: Rows, marks: pl.DataFrame) -> None:
+        """Recounts the distinct photo `rows`, and describes the spots that need it. The exclusions must not change."""
+        self._leaf_of = padded(self._leaf_of, len(photos.table), -1)
+        self._year_of = padded(self._year_of, len(photos.table))
+        self._photos_of = padded(self._photos_of, len(photos.people))
+        counted = rows[self._leaf_of[rows] >= 0]
+        shaken = [self._leaf_of[counted]]
+        self._count(photos, counted, -1)
+        self._leaf_of[counted] = -1
+        self._count(photos, self._place(photos, rows[photos.table["live"][rows]]), 1)
+
+        size = len(self.layout.spots)
+        before = self._described_people = padded(self._described_people, size)
+        people, floors = self._visits.people, self._context.floors
+        grown = (before < _STEADY_PEOPLE) & (people >= 2 * before) | (before < floors.links) & (people >= floors.links)
+        due = grown & (people >= floors.spot)
+        remarked, self._marks = not marks.equals(self._marks), marks
+        if not (remarked or due.any() or len(counted)):
+            return
+        located = curation.locate(marks, self.layout)
+        if remarked:
+            changed = pl.concat([self._located, located]).unique(keep="none")
+            shaken.append(self._leaves_under(curation.of_kind(changed, "hide", "show")["spot"].to_numpy()))
+        due[self.layout.lineage(np.concatenate(shaken))] = True
+        self._located = located
+        self._describe(photos, due)
+
+    def spots(self, authority: obscurity.Floats) -> tuple[pl.DataFrame, list[float]]:
+        """The spots with enough people, scored by each person's `authority`, and each level's baseline share.
+
+        Someone whose authority is still NaN counts as a person, and as no evidence either way.
+        """
+        table, people = self.layout.spots, self._visits.people
+        unscored = np.isnan(authority)
+        locals_ = self._visits.sum(np.where(unscored, 0, authority))
+        scored = people - (self._visits.sum(unscored * 1.0) if unscored @ self._photos_of else 0.0)
+        totals = [np.bincount(table["level"], counts, len(LEVELS)) for counts in (locals_, scored)]
+        baselines = obscurity.baseline_shares(*totals)
+        rows = self._descriptions["spot"].to_numpy()
+        level, parent = table["level"][rows], table["parent"][rows]
+        hidden = curation.with_thin_parents(self.layout, *self._visibility(), people, self._context.floors.spot)
+        frame = pl.DataFrame(
+            {
+                "key": table["key"][rows],
+                "level": level,
+                "parent": np.where(parent >= 0, table["key"][parent], 0),
+                "hidden": hidden[rows],
+                "people": people[rows],
+                "photos": self._visits.photos[rows],
+                **obscurity.share(locals_[rows], scored[rows], baselines[level]),
+            }
+        )
+        return frame.hstack(self._descriptions.drop("spot", "own_name", "kind", *_DETAILS)), baselines.tolist()
+
+    def take_details(self) -> pl.DataFrame:
+        """The months, years, terms, links and anchor cell of the spots described since the last call."""
+        fresh = self._descriptions.filter(self._undelivered[self._descriptions["spot"].to_numpy()])
+        self._undelivered[:] = False
+        rows = fresh["spot"].to_numpy()
+        return fresh.select(_DETAILS).with_columns(
+            key=self.layout.spots["key"][rows], anchor=self.layout.spots["anchor"][rows]
+        )
+
+    def cells(self, start: int = 0) -> pl.DataFrame:
+        """The cells from row `start` on that are in a spot, with its key at each level. Rows never change."""
+        rows = start + np.flatnonzero(self.layout.cells["leaf"][start:] >= 0)
+        held = self.layout.spots["key"][self.layout.lineage(self.layout.cells["leaf"][rows])]
+        return pl.DataFrame({"key": self.layout.cells["key"][rows], **{f"level_{n}": held[n] for n in LEVELS}})
+
+    def evidence(self, authority: obscurity.Floats) -> dict[str, int]:
+        """What the city's lists rest on."""
+        years = np.flatnonzero(self._years.people >= self._context.floors.figure)
+        return obscurity.evidence(authority[self._photos_of > 0], int(self._photos_of.sum()), years)
+
+    def _place(self, photos: Photos, rows: Rows) -> Rows:
+        """Finds the finest spot of each photo, and returns those that have one."""
+        cells = photos.table["cell"][rows]
+        new = self.layout.cells.find(cells) < 0
+        if new.any():
+            unplaced = photos.frame(rows[new], "cell", "local_s", "key")
+            distinct = unplaced["cell"].unique().to_numpy()
+            barred = distinct[curation.excluded(self._marks, *cell_centers(distinct, CELL_M))]
+            self.layout.leave_out(barred)
+            self.layout.extend(unplaced.filter(~pl.col("cell").is_in(pl.Series(barred).implode())))
+        self._leaf_of[rows] = self.layout.cells["leaf"][self.layout.cells.find(cells)]
+        self._year_of[rows] = photos.table["month"][rows] // 12 + 1970
+        return rows[self._leaf_of[rows] >= 0]
+
+    def _count(self, photos: Photos, rows: Rows, sign: int) -> None:
+        people = photos.table["person"][rows]
+        self._visits.add(self.layout.lineage(self._leaf_of[rows]).ravel(), np.tile(people, len(LEVELS)), sign)
+        self._years.add(self._year_of[rows], people, sign)
+        np.add.at(self._photos_of, people, sign)
+
+    def _leaves(self) -> Rows:
+        return np.flatnonzero(self.layout.spots["level"] == LEAF_LEVEL)
+
+    def _leaves_under(self, spots: Rows) -> Rows:
+        leaves = self._leaves()
+        return leaves[np.isin(self.layout.lineage(leaves), spots).any(axis=0)]
+
+    def _visibility(self) -> tuple[curation.Flags, curation.Flags]:
+        self._private = padded(self._private, len(self.layout.spots))
+        return curation.hidden_spots(self.layout, self._located, self._private)
+
+    def _describe(self, photos: Photos, due: curation.Flags) -> None:
+        enough = self._visits.people >= self._context.floors.spot
+        self._private = padded(self._private, len(due)) & ~due
+        self._undelivered = padded(self._undelivered, len(due)) | due
+        self._described_people[due] = (self._visits.people * enough)[due]
+        kept = self._descriptions.filter(~due[self._descriptions["spot"].to_numpy()]).drop("name")
+        described = pl.concat([kept, *self._survey(photos, due & enough)]).rechunk()
+        rows = described["spot"].to_numpy()
+        spots = described.with_columns(
+            level=self.layout.spots["level"][rows],
+            people=self._visits.people[rows],
+            hidden=self._visibility()[0][rows],
+        )
+        names = name_spots(spots, self._marks, self._located, self._context.city)
+        self._descriptions = described.with_columns(name=names)
+
+    def _survey(self, photos: Photos, due: curation.Flags) -> list[pl.DataFrame]:
+        """Describes the `due` spots, a frame for each level, and notes which are private."""
+        if not due.any():
+            return []
+        leaves = self._leaves()
+        held = self.layout.lineage(leaves)
+        # Attention is measured over whole sights, and a first fit over the whole city.
+        sights = held[DEFAULT_LEVEL, due[held].any(axis=0)] if self._fit else held[DEFAULT_LEVEL]
+        wanted = np.zeros(len(due) + 1, bool)
+        wanted[leaves[np.isin(held[DEFAULT_LEVEL], sights)]] = True
+        rows = np.flatnonzero(wanted[self._leaf_of])
+        leaf_of = self._leaf_of[rows]
+        survey = Survey(self._context, photos, rows, leaf_of, self.layout.lineage(leaf_of)[DEFAULT_LEVEL], self._fit)
+        self._fit = survey.fit
+
+        def members(level: int, hidden: curation.Flags) -> pl.DataFrame:
+            frame = pl.DataFrame({"leaf": leaves, "spot": held[level], "muted": hidden[leaves] & ~hidden[held[level]]})
+            return frame.filter(due[held[level]])
+
+        levels = [level for level in LEVELS if due[held[level]].any()]
+        for level in levels:
+            if level >= DEFAULT_LEVEL:
+                self._private[survey.lexicon.private_spots(members(level, self._private)).to_numpy()] = True
+        hidden = self._visibility()[0]
+        return [survey.describe(members(level, hidden)) for level in levels]

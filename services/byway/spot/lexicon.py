@@ -1,0 +1,170 @@
+"""What people's words say about a spot: its name, its topics, and whether it is a sight, an errand or private."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from byway.spot.photos import Photos
+from byway.spot.vocabulary import Vocabulary
+from byway.spot.words import Kind, split_terms
+
+# Words are read from a sample, drawn by key so that it depends on the records alone.
+_SAMPLE_PEOPLE, _SAMPLE_PHOTOS = 80, 6
+_PRIVATE_SHARE, _PRIVATE_PEOPLE = 0.4, 2
+_ERRAND_WEIGHT = 1.5
+_MIN_DISTINCTION, _MIN_NAME_SHARE = 0.15, 0.1
+_COMMON_NOUN_WEIGHT, _LONE_WORD_WEIGHT = 0.35, 0.5
+_MIN_KIND_SHARE = 0.3
+_MOST_TERMS = 12
+
+
+@dataclass(frozen=True)
+class Usage:
+    """How a whole city uses words, counted in visits (a person at a finest spot)."""
+
+    terms: pl.DataFrame
+    visits: int
+    appeal: float
+
+
+class Lexicon:
+    """The words of some photos, given as (row, key, person, person_key, leaf, worded).
+
+    Its methods take `members`, (leaf, spot, muted), and answer by spot. A muted leaf lends no word to a name.
+    """
+
+    def __init__(
+        self,
+        photos: Photos,
+        placed: pl.DataFrame,
+        vocabulary: Vocabulary,
+        city_terms: set[str],
+        floor: int,
+        usage: Usage | None,
+    ) -> None:
+        sample = _sample(placed)
+        said = split_terms(photos.text(sample["row"].to_numpy(), "title", "tags"))
+        meanings = vocabulary.classify(said["term"].unique()).with_row_index("code")
+        said = said.join(sample, on="row").join(meanings, on="term")
+        self._floor = floor
+        self._visits = _roles_by_visit(sample, said)
+
+        telling = said.filter(
+            ~pl.col("role").is_in(["filler", "private", "private_alone"]), ~pl.col("term").is_in(city_terms)
+        )
+        shared = telling.filter(pl.col("person").n_unique().over("code") >= floor)
+        weight = pl.when(pl.col("kind").min() == Kind.WORD).then(_LONE_WORD_WEIGHT).otherwise(1.0)
+        self._uses = shared.group_by("leaf", "person", "code").agg(weight=weight)
+        self._concepts = telling.filter(pl.col("concept") != "").select("leaf", "person", "concept", "role").unique()
+        self._texts = shared.select("leaf", "person", "code", "text").unique()
+
+        terms = meanings.join(self._uses.group_by("code").agg(uses=pl.len()), on="code")
+        appeal = self._visits.select(_appeal().mean()).item() or 0.0
+        self.usage = usage or Usage(terms.select("term", known="uses"), self._visits.height, appeal)
+        known = terms.join(self.usage.terms, on="term", how="left")
+        self._terms = known.select("code", "term", "concept", "generic", uses=pl.max_horizontal("uses", "known"))
+
+    def private_spots(self, members: pl.DataFrame) -> pl.Series:
+        """The spots where a large share of those who wrote anything wrote of a home or a clinic."""
+        people = self._visits.join(members, on="leaf").group_by("spot", "person").agg(pl.col("private").any())
+        marked = pl.col("private")
+        verdict = (marked.sum() >= _PRIVATE_PEOPLE) & (marked.mean() >= _PRIVATE_SHARE)
+        return people.group_by("spot").agg(verdict).filter(marked)["spot"]
+
+    def appeal(self, members: pl.DataFrame) -> pl.LazyFrame:
+        """(spot, person, appeal): words for sights count for, and for errands against; 0 is the city's mean."""
+        people = self._visits.lazy().join(members.lazy(), on="leaf").group_by("spot", "person")
+        return people.agg(appeal=_appeal().mean() - self.usage.appeal)
+
+    def describe(self, members: pl.DataFrame) -> pl.LazyFrame:
+        """(spot, own_name, kind, terms, term_people), for the spots where anyone wrote anything."""
+        heard = members.lazy().filter(~pl.col("muted"))
+        sizes = self._visits.lazy().join(heard, on="leaf").group_by("spot")
+        totals = sizes.agg(writers=pl.col("person").n_unique(), visits=pl.len())
+        by_person = self._uses.lazy().join(heard, on="leaf").group_by("spot", "code", "person")
+        counted = by_person.agg(pl.col("weight").max(), here=pl.len()).group_by("spot", "code")
+        # 1 when every use of a term is here, 0 when it is no commoner here than anywhere.
+        expected = 0.95 * pl.col("visits") / max(self.usage.visits, self._visits.height, 1)
+        terms = (
+            counted.agg(pl.col("weight", "here").sum(), people=pl.len())
+            .filter(pl.col("people") >= self._floor)
+            .join(self._terms.lazy(), on="code")
+            .join(totals, on="spot")
+            .with_columns(distinction=(pl.col("here") / pl.col("uses") - expected) / (1 - expected))
+        )
+        concepts = (
+            self._concepts.lazy()
+            .join(heard, on="leaf")
+            .group_by("spot", "concept", "role")
+            .agg(people=pl.col("person").n_unique())
+            .filter(pl.col("people") >= self._floor)
+            .sort("people", "concept", descending=[True, False])
+        )
+        kinds = concepts.join(totals, on="spot", maintain_order="left").filter(
+            pl.col("role") == "sight", pl.col("people") >= _MIN_KIND_SHARE * pl.col("writers")
+        )
+        parts = (
+            self._names(terms, heard),
+            kinds.group_by("spot").agg(kind=pl.col("concept").first()),
+            _top_terms(terms, concepts),
+        )
+        described = totals.select("spot")
+        for part in parts:
+            described = described.join(part, on="spot", how="left")
+        return described
+
+    def _names(self, terms: pl.LazyFrame, heard: pl.LazyFrame) -> pl.LazyFrame:
+        """A term names only the spot where it scores best, in the spelling that most people there use."""
+        fitting = terms.filter(
+            pl.col("distinction") >= _MIN_DISTINCTION, pl.col("people") >= _MIN_NAME_SHARE * pl.col("writers")
+        )
+        proper = pl.when("generic").then(_COMMON_NOUN_WEIGHT).otherwise(1.0)
+        scored = fitting.with_columns(
+            score=(pl.col("weight") * pl.col("distinction").sqrt() * proper).round(9),
+            chars=pl.col("term").str.len_chars(),
+        ).sort("score", "chars", "term", "spot", descending=[True, True, False, False])
+        chosen = scored.filter(pl.col("code").is_first_distinct()).filter(pl.col("spot").is_first_distinct())
+        written = self._texts.lazy().join(heard, on="leaf").join(chosen, on=["spot", "code"], how="semi")
+        text = pl.col("text")
+        # Tags lose their spaces and capitals, so a spelling that kept them is worth several that did not.
+        care = 1 + 4 * text.str.contains(" ") + 2 * text.str.contains(r"^\p{Lu}.*\p{Ll}")
+        votes = written.group_by("spot", "text").agg(votes=pl.col("person").n_unique())
+        best = votes.sort(pl.col("votes") * care, text, descending=[True, False]).group_by("spot").first()
+        name = pl.when(text == text.str.to_lowercase()).then(text.str.to_titlecase()).otherwise(text)
+        return best.select("spot", own_name=name)
+
+
+def _sample(placed: pl.DataFrame) -> pl.DataFrame:
+    worded = placed.lazy().filter("worded").sort("leaf", "person_key", "key")
+    position = pl.int_range(pl.len())
+    new_leaf = (pl.col("leaf").diff() != 0).fill_null(True)
+    new_visit = new_leaf | (pl.col("person").diff() != 0).fill_null(True)
+
+    def since(start: pl.Expr, count: pl.Expr) -> pl.Expr:
+        return count - pl.when(start).then(count).forward_fill()
+
+    kept = (since(new_visit, position) < _SAMPLE_PHOTOS) & (since(new_leaf, new_visit.cum_sum()) < _SAMPLE_PEOPLE)
+    return worded.filter(kept).select("row", "leaf", "person").collect()
+
+
+def _roles_by_visit(sample: pl.DataFrame, said: pl.DataFrame) -> pl.DataFrame:
+    """(leaf, person, sight, errand, private): the share of the visit's photos with the first two, any of the last."""
+    role = pl.col("role")
+    private = (role == "private") | (role == "private_alone") & (pl.col("kind") != Kind.WORD)
+    flags = said.lazy().filter(role != "").with_columns(sight=role == "sight", errand=role == "errands", private=private)
+    by_photo = flags.group_by("row").agg(pl.col("sight", "errand", "private").any())
+    photos = sample.lazy().join(by_photo, on="row", how="left").fill_null(False)
+    # "Museum station" is a station.
+    photos = photos.with_columns(pl.col("sight") & ~pl.col("errand"))
+    return photos.group_by("leaf", "person").agg(pl.col("sight", "errand").mean(), pl.col("private").any()).collect()
+
+
+def _appeal() -> pl.Expr:
+    return pl.col("sight") - _ERRAND_WEIGHT * pl.col("errand")
+
+
+def _top_terms(terms: pl.LazyFrame, concepts: pl.LazyFrame) -> pl.LazyFrame:
+    others = terms.filter(pl.col("concept") == "", pl.col("distinction") > 0).select("spot", "term", "people")
+    both = pl.concat([concepts.select("spot", term="concept", people="people"), others])
+    ranked = both.sort("people", "term", descending=[True, False]).group_by("spot")
+    return ranked.agg(terms=pl.col("term").head(_MOST_TERMS), term_people=pl.col("people").head(_MOST_TERMS))

@@ -1,0 +1,79 @@
+"""Gives every spot a name: a curator's, a listed place's, its own words', or a bearing from a landmark."""
+
+import numpy as np
+import polars as pl
+
+from byway.geo.cities import City
+from byway.geo.grid import project
+from byway.spot.curation import of_kind
+from byway.spot.layout import Points
+from byway.spot.levels import DEFAULT_LEVEL, LEVEL_DISTANCES_M, LEVELS
+
+_COMPASS = np.array(["east", "north-east", "north", "north-west", "west", "south-west", "south", "south-east"])
+_STEP_M = 50
+_LANDMARK_REACH_M = 4000.0
+_MIN_PLACE_REACH_M = 100.0
+_PLACE_CANDIDATES = 4
+
+
+def name_spots(spots: pl.DataFrame, marks: pl.DataFrame, located: pl.DataFrame, city: City) -> pl.Series:
+    """Names for (spot, level, lat, lon, people, hidden, own_name, kind), in order. No hidden spot is a landmark."""
+    origin = city.lat, city.lon
+    xy = project(spots["lat"].to_numpy(), spots["lon"].to_numpy(), origin)
+    places = of_kind(marks, "place")
+    places_xy = project(places["lat"].to_numpy(), places["lon"].to_numpy(), origin)
+    curated = of_kind(located, "name").unique("spot", keep="first").select("spot", curated="text")
+    spots = spots.join(curated, on="spot", how="left", maintain_order="left").with_columns(
+        place=places["text"].gather(_listed_places(spots, xy, places_xy))
+    )
+    spots = spots.with_columns(name=pl.coalesce("curated", "place", "own_name"))
+
+    is_landmark = (spots["level"] == DEFAULT_LEVEL) & ~spots["hidden"] & spots["name"].is_not_null()
+    names = pl.concat([spots["name"].filter(is_landmark), places["text"]])
+    bearings = _bearings(xy, np.concatenate([xy[is_landmark.to_numpy()], places_xy]), names, city)
+    kind = pl.col("kind").str.head(1).str.to_uppercase() + pl.col("kind").str.slice(1)
+    bearing = pl.lit(bearings)
+    alone = bearing.str.replace("^near", "Near")
+    return spots.select(pl.coalesce("name", kind + " " + bearing, alone)).to_series()
+
+
+def _listed_places(spots: pl.DataFrame, xy: Points, places_xy: Points) -> pl.Series:
+    """For each spot, the index of the place that names it, or null. A place names one spot a level."""
+    found = np.full(len(xy), -1)
+    for level in LEVELS if len(places_xy) else ():
+        from scipy.spatial import KDTree
+
+        rows = np.flatnonzero(spots["level"].to_numpy() == level)
+        reach_m = max(LEVEL_DISTANCES_M[level], _MIN_PLACE_REACH_M)
+        gaps_m, near = KDTree(xy[rows]).query(places_xy, _PLACE_CANDIDATES, distance_upper_bound=reach_m)
+        # A busy spot a little way off has a better claim than a handful of people right beside the place.
+        pull = np.append(spots["people"].to_numpy()[rows], 0)[near] / (1 + (4 * gaps_m / reach_m) ** 4)
+        choice, strength = np.take_along_axis(near, pull.argmax(1)[:, None], 1)[:, 0], pull.max(1)
+        order = np.argsort(-strength, kind="stable")[: np.count_nonzero(strength)]
+        claimed, first = np.unique(choice[order], return_index=True)
+        found[rows[claimed]] = order[first]
+    return pl.Series(found).replace(-1, None)
+
+
+def _bearings(xy: Points, landmarks_xy: Points, names: pl.Series, city: City) -> pl.Series:
+    """Such as "400 m north-east of Zwinger", from the nearest landmark, or else from the city's centre."""
+    from scipy.spatial import KDTree
+
+    # With no landmark in reach, the tree answers with the index past its last point: the centre's.
+    nearest = KDTree(landmarks_xy).query(xy, distance_upper_bound=_LANDMARK_REACH_M)[1]
+    east, north = (xy - np.vstack([landmarks_xy, [0, 0]])[nearest]).T
+    offsets = pl.DataFrame(
+        {
+            "gap_m": (np.hypot(east, north) / _STEP_M).round().astype(np.int64) * _STEP_M,
+            "way": pl.Series(_COMPASS).gather((np.arctan2(north, east) * 4 / np.pi).round().astype(int) % 8),
+            "landmark": pl.concat([names, pl.Series([f"the centre of {city.name}"])]).gather(nearest),
+        }
+    )
+    gap_m = pl.col("gap_m")
+    return offsets.select(
+        pl.when(gap_m < _STEP_M)
+        .then(pl.format("near {}", "landmark"))
+        .when(gap_m < 1000)
+        .then(pl.format("{} m {} of {}", gap_m, "way", "landmark"))
+        .otherwise(pl.format("{} km {} of {}", (gap_m / 1000).round(1), "way", "landmark"))
+    ).to_series()

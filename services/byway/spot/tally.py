@@ -1,0 +1,57 @@
+"""Counts people in groups, each person once, as photos come and go."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from byway.runtime.table import Rows, Table
+
+Indices = NDArray[np.integer[Any]]
+
+
+def pair_keys(groups: Indices, people: Indices) -> NDArray[np.uint64]:
+    return groups.astype(np.uint64) << np.uint64(32) | people.astype(np.uint64)
+
+
+def distinct_pairs(groups: Indices, people: Indices) -> tuple[Rows, Rows]:
+    """Each (group, person) once, in order. Both are numbers from 0 to 2³¹."""
+    keys = np.sort(pair_keys(groups, people)).view(np.int64)
+    keys = keys[np.diff(keys, prepend=-1) != 0]
+    return keys >> 32, keys & 0xFFFFFFFF
+
+
+def padded(values: NDArray[Any], size: int, fill: float = 0) -> NDArray[Any]:
+    """`values`, lengthened to at least `size`."""
+    if size <= len(values):
+        return values
+    return np.concatenate([values, np.full(size - len(values), fill, values.dtype)])
+
+
+class Tally:
+    """Photos by (group, person). `people` and `photos` hold each group's totals."""
+
+    def __init__(self) -> None:
+        self._pairs = Table({"group": np.int64, "person": np.int64, "photos": np.int32})
+        self.people = np.zeros(0, np.int64)
+        self.photos = np.zeros(0, np.int64)
+
+    def add(self, groups: Indices, people: Indices, sign: int) -> None:
+        """Counts one photo more (`sign` 1) or fewer (-1) for each pair given. Costs what the batch costs."""
+        keys, counts = np.unique(pair_keys(groups, people), return_counts=True)
+        group, person = keys.view(np.int64) >> 32, keys.view(np.int64) & 0xFFFFFFFF
+        rows = self._pairs.add(keys)
+        self._pairs["group"][rows], self._pairs["person"][rows] = group, person
+        before = self._pairs["photos"][rows]
+        after = before + sign * counts
+        self._pairs["photos"][rows], self._pairs["live"][rows] = after, after > 0
+        size = int(group.max(initial=-1)) + 1
+        self.people, self.photos = padded(self.people, size), padded(self.photos, size)
+        np.add.at(self.people, group, (after > 0).astype(np.int64) - (before > 0))
+        np.add.at(self.photos, group, sign * counts)
+
+    def sum(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        """For each group, the sum of its people's `values`. One pass over the pairs."""
+        weights = values[self._pairs["person"]]
+        weights *= self._pairs["live"]
+        return np.bincount(self._pairs["group"], weights, len(self.people)).astype(np.float64, copy=False)

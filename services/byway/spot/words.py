@@ -1,0 +1,106 @@
+"""Turns tags and titles into terms that compare across case, accents, spacing and plurals."""
+
+import re
+from collections.abc import Iterable
+from enum import IntEnum
+
+import polars as pl
+
+from byway.runtime.records import TAG_SEPARATOR
+
+
+class Kind(IntEnum):
+    """Where a term stood. A tag or a phrase of a title says more than one word out of it."""
+
+    TAG = 0
+    PHRASE = 1
+    WORD = 2
+
+
+_PHRASE_BREAK = r"\s[-–—/@]\s|[,;:()\[\]|!#\n「」【】、。（）]"
+_WORD = r"[\p{L}\p{M}\p{N}]+"
+_MACHINE_TAG = r"\w:\w+="
+_NUMBER_OR_FILE_NAME = r"^(?:img[a-z]?|dsc[a-z]?|cimg|pict?|sam|mg|p)?\d+(?:jpe?g)?$"
+_UNSPACED_SCRIPT = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
+_MAX_TERM_CHARS = 60
+# Shorter pieces turn up inside unrelated words: Cambridge is no bridge.
+_MIN_PIECE_CHARS = 4
+
+
+def fold(text: pl.Expr) -> pl.Expr:
+    """Lower-case letters and digits only: "Große Brücke" becomes "grossebrucke"."""
+    plain = text.str.normalize("NFKD").str.to_lowercase().str.replace_all("ß", "ss", literal=True)
+    return plain.str.replace_all(r"[\u0300-\u036f]|[^\p{L}\p{M}\p{N}]", "").str.normalize("NFC")
+
+
+def fold_all(texts: Iterable[str]) -> list[str]:
+    return pl.select(fold(pl.lit(pl.Series(list(texts), dtype=pl.String)))).to_series().to_list()
+
+
+def split_terms(captions: pl.DataFrame) -> pl.DataFrame:
+    """From (row, title, tags) to (row, term, text, kind). Each distinct text is analysed once."""
+    text = pl.col("text")
+    tags = captions.lazy().select("row", text=pl.col("tags").str.split(TAG_SEPARATOR), kind=Kind.TAG.value)
+    broken = pl.col("title").str.replace_all(_PHRASE_BREAK, "\n").str.split("\n")
+    titles = captions.lazy().select("row", text=broken, kind=Kind.PHRASE.value)
+    phrases = pl.concat([tags, titles]).explode("text").filter(text != "").rename({"text": "phrase"}).collect()
+
+    distinct = phrases.lazy().select(pl.col("phrase").unique())
+    distinct = distinct.filter(~pl.col("phrase").str.contains(_MACHINE_TAG))
+    whole = distinct.with_columns(text=pl.col("phrase").str.strip_chars(), part=False)
+    words = distinct.with_columns(text=pl.col("phrase").str.extract_all(_WORD), part=True)
+    pieces = pl.concat([whole, words.filter(text.list.len() > 1).explode("text")]).collect()
+
+    term = pl.col("term")
+    terms = pieces.lazy().select(text.unique()).filter(text.str.len_chars() <= _MAX_TERM_CHARS)
+    terms = terms.with_columns(term=fold(text))
+    terms = terms.filter(term.str.len_bytes() > 1, ~term.str.contains(_NUMBER_OR_FILE_NAME))
+    kind = pl.when("part").then(Kind.WORD.value).otherwise("kind").cast(pl.Int8)
+    found = phrases.lazy().join(pieces.lazy().join(terms, on="text"), on="phrase")
+    return found.select("row", "term", "text", kind=kind).collect()
+
+
+def spellings(words: Iterable[str]) -> list[set[str]]:
+    """For each word, the terms that write it: singular and plural, with umlauts spelt out or not."""
+    words = list(words)
+    plain, spelt_out = fold_all(words), fold_all(word.lower().translate(_UMLAUTS) for word in words)
+    # Flickr writes ß as one s.
+    flickr = fold_all(word.replace("ß", "s") for word in words)
+    return [
+        {number for form in forms if form for number in _numbers(form)}
+        for forms in zip(plain, spelt_out, flickr, strict=True)
+    ]
+
+
+def compound_pattern(terms: Iterable[str]) -> str:
+    """A regular expression whose first group finds one of `terms` as the head of a joined word.
+
+    Heads come last (Augustusbrücke, centralpark, 清水寺). Folded terms need no escaping.
+    """
+    ordered = sorted(terms, key=lambda term: (-len(term), term))
+    unspaced = [term for term in ordered if _UNSPACED_SCRIPT.search(term)]
+    spaced = [term for term in ordered if len(term) >= _MIN_PIECE_CHARS and term not in unspaced]
+    never = "[^\\s\\S]"
+    anywhere = "|".join(term if len(term) > 1 else f"{term}$" for term in unspaced) or never
+    return f"(?:^.{{{_MIN_PIECE_CHARS},}}?({'|'.join(spaced) or never})$)|({anywhere})"
+
+
+def _numbers(term: str) -> set[str]:
+    """A term in the singular and the plural, by the commonest rules of English and its neighbours."""
+    if not term.isascii() or len(term) < 3:
+        return {term}
+    forms = {term, term + "s"}
+    if term.endswith(("s", "x", "ch", "sh")):
+        forms.add(term + "es")
+    if term.endswith("y"):
+        forms.add(term[:-1] + "ies")
+    if term.endswith("e") and len(term) > 4:
+        forms.add(term + "n")
+    if term.endswith("ies"):
+        forms.add(term[:-3] + "y")
+    if term.endswith(("sses", "xes", "ches", "shes")):
+        forms.add(term[:-2])
+    if term.endswith("s") and not term.endswith("ss") and len(term) > 3:
+        forms.add(term[:-1])
+    return forms
