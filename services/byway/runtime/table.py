@@ -54,7 +54,7 @@ class Table:
         """Writes the columns that `frame` shares with the table. Keys are distinct; `gone` rows stop being live."""
         rows = self.add(frame["key"].to_numpy())
         self["live"][rows] = ~frame["gone"].to_numpy()
-        for name in self._columns.keys() & frame.columns - {"key", "live"}:
+        for name in (self._columns.keys() & frame.columns) - {"key", "live"}:
             column = frame[name]
             if self[name].dtype.kind not in "fO" and column.has_nulls():
                 column = column.fill_null(strategy="zero")
