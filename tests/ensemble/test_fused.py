@@ -66,6 +66,25 @@ def test_few_or_one_sided_examples_do_no_harm(gap_days, chosen, source):
 
 
 @CADENCES
+def test_stated_homes_sharpen_the_ranking_but_do_not_decide_how_many_are_local(gap_days):
+    evidence, local = town(gap_days=gap_days)
+    mostly_locals = np.append(np.flatnonzero(local)[:150], np.flatnonzero(1 - local)[:40])
+    before, after = (
+        scored(each).held_out for each in (evidence, given(evidence, home=only(local, mostly_locals)))
+    )
+    assert roc_auc_score(local, after) > roc_auc_score(local, before)
+    assert after.mean() == pytest.approx(before.mean(), abs=0.03)
+
+
+def test_a_platform_where_everyone_shoots_more_has_no_more_locals():
+    evidence, _ = town(gap_days=3)
+    twice, six_times = (
+        scored(given(evidence, photos=times * pl.col("photos"))).authority for times in (2, 6)
+    )
+    assert six_times == pytest.approx(twice)
+
+
+@CADENCES
 def test_neither_two_holidays_nor_a_wrong_date_make_a_local(gap_days):
     model = fused.fit(town(gap_days=gap_days)[0])
     doubtful = people_with([HOLIDAY + [day + 365 for day in HOLIDAY], [*HOLIDAY, -9000], [0, 400], [0] * 500])
@@ -137,10 +156,9 @@ def test_being_far_from_a_lone_seed_says_little():
     assert np.abs(others).mean() < 0.05
 
 
-def test_a_model_survives_json_and_scores_rows_in_any_order():
+def test_a_model_survives_json_and_takes_rows_in_any_order():
     evidence, local = town()
     evidence = given(evidence, label=only(local, np.arange(200)))
-    model = fused.fit(evidence)
     last = len(local) - 1
     backwards = Evidence(
         evidence.people.reverse().fill_nan(None),
@@ -149,9 +167,9 @@ def test_a_model_survives_json_and_scores_rows_in_any_order():
         last - evidence.friend_from,
         last - evidence.friend_to,
     )
-    restored = fused.Model(**json.loads(json.dumps(asdict(model), allow_nan=False)))
-    expected = fused.score(model, evidence).authority
-    assert fused.score(restored, backwards).authority[::-1] == pytest.approx(expected, abs=1e-12)
+    restored = fused.Model(**json.loads(json.dumps(asdict(fused.fit(backwards)), allow_nan=False)))
+    expected = scored(evidence).authority
+    assert fused.score(restored, backwards).authority[::-1] == pytest.approx(expected, abs=1e-9)
 
 
 def test_rounding_error_in_the_evidence_is_not_magnified():
@@ -172,12 +190,10 @@ def test_an_empty_city_has_no_scores():
 
 def test_the_regression_matches_scikit_learn():
     rng = np.random.default_rng(0)
-    rows, trust = rng.normal(size=(200, 3)), rng.random(200)
+    rows = rng.normal(size=(200, 3))
     outcome = (rng.random(200) < sigmoid(rows @ [2, -1, 0])).astype(float)
-    reference = LogisticRegression(C=4, fit_intercept=False, tol=1e-10).fit(rows, outcome, trust)
-    found = regress(
-        rows, outcome, mean=np.zeros(3), spread=np.full(3, 2.0), trust=trust, offset=np.zeros(200)
-    )
+    reference = LogisticRegression(C=0.3 * 2**2, fit_intercept=False, tol=1e-10).fit(rows, outcome)
+    found = regress(rows, outcome, mean=np.zeros(3), spread=np.full(3, 2.0), trust=0.3)
     assert found == pytest.approx(reference.coef_[0], abs=1e-5)
 
 

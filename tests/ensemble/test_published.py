@@ -47,6 +47,31 @@ def test_both_ensembles_learn_and_survive_json(city, source):
     assert all(alone[method] == pytest.approx(scores[method][5:9]) for method in scores)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_rounding_error_in_tied_social_scores_moves_no_result(city, seed):
+    evidence, local = city
+    rng = np.random.default_rng(seed)
+    tied = rng.poisson(0.7 + 2 * local) / 1000
+    noisy = tied * (1 + rng.uniform(-1e-9, 1e-9, len(local))) + 1e-20 * rng.random(len(local))
+    exact, rounded = (
+        published.score(published.fit(each), each)
+        for each in (
+            given(evidence, social_held_out=s, label=only(local, np.arange(150))) for s in (tied, noisy)
+        )
+    )
+    for method in exact:
+        assert rounded[method] == pytest.approx(exact[method], abs=1e-6)
+
+
+def test_the_fits_do_not_depend_on_row_order(city):
+    evidence, local = city
+    forwards = given(evidence, label=only(local, np.arange(150)))
+    backwards = Evidence(forwards.people.reverse())
+    first, second = (published.score(published.fit(each), forwards) for each in (forwards, backwards))
+    for method in first:
+        assert second[method] == pytest.approx(first[method], abs=1e-9)
+
+
 def test_without_examples_or_groups_each_method_says_what_is_missing():
     evidence, local = town(size=50)
     evidence = given(evidence, label=only(local, np.flatnonzero(1 - local)))
@@ -75,7 +100,7 @@ def test_training_is_capped_without_losing_a_rare_class(city, monkeypatch):
 
 def test_the_stored_svm_decides_as_scikit_learn_does():
     rng = np.random.default_rng(0)
-    rows, unseen = rng.random((150, 3)), rng.random((700, 3))
+    rows, unseen = rng.integers(257, size=(150, 3)) / 256, rng.random((700, 3))
     familiar = (rows[:, 0] * rows[:, 1] + rng.normal(0, 0.2, 150) > 0.25).astype(float)
     machine = svm.train(rows, familiar)
     reference = SVC(C=machine["penalty"], gamma=machine["gamma"]).fit(rows, familiar)

@@ -5,6 +5,7 @@ from typing import TypedDict
 import numpy as np
 
 from byway.ensemble.evidence import Floats
+from byway.ensemble.ranks import tie_starts
 
 _TREE_DEPTH = 3
 
@@ -52,7 +53,8 @@ def combine(
 
 def best_threshold(scores: Floats, familiar: Floats) -> float:
     """The lowest threshold, perhaps infinite, at which `scores >= threshold` is most often right."""
-    values, index = np.unique(scores, return_inverse=True)
-    gains = np.bincount(index, 2 * familiar - 1)
+    order = np.argsort(scores)
+    starts = tie_starts(scores[order])
+    gains = np.add.reduceat(2 * familiar[order] - 1, starts)
     above = np.append(np.cumsum(gains[::-1])[::-1], 0)
-    return float(np.append(values, np.inf)[np.argmax(above)])
+    return float(np.append(scores[order][starts], np.inf)[np.argmax(above)])

@@ -1,6 +1,7 @@
 """What the three models know about one city's people, and the scores that follow from it directly."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -22,7 +23,7 @@ def _no_rows() -> Ints:
 
 @dataclass(frozen=True)
 class Evidence:
-    """One city's evidence. Rows are in person-key order for fitting, and in any order for scoring.
+    """One city's evidence. Its rows may be in any order.
 
     `people` has a row for each person with photos in the city: `person`, the columns of their visit
     history, and these, in which null and NaN both mean unknown:
@@ -43,6 +44,11 @@ class Evidence:
     visit_cell: Ints = field(default_factory=_no_rows)
     friend_from: Ints = field(default_factory=_no_rows)
     friend_to: Ints = field(default_factory=_no_rows)
+
+    @cached_property
+    def cell_counts(self) -> Floats:
+        """How many cells each person has been to."""
+        return np.bincount(self.visit_person, minlength=len(self.people)).astype(np.float64)
 
 
 def column(people: pl.DataFrame, name: str) -> Floats:

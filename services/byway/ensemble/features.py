@@ -1,6 +1,6 @@
 """The features that `fused` weighs. Each is 0 where its signal is missing; none holds one's own label."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -20,6 +20,7 @@ NAMES = tuple(name for names in PARTS.values() for name in names)
 
 # More photos than this in a day show a busy camera, not a longer stay.
 _PHOTOS_A_DAY = 6
+_USUAL_PHOTOS_A_DAY = 2
 # Imagined observations at the city's own rate, which shrink thin evidence towards 0.
 _PRIOR_DAYS = 2.0
 _PRIOR_CELL_PEOPLE = 2.0
@@ -35,6 +36,7 @@ class Norms:
     """What is usual in a city: the features are measured against it."""
 
     coverage: float = 0.0  # 0 if the data holds only this city, 1 if it follows people elsewhere
+    burst: float = 1.0  # how many photos count as one: 1 for check-ins, more where people shoot freely
     visit_rate: float = 0.4  # the locals' share of visits to cells
     friend_rate: float = 0.4  # the locals' share of a typical person's friends
     least_local_place: float = 0.0
@@ -54,15 +56,19 @@ def sparseness(people: pl.DataFrame) -> float:
     return float(np.interp(share, (0.42, 0.62), (0, 1)))
 
 
-def coverage(people: pl.DataFrame) -> float:
-    """How far a lack of days elsewhere can be believed, from the share of people who have some."""
-    return float(np.interp(_mean(column(people, "days_elsewhere") > 0, 0), (0.4, 0.8), (0, 1)))
+def own_norms(people: pl.DataFrame) -> Norms:
+    """The norms that `own_features` reads. The others keep their defaults."""
+    photos_a_day = np.exp(_mean(np.log(column(people, "photos") / column(people, "days")), 0))
+    return Norms(
+        coverage=float(np.interp(_mean(column(people, "days_elsewhere") > 0, 0), (0.4, 0.8), (0, 1))),
+        burst=max(1.0, float(photos_a_day) / _USUAL_PHOTOS_A_DAY),
+    )
 
 
 def measure_norms(evidence: Evidence, belief: Floats) -> Norms:
-    """`belief` is each person's probability of being local, from their own history."""
+    """All the norms. `belief` is each person's probability of being local, from their own history."""
     people = evidence.people
-    cells = _cell_counts(evidence)
+    cells = evidence.cell_counts
     visit_rate = _rate(belief, np.sqrt(cells), Norms.visit_rate)
     local_friends, friends = _count_friends(evidence, belief)
     friend_shares = local_friends[friends > 0] / friends[friends > 0]
@@ -70,8 +76,8 @@ def measure_norms(evidence: Evidence, belief: Floats) -> Norms:
     listed_by = np.nan_to_num(column(people, "in_degree"))
     social = np.nan_to_num(column(people, "social_held_out"))
     seeds = int(np.sum((column(people, "home") == 1) & (listed_by > 0)))
-    return Norms(
-        coverage=coverage(people),
+    return replace(
+        own_norms(people),
         visit_rate=visit_rate,
         friend_rate=_rate(friend_shares, np.ones_like(friend_shares), Norms.friend_rate),
         least_local_place=_mean(_lean_of_places(evidence, belief, visit_rate)[1][cells > 0], 0),
@@ -81,11 +87,11 @@ def measure_norms(evidence: Evidence, belief: Floats) -> Norms:
     )
 
 
-def own_features(evidence: Evidence, coverage: float) -> dict[str, Floats]:
+def own_features(evidence: Evidence, norms: Norms) -> dict[str, Floats]:
     """What a person's own photos say: the parts `base`, `history` and `elsewhere`."""
     people = evidence.people
     days, trips = column(people, "days"), column(people, "trips")
-    photos = np.minimum(column(people, "photos"), _PHOTOS_A_DAY * days)
+    photos = np.clip(column(people, "photos") / norms.burst, days, _PHOTOS_A_DAY * days)
     presence = np.log((days + _PRIOR_DAYS) / (column(people, "days_elsewhere") + _PRIOR_DAYS))
     silent_months = np.maximum(column(people, "span_days") - 7 * column(people, "weeks"), 0) / 30
     return {
@@ -96,9 +102,9 @@ def own_features(evidence: Evidence, coverage: float) -> dict[str, Floats]:
         "returns": np.log1p(column(people, "outings") - trips),
         "absence": np.log1p(np.minimum(silent_months, 12) / trips),
         "photos": np.log(photos),
-        "cells": np.log(np.clip(_cell_counts(evidence), 1, photos)),
+        "cells": np.log(np.clip(evidence.cell_counts, 1, photos)),
         # Days elsewhere are a fact in any data. Their absence means something only if they are recorded.
-        "presence": np.where(presence < 0, presence, presence * coverage),
+        "presence": np.where(presence < 0, presence, presence * norms.coverage),
     }
 
 
@@ -110,34 +116,29 @@ def shared_features(evidence: Evidence, belief: Floats, norms: Norms) -> dict[st
     people = evidence.people
     places, least_local = _lean_of_places(evidence, belief, norms.visit_rate)
     local_friends, friends = _count_friends(evidence, belief)
+    local_share = (local_friends + _PRIOR_FRIENDS * norms.friend_rate) / (friends + _PRIOR_FRIENDS)
     degree = _degree(people)
     return {
         "places": places,
-        "least_local_place": (least_local - norms.least_local_place) * (_cell_counts(evidence) > 0),
-        "friends": _lean(local_friends, friends, norms.friend_rate, _PRIOR_FRIENDS),
+        "least_local_place": (least_local - norms.least_local_place) * (evidence.cell_counts > 0),
+        "friends": (logit(local_share) - logit(norms.friend_rate)) * (friends > 0),
         "social": _social_lift(people, norms),
         "degree": (np.log(np.maximum(degree, 1)) - norms.log_degree) * (degree > 0),
     }
 
 
-def _lean(local: Floats, total: Floats, rate: float, prior: float) -> Floats:
-    """The log-odds of being local within a group, less the city's, shrunk by `prior` imagined members."""
-    return np.log((local + prior * rate) / (total - local + prior * (1 - rate))) - logit(rate)
-
-
 def _lean_of_places(evidence: Evidence, belief: Floats, rate: float) -> tuple[Floats, Floats]:
-    """The mean and the lowest lean of the other people in each person's cells."""
+    """The mean and the lowest, over each person's cells, of the others' log-odds less the city's."""
     person, cell = evidence.visit_person, evidence.visit_cell
-    cells = _cell_counts(evidence)
+    cells = evidence.cell_counts
     # Someone who goes everywhere says little about any one place.
     voice = np.maximum(cells, 1) ** -0.5
-    local, total = (belief * voice)[person], voice[person]
-    lean = _lean(
-        np.bincount(cell, local)[cell] - local,
-        np.bincount(cell, total)[cell] - total,
-        rate,
-        _PRIOR_CELL_PEOPLE,
-    )
+
+    def others(share: Floats, prior_share: float) -> Floats:
+        own = (share * voice)[person]
+        return (np.bincount(cell, own) + _PRIOR_CELL_PEOPLE * prior_share)[cell] - own
+
+    lean = np.log(others(belief, rate) / others(1 - belief, 1 - rate)) - logit(rate)
     lowest = np.zeros(len(belief))
     np.minimum.at(lowest, person, lean)
     return np.bincount(person, lean, len(belief)) / (cells + 1), lowest
@@ -162,10 +163,6 @@ def _social_lift(people: pl.DataFrame, norms: Norms) -> Floats:
     expected = np.nan_to_num(column(people, "in_degree"))
     lift = (column(people, "social_held_out") / norms.social_per_friend + 1) / (expected + 1)
     return np.nan_to_num(np.log1p(norms.social_trust * (lift - 1)))
-
-
-def _cell_counts(evidence: Evidence) -> Floats:
-    return np.bincount(evidence.visit_person, minlength=len(evidence.people)).astype(np.float64)
 
 
 def _degree(people: pl.DataFrame) -> Floats:

@@ -50,27 +50,20 @@ PRIOR = Model(0, asdict(Norms()), _RULE, _RULE, [_RULE] * FOLDS)
 
 def fit(evidence: Evidence) -> Model:
     """Measures the city, then learns from whatever labels and stated homes it has. Deterministic."""
-    return fit_from(evidence, starting_weights(features.sparseness(evidence.people)))
-
-
-def fit_from(evidence: Evidence, start: Floats) -> Model:
-    """`fit`, from the given starting weights."""
     people = evidence.people
     label, home = column(people, "label"), column(people, "home")
-    own = features.own_features(evidence, features.coverage(people))
-    history = _weigh(own, start)
-    norms = features.measure_norms(evidence, sigmoid(history))
+    start = starting_weights(features.sparseness(people))
+    own, history, norms = _first_pass(evidence, start)
     usual = _weigh(features.shared_features(evidence, sigmoid(history), norms), start)
 
     def weights_without(hidden: Mask) -> list[float]:
         labels, homes = np.where(hidden, np.nan, label), np.where(hidden, np.nan, home)
-        known = ~(np.isnan(labels) & np.isnan(homes))
-        if not known.any():
+        if np.isnan(labels).all() and np.isnan(homes).all():
             return start.tolist()
         shared = features.shared_features(evidence, _belief(history, labels, homes), norms)
         # If only locals are known, every place and friend looks more local. That is no news about the city.
         level = start - as_vector({"base": float(np.mean(_weigh(shared, start) - usual))})
-        return learn(_stack(own | shared)[known], labels[known], homes[known], level).tolist()
+        return learn(_stack(own | shared), labels, homes, level).tolist()
 
     fold = folds(people, FOLDS)
     return Model(
@@ -89,7 +82,7 @@ def score(model: Model, evidence: Evidence) -> Scores:
     known = ~(np.isnan(label) & np.isnan(home))
     choice = np.where(known, folds(people, FOLDS), FOLDS)
     weights = dict(zip(NAMES, np.array([*model.fold_weights, model.weights]).T, strict=True))
-    values = _features(model, evidence)
+    values = _features(evidence, np.array(model.starting_weights), Norms(**model.norms))
     parts = {
         part: np.sum([weights[name][choice] * values[name] for name in names], axis=0)
         for part, names in PARTS.items()
@@ -107,16 +100,21 @@ def score(model: Model, evidence: Evidence) -> Scores:
     return Scores(authority=sigmoid(final), held_out=sigmoid(held_out), parts=parts)
 
 
-def feature_rows(model: Model, evidence: Evidence) -> Floats:
-    """The (people, `NAMES`) matrix that the weights multiply."""
-    return _stack(_features(model, evidence))
+def feature_rows(evidence: Evidence, start: Floats) -> Floats:
+    """The (people, `NAMES`) matrix that the weights multiply, given these starting weights."""
+    return _stack(_features(evidence, start, _first_pass(evidence, start)[2]))
 
 
-def _features(model: Model, evidence: Evidence) -> dict[str, Floats]:
-    norms = Norms(**model.norms)
-    own = features.own_features(evidence, norms.coverage)
-    history = _weigh(own, np.array(model.starting_weights))
-    belief = _belief(history, column(evidence.people, "label"), column(evidence.people, "home"))
+def _first_pass(evidence: Evidence, start: Floats) -> tuple[dict[str, Floats], Floats, Norms]:
+    """Each person's own features, the log-odds from those alone, and the city's norms."""
+    own = features.own_features(evidence, features.own_norms(evidence.people))
+    history = _weigh(own, start)
+    return own, history, features.measure_norms(evidence, sigmoid(history))
+
+
+def _features(evidence: Evidence, start: Floats, norms: Norms) -> dict[str, Floats]:
+    own = features.own_features(evidence, norms)
+    belief = _belief(_weigh(own, start), column(evidence.people, "label"), column(evidence.people, "home"))
     return own | features.shared_features(evidence, belief, norms)
 
 

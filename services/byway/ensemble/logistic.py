@@ -17,18 +17,25 @@ def logit(probability: Floats | float) -> Floats:
 
 
 def regress(
-    rows: Floats, outcome: Floats, *, mean: Floats, spread: Floats, trust: Floats, offset: Floats
+    rows: Floats,
+    outcome: Floats,
+    *,
+    mean: Floats,
+    spread: Floats,
+    trust: float = 1,
+    offset: Floats | float = 0,
 ) -> Floats:
     """The most probable weights, under independent normal priors of the given `mean` and `spread`.
 
-    `rows` is (n, features); `outcome` (0 or 1), `trust` (each row's weight) and `offset` (log-odds added
-    to each row) are (n,). The loss is strictly convex, so the answer is unique and smooth in its inputs.
+    `rows` is (n, features); `outcome` (n,) lies from 0 to 1. `trust` is what a row counts for, and
+    `offset` is added to its log-odds. The loss is strictly convex, so the answer is unique and smooth
+    in its inputs.
     """
     precision = spread**-2.0
 
     def loss(weights: Floats) -> float:
         log_odds = rows @ weights + offset
-        misfit = trust @ (np.logaddexp(0, log_odds) - outcome * log_odds)
+        misfit = trust * np.sum(np.logaddexp(0, log_odds) - outcome * log_odds)
         return float(misfit + 0.5 * precision @ (weights - mean) ** 2)
 
     weights = mean

@@ -10,6 +10,8 @@ from byway.ensemble.logistic import regress, sigmoid
 FOLDS = 3
 _GRID = {"C": [0.5, 2.0, 8.0, 32.0, 128.0], "gamma": [0.125, 0.5, 2.0, 8.0]}
 _BLOCK_ROWS = 512
+# The solver stops early, wherever its path has led, so it must see the same rows despite rounding error.
+_TRAINING_STEPS = 1024
 
 
 class Svm(TypedDict):
@@ -27,18 +29,12 @@ def train(rows: Floats, familiar: Floats) -> Svm:
     from sklearn.model_selection import GridSearchCV, cross_val_predict
     from sklearn.svm import SVC
 
+    rows = np.round(rows * _TRAINING_STEPS) / _TRAINING_STEPS
     machine = GridSearchCV(SVC(), _GRID, cv=FOLDS).fit(rows, familiar).best_estimator_
     # Platt's scaling, on decisions that were made out of sample.
     decisions = cross_val_predict(machine, rows, familiar, cv=FOLDS, method="decision_function")
-    ones = np.ones(len(rows))
-    slope, level = regress(
-        np.column_stack([decisions, ones]),
-        familiar,
-        mean=np.array([1.0, 0.0]),
-        spread=np.full(2, 2.0),
-        trust=ones,
-        offset=np.zeros(len(rows)),
-    )
+    with_constant = np.column_stack([decisions, np.ones(len(rows))])
+    slope, level = regress(with_constant, familiar, mean=np.array([1.0, 0.0]), spread=np.full(2, 2.0))
     return Svm(
         penalty=machine.C,
         gamma=machine.gamma,

@@ -18,7 +18,7 @@ PHOTO_RULE = {
     "stay": 1.0,
     "returns": 0.7,
     "presence": 0.7,
-    "places": 2.0,
+    "places": 3.0,
     "friends": 0.8,
     "social": 0.7,
 }

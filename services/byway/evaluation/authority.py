@@ -32,9 +32,9 @@ def compare_methods(people: pl.DataFrame, scores: dict[str, Floats]) -> Section:
     return Section(
         "methods",
         "Authority, by method",
-        f"{len(truth):,} people, {int(truth.sum()):,} of them familiar. AUC has a 95% interval. Accuracy is at "
-        "0.5 for fused, svm, location and span (Fischer's rule); the others get their best threshold, which "
-        "flatters them. Lower is better for brier and calibration_error.",
+        f"{len(truth):,} people, {int(truth.sum()):,} of them familiar. AUC has a 95% interval. Accuracy is "
+        "at 0.5 for fused, svm, location and span (Fischer's rule); the others get their best threshold, "
+        "which flatters them. Lower is better for brier and calibration_error.",
         pl.DataFrame([_measure(name, values, truth) for name, values in scores.items()]),
         [
             _roc_chart("ROC, everyone", scores, truth),

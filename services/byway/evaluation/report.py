@@ -63,7 +63,8 @@ def _chart(chart: Chart) -> str:
     marks = [
         f'<text y="-14" font-size="14" font-weight="600">{escape(chart.title)}</text>',
         f'<text x="{middle}" y="{_SIDE + 36}" text-anchor="middle">{escape(chart.x_label)}</text>',
-        f'<text transform="rotate(-90)" x="{-middle}" y="-36" text-anchor="middle">{escape(chart.y_label)}</text>',
+        f'<text transform="rotate(-90)" x="{-middle}" y="-36" text-anchor="middle">'
+        f"{escape(chart.y_label)}</text>",
     ]
     for tick in np.linspace(0, 1, 6):
         at = round(tick * _SIDE)

@@ -1,6 +1,12 @@
 """Each person's visit history, city by city: the counts behind every time-driven score."""
 
+from typing import Any
+
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
 
 # Photos further apart than this belong to separate trips.
 TRIP_GAP_DAYS = 14
@@ -40,74 +46,90 @@ def summarise(visits: pl.DataFrame) -> pl.DataFrame:
     photos and none of them is in the city. The lists cover the years in the city, ascending; `year_terms`
     is Eq. 2 before its decay: years here / years anywhere × days here × their share of that year's days.
     """
-    day = pl.col("day")
-    date = day.cast(pl.Date)
-    days = (
-        visits.group_by("person", "city", day.cast(pl.Int32))
-        .agg(photos=pl.len())
-        .sort("person", "city", "day")
-        .with_columns(
-            week=(day + _WEEKDAY_OF_DAY_0) // 7,
-            month=date.dt.year() * 12 + date.dt.month(),
-            year=date.dt.year(),
-        )
-        .lazy()
+    if visits.is_empty():
+        return SCHEMA.to_frame()
+    (people, person), (cities, city) = _number(visits["person"]), _number(visits["city"])
+    day = visits["day"].cast(pl.Int64).to_numpy()
+    anywhere = _Days(person, day)
+    inside = cities[city] != 0
+    here = _Days((person * len(cities) + city)[inside], day[inside])
+    person, city = np.divmod(here.owners, len(cities))
+
+    trip_starts = here.first | (here.gap > TRIP_GAP_DAYS)
+    trip_days = here.day - here.day[np.maximum.accumulate(np.arange(len(here.day)) * trip_starts)] + 1
+    days, weeks, years = np.diff(here.starts, append=len(here.day)), here.total(here.new_week), here.years
+    year_owner = np.repeat(np.arange(len(years)), years)
+    year_days_anywhere = anywhere.days_in(person[year_owner], here.year)
+    revisits = years / anywhere.years[person]
+    by_year = pl.DataFrame(
+        {
+            "owner": pl.Series(year_owner).set_sorted(),
+            "years": here.year,
+            "year_days": here.year_days,
+            "year_days_anywhere": year_days_anywhere,
+            "year_terms": revisits[year_owner] * here.year_days**2 / year_days_anywhere,
+        }
     )
-    anywhere = days.group_by("person").agg(
-        days_anywhere=day.n_unique(),
-        weeks_anywhere=pl.col("week").n_unique(),
-        years_anywhere=pl.col("year").n_unique(),
-    )
-    year_days = pl.col("year_days")
-    return (
-        _count_years(days.filter(pl.col("city") != 0))
-        .join(days.group_by("person", "year").agg(year_days_anywhere=day.n_unique()), on=["person", "year"])
-        .sort("person", "city", "year")
-        .group_by("person", "city", maintain_order=True)
-        .agg(
-            pl.col("photos", "weeks", "months", "outings", "trips").sum(),
-            pl.col("longest_trip_days").max(),
-            "year_days",
-            "year_days_anywhere",
-            days=year_days.sum(),
-            years="year",
-            span_days=pl.col("last_day").max() - pl.col("first_day").min(),
-            year_terms=year_days.cast(pl.Float64) * year_days / pl.col("year_days_anywhere"),
-        )
-        .join(anywhere, on="person", maintain_order="left")
-        .with_columns(
-            days_elsewhere=pl.col("days_anywhere") - pl.col("days"),
-            weeks_elsewhere=pl.col("weeks_anywhere") - pl.col("weeks"),
-            year_terms=pl.col("year_terms") * (pl.col("years").list.len() / pl.col("years_anywhere")),
-        )
-        .select(SCHEMA.names())
-        .cast(SCHEMA)
-        .collect()
-    )
+    totals = {
+        "person": people[person],
+        "city": cities[city],
+        "photos": here.total(here.photos),
+        "days": days,
+        "weeks": weeks,
+        "months": here.total(here.new_month),
+        "outings": here.total(here.first | (here.gap > 1)),
+        "trips": here.total(trip_starts),
+        "longest_trip_days": np.maximum.reduceat(trip_days, here.starts),
+        "span_days": here.day[here.starts + days - 1] - here.day[here.starts],
+        "days_elsewhere": np.diff(anywhere.starts, append=len(anywhere.day))[person] - days,
+        "weeks_elsewhere": anywhere.total(anywhere.new_week)[person] - weeks,
+    }
+    lists = by_year.group_by("owner", maintain_order=True).agg(pl.all()).drop("owner")
+    return pl.DataFrame(totals | lists.to_dict())
 
 
-def _count_years(days: pl.LazyFrame) -> pl.LazyFrame:
-    """Totals by person, city and year, from sorted days. A week, outing or trip counts where it starts."""
+class _Days:
+    """Each owner's distinct days, sorted by owner and day, and their years. Owners are small numbers."""
 
-    def changed(name: str) -> pl.Expr:
-        return pl.col(name).ne_missing(pl.col(name).shift())
+    def __init__(self, owner: Ints, day: Ints) -> None:
+        # One packed key sorts several times faster than two columns.
+        origin = day.min(initial=0)
+        width = day.max(initial=0) - origin + 1
+        keys, self.photos = np.unique(owner * width + (day - origin), return_counts=True)
+        owner = keys // width
+        self.day = keys - owner * width + origin
+        self.gap = np.diff(self.day, prepend=0)
+        self.first = _changes(owner)
+        self.starts = np.flatnonzero(self.first)
+        self.owners = owner[self.starts]
 
-    day = pl.col("day")
-    first = changed("person") | changed("city")
-    return (
-        days.with_columns(
-            weeks=first | changed("week"),
-            months=first | changed("month"),
-            outings=first | (day.diff() > 1),
-            trips=first | (day.diff() > TRIP_GAP_DAYS),
-        )
-        .with_columns(trip_days=day - pl.when("trips").then(day).forward_fill() + 1)
-        .group_by("person", "city", "year")
-        .agg(
-            pl.col("photos", "weeks", "months", "outings", "trips").sum(),
-            longest_trip_days=pl.col("trip_days").max(),
-            year_days=pl.len(),
-            first_day=day.min(),
-            last_day=day.max(),
-        )
-    )
+        month = self.day.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
+        year = 1970 + month // 12
+        self.new_week = self.first | _changes((self.day + _WEEKDAY_OF_DAY_0) // 7)
+        self.new_month = self.first | _changes(month)
+        new_year = self.first | _changes(year)
+        self.years = self.total(new_year)
+        self.year = year[new_year]
+        self.year_days = np.diff(np.flatnonzero(new_year), append=len(year))
+
+    def total(self, values: NDArray[Any]) -> Ints:
+        """Each owner's sum of `values`, of which there is one a day."""
+        return np.add.reduceat(values, self.starts, dtype=np.int64)
+
+    def days_in(self, owner: Ints, year: Ints) -> Ints:
+        """How many days each `owner` has in each `year`, which must be one of theirs."""
+        keys = (np.repeat(self.owners, self.years) << 32) + self.year
+        return self.year_days[np.searchsorted(keys, (owner << 32) + year)]
+
+
+def _number(keys: pl.Series) -> tuple[NDArray[np.uint64], Ints]:
+    """The distinct keys, ascending, and each row's position among them."""
+    distinct = keys.unique().sort()
+    positions = keys.replace_strict(distinct, np.arange(len(distinct)), return_dtype=pl.Int64)
+    return distinct.cast(pl.UInt64).to_numpy(), positions.to_numpy()
+
+
+def _changes(values: Ints) -> NDArray[np.bool_]:
+    changed = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=changed[1:])
+    return changed

@@ -1,0 +1,97 @@
+"""Fits and rewrites the check-in weights that `fused` ships: `python -m scripts.fit_fused`.
+
+It reads `labels.csv` of the data sets in BYWAY_REAL_DATA, and never `truth.csv`. It also prints how well
+such weights rank labelled people whom they were not fitted to.
+"""
+
+import json
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import real_data
+from benchmarks.measure import markdown
+from byway.ensemble import fused
+from byway.ensemble.evidence import Evidence, Floats, folds
+from byway.ensemble.features import NAMES
+from byway.ensemble.logistic import regress
+from byway.ensemble.weights import CHECK_IN_FILE, PHOTO_RULE, as_vector
+from byway.evaluation.metrics import auc
+from scripts import file_evidence
+
+_SPREADS = np.array([10.0 if name == "base" else 1.5 for name in NAMES])
+_MAX_ROUNDS = 30
+_DECIMALS = 3
+
+
+@dataclass(frozen=True)
+class View:
+    """A city as one kind of import shows it. The labels are kept out of the evidence."""
+
+    data: str
+    city: str
+    given: str
+    evidence: Evidence
+    label: Floats
+
+
+def read_views(root: Path) -> list[View]:
+    """Each city twice, since the same weights serve with and without friends."""
+    views = []
+    for data, cities in real_data.cities().items():
+        for city in cities:
+            photos = file_evidence.photo_evidence(root / data, city)
+            more = file_evidence.with_profiles_and_friends(photos, root / data, city)
+            label = file_evidence.labels(photos, root / data, city)
+            views += [
+                View(data, city.name, "photos", photos, label),
+                View(data, city.name, "photos, friends, users", more, label),
+            ]
+    return views
+
+
+def fit_weights(views: list[View]) -> dict[str, float]:
+    """A ridge regression, repeated until it stands still: features of places and friends use the weights."""
+    label = np.concatenate([view.label for view in views])
+    known = ~np.isnan(label)
+    weights = as_vector(PHOTO_RULE)
+    for _ in range(_MAX_ROUNDS):
+        rows = np.concatenate([fused.feature_rows(view.evidence, weights) for view in views])[known]
+        before = weights
+        # Each person is in two views, so counts half in each.
+        weights = regress(rows, label[known], mean=np.zeros(len(NAMES)), spread=_SPREADS, trust=0.5)
+        if np.abs(weights - before).max() < 10.0 ** -(_DECIMALS + 2):
+            break
+    return dict(zip(NAMES, weights.round(_DECIMALS).tolist(), strict=True))
+
+
+def validation_table(views: list[View]) -> str:
+    """AUC within the labels: by folds of people, and with weights from the other data set alone."""
+    by_fold = [
+        as_vector(fit_weights([_without_fold(view, fold) for view in views])) for fold in range(fused.FOLDS)
+    ]
+    abroad = {
+        data: as_vector(fit_weights([view for view in views if view.data != data]))
+        for data in real_data.cities()
+    }
+    lines = []
+    for view in views:
+        known = ~np.isnan(view.label)
+        scores = [
+            fused.feature_rows(view.evidence, weights) @ weights for weights in (*by_fold, abroad[view.data])
+        ]
+        out_of_fold = np.choose(folds(view.evidence.people, fused.FOLDS), scores[:-1])
+        areas = [f"{auc(each[known], view.label[known]):.3f}" for each in (out_of_fold, scores[-1])]
+        lines.append([view.data, view.city, view.given, str(known.sum()), *areas])
+    return markdown(["Data", "City", "Given", "Labels", "Five folds", "Other data set's weights"], lines)
+
+
+def _without_fold(view: View, fold: int) -> View:
+    return replace(view, label=np.where(folds(view.evidence.people, fused.FOLDS) == fold, np.nan, view.label))
+
+
+if __name__ == "__main__":
+    everything = read_views(real_data.folder())
+    CHECK_IN_FILE.write_text(json.dumps(fit_weights(everything), indent=2) + "\n", encoding="utf-8")
+    print(validation_table(everything))
