@@ -7,10 +7,10 @@ What is left over is a list of separate places.
 from byway.geo import extents
 from byway.geo.grid import distance_m
 from byway.geo.lookup import NICKNAMES, best_town
-from byway.geo.names import words
+from byway.geo.names import is_code, words
 from byway.geo.phrases import FILLERS, Name, find_names
 from byway.geo.territories import Territory, territories
-from byway.geo.towns import is_code, towns
+from byway.geo.towns import towns
 
 Place = int | Territory
 
@@ -63,27 +63,34 @@ def _first_place(names: list[Name]) -> tuple[Place | None, int]:
     if within and names[1].alone and _means_territory(names[1]):
         return None, 1  # a namesake too small to be listed: "Paris, Maine"
     town = best_town(name.key)
-    return (town if town is not None and _stands_by_itself(name, town) else None), 1
+    if town is None or not _stands_by_itself(name, town):
+        return None, 1
+    if len(names) > 1 and names[1].continues and not _is_famous(town) and _is_famous(best_town(names[1].key)):
+        return None, 1  # an unlisted quarter with a namesake far away: "Soho, New York"
+    return town, 1
+
+
+def _is_famous(town: int | None) -> bool:
+    return town is not None and bool(towns().population[town] >= _FAMOUS_POPULATION)
 
 
 def _is_own_name(name: Name, town: int) -> bool:
-    return name.key in NICKNAMES or town in towns().by_name.get(name.key, ())
+    return name.key in NICKNAMES or town in towns().by_name[name.key]
 
 
 def _fits_its_territory(name: Name, town: int) -> bool:
     if name.key in territories().by_name and not _is_own_name(name, town):
         return False  # "Long Island, NY" is not Long Island City
-    return name.alone or towns().population[town] >= _FAMOUS_POPULATION
+    return name.alone or _is_famous(town)
 
 
 def _stands_by_itself(name: Name, town: int) -> bool:
-    table = towns()
-    famous = bool(table.population[town] >= _FAMOUS_POPULATION)
+    famous = _is_famous(town)
     if name.key in _COMMON_WORDS:
         return False
     if not name.alone:
         return famous and (len(name.key) > 2 or not name.key.isascii())
-    translated = not name.key.isascii() or name.key[:2] == "".join(words(table.name[town]))[:2]
+    translated = not name.key.isascii() or name.key[:2] == "".join(words(towns().name[town]))[:2]
     return famous or translated or _is_own_name(name, town)
 
 
@@ -94,8 +101,10 @@ def _means_territory(name: Name) -> bool:
         return True
     if territory.province is None:
         return not territory.holds(town) or territory.circle[2] > extents.MAX_TOWN_RADIUS_M
-    if name.after_unknown and territory.country == "US":
-        return territory.province != "DC"  # "Smallville, New York"
+    if territory.country == "US" and (name.after_unknown or (name.continues and is_code(name.key))):
+        return territory.province != "DC"  # "Smallville, New York", or "Springfield, LA"
+    if name.after_unknown and not territory.holds(town):
+        return True  # "Sanur, Bali" is on the island, and not in the Indian town
     if is_code(name.key):
         return name.key not in NICKNAMES or name.key == "ny"  # only "NY, NY" is surely the city
     return not (_is_own_name(name, town) and towns().population[town] >= _TOWN_SHARE * territory.population)
@@ -118,7 +127,7 @@ def _district(name: Name, outer: Name) -> int | None:
     table, city = towns(), best_town(outer.key)
     if city is None or not name.alone:
         return None
-    for town in (*table.by_name.get(name.key, ()), *table.by_other_name.get(name.key, ())):
+    for town in (*table.by_name[name.key], *table.by_other_name[name.key]):
         if table.country[town] == table.country[city] and (
             table.province[town] == table.province[city] or _are_neighbours(town, city)
         ):

@@ -45,7 +45,7 @@ class City:
         return south, math.remainder(self.lon - width, 360), north, math.remainder(self.lon + width, 360)
 
     def contains(self, lat: ArrayLike, lon: ArrayLike) -> NDArray[np.bool_]:
-        """Whether each point is in the city. Points outside `bounds` cost four comparisons; NaN is outside."""
+        """Whether each point is in the city. NaN is outside. A point beyond `bounds` is cheap."""
         lats, lons = (
             np.array(lat, np.float64, ndmin=1, copy=None),
             np.array(lon, np.float64, ndmin=1, copy=None),

@@ -11,9 +11,9 @@ from byway.geo import extents
 from byway.geo.cities import MAX_NAME_LENGTH, City
 from byway.geo.grid import METRES_PER_DEGREE, Floats, distance_m
 from byway.geo.lookup import NICKNAMES, best_town
-from byway.geo.names import slug, words
+from byway.geo.names import name_key, slug, words
 from byway.geo.territories import Territory, territories
-from byway.geo.towns import name_key, towns
+from byway.geo.towns import towns
 
 _SUGGESTIONS = 5
 # A town does not answer to the bare name of a territory elsewhere with this many times its people.
@@ -133,11 +133,11 @@ def _qualified_town(parts: list[str], within: list[list[Territory]]) -> int | No
 
 
 def _namesakes(parts: list[str], territory: Territory) -> list[int]:
-    return [town for town in towns().by_name.get(name_key(parts), []) if territory.holds(town)]
+    return [town for town in towns().by_name[name_key(parts)] if territory.holds(town)]
 
 
 def _unique_name(town: int) -> str:
-    """The shortest of "London", "London, Ontario", "London, Canada" and "London, Canada (2)" that finds it."""
+    """The first of "London", "London, Ontario", "London, Canada" and "London, Canada (2)" to find it."""
     table = towns()
     name, country = table.name[town], table.country[town]
     if _find_town(words(name)) == town:

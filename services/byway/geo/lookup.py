@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from byway.geo.names import words
+from byway.geo.names import name_key, words
 from byway.geo.territories import Territory
-from byway.geo.towns import name_key, towns
+from byway.geo.towns import towns
 
 # Short forms that people use and GeoNames lacks, or gives to an airport.
 NICKNAMES = {
@@ -52,10 +52,10 @@ def best_town(key: str, within: Sequence[Sequence[Territory]] = ()) -> int | Non
                 return town
         return None
 
-    own = first(table.by_name.get(key, ()))
+    own = first(table.by_name[key])
     if own is not None and table.population[own] >= _SURE_POPULATION:
         return own
-    other = first(table.by_other_name.get(key, ()))
+    other = first(table.by_other_name[key])
     if own is None or other is None:
         return other if own is None else own
     return other if table.population[other] > _OWN_NAME_WEIGHT * table.population[own] else own

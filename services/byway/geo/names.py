@@ -2,10 +2,12 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 # Letters that Unicode does not split into a base and an accent, and marks that do not part words.
 _PLAIN = dict(zip("øłđðħı", "olddhi", strict=True)) | {"æ": "ae", "œ": "oe", "þ": "th"}
 _PLAIN |= dict.fromkeys("'’‘`ʻʼʾʿ", "")
+_SHORT_WORDS = {"saint": "st", "sankt": "st", "sainte": "ste", "fort": "ft", "mount": "mt"}
 _ACCENTS = re.compile("[\u0300-\u036f]+")
 
 
@@ -37,3 +39,13 @@ def words(text: str) -> list[str]:
 def slug(text: str) -> str:
     """An id of letters, digits and '-': "Kyōto" is "kyoto", "New York" is "new-york", 京都 stays."""
     return "-".join(words(text))
+
+
+def name_key(parts: Iterable[str]) -> str:
+    """The form in which names are compared, from their `words`. Spacing does not count."""
+    return "".join([_SHORT_WORDS.get(word, word) for word in parts])
+
+
+def is_code(key: str) -> bool:
+    """Whether a `name_key` is as short as the code of a state, a country or an airport."""
+    return len(key) <= 3 and key.isascii()

@@ -5,9 +5,8 @@ import unicodedata
 from typing import NamedTuple
 
 from byway.geo.lookup import is_town_name
-from byway.geo.names import words
+from byway.geo.names import is_code, name_key, words
 from byway.geo.territories import territories
-from byway.geo.towns import is_code, name_key
 
 _LIST_BREAK = re.compile(r"[;/|・•·>→&+]")
 _PHRASE_BREAK = re.compile(r"[,()、]|\s-+\s")
