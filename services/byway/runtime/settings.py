@@ -104,6 +104,11 @@ class Settings(BaseSettings):
     vocabulary: Path | None = None
     """A file that extends the vocabulary of sights."""
 
+    flickr_key: SecretStr | None = None
+    """The API key that `byway crawl` uses."""
+    flickr_url: str = "https://api.flickr.com/services/rest/"
+    """The endpoint of Flickr's API."""
+
     def address_of(self, service: str) -> str:
         return getattr(self, f"{service}_address") or f"127.0.0.1:{PORTS[service]}"
 
