@@ -18,7 +18,7 @@ def reasons(row: dict[str, Any]) -> tuple[list[str], list[str]]:
     findings = [(row["part_base"] + row["part_history"], _history(row))]
     for part, towards_local, towards_visitor in (
         ("elsewhere", _elsewhere(row), _elsewhere(row)),
-        ("places", "Goes where mostly locals go", "Goes where mostly visitors go"),
+        ("places", "Keeps away from the places that visitors favour", "Goes where mostly visitors go"),
         ("friends", "Friendships lead to locals", "Friendships lead to people from elsewhere"),
         ("home", "States a home in the city", "States a home elsewhere"),
     ):
@@ -56,7 +56,10 @@ def _verdict(log_odds: float) -> str:
 def _missing(row: dict[str, Any]) -> list[str]:
     gaps = (
         (not row["days_elsewhere"] and not row["part_elsewhere"], "No photos from outside the city."),
-        (not row["part_places"], "No photos at places that others photograph."),
+        (
+            abs(row["part_places"]) < 1e-9,
+            "No photos with exact coordinates at places that others photograph.",
+        ),
         (not row["in_degree"] and not row["out_degree"], "No friendships."),
         (row["social"] is None, "No social score: nobody states a home in the city."),
         (row["home"] is None, "No stated home that could be placed."),

@@ -12,6 +12,7 @@ from byway.evaluation.held_out import judged
 from byway.evaluation.results import Chart, Section
 
 _PROBABILITIES = ("fused", "svm", "location")
+_MAY_BE_ABSENT = ("social", "location", "svm", "dwe")
 _REPRESENTATIVES = 10
 
 
@@ -26,15 +27,18 @@ def compare_methods(people: pl.DataFrame, scores: dict[str, Floats]) -> Section:
     rows = judged(people)
     truth = column(people, "truth")[rows]
     scores = {name: values[rows] for name, values in scores.items()}
+    absent = [name for name in _MAY_BE_ABSENT if name not in scores]
     calibration = {
         name: metrics.calibration(scores[name], truth)[:2] for name in _PROBABILITIES if name in scores
     }
     return Section(
         "methods",
         "Authority, by method",
-        f"{len(truth):,} people, {int(truth.sum()):,} of them familiar. AUC has a 95% interval. Accuracy is "
-        "at 0.5 for fused, svm, location and span (Fischer's rule); the others get their best threshold, "
-        "which flatters them. Lower is better for brier and calibration_error.",
+        f"{len(truth):,} people of the truth have photos here, {int(truth.sum()):,} of them familiar. No "
+        "score uses its person's own label or stated home. AUC has a 95% interval. Accuracy is at 0.5 for "
+        "fused, svm, location and span (Fischer's rule); the others get their best threshold, which "
+        "flatters them. Lower is better for brier and calibration_error."
+        + (f" The city lacks the evidence for {', '.join(absent)}." if absent else ""),
         pl.DataFrame([_measure(name, values, truth) for name, values in scores.items()]),
         [
             _roc_chart("ROC, everyone", scores, truth),

@@ -1,18 +1,32 @@
 """How well each ranking finds the spots known to be obscure (the paper's Fig. 10)."""
 
-from typing import Any
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
 from byway.ensemble.evidence import Floats, Ints, column
-from byway.errors import InvalidInput
+from byway.errors import InvalidInput, NotReady
 from byway.evaluation import metrics
 from byway.evaluation.results import Chart, Section
 from byway.geo.grid import distance_m
 
+if TYPE_CHECKING:
+    from byway.client import Client
+
 # A known place is the nearest spot, if it lies within this of the spot's edge.
 MATCH_DISTANCE_M = 150
+_CONTRAST_METHODS = ("fused", "social", "temporal", "svm", "dwe")
+
+
+def fetch_rankings(client: "Client", city: str) -> dict[str, pl.DataFrame]:
+    """The default ranking, and Eq. 10's under each method that the city has the evidence for."""
+    rankings = {"share, fused": client.spots(city, limit=0)}
+    for method in _CONTRAST_METHODS:
+        with suppress(NotReady):
+            rankings[f"contrast, {method}"] = client.spots(city, score="contrast", method=method, limit=0)
+    return rankings
 
 
 def compare_spots(truth: pl.DataFrame, rankings: dict[str, pl.DataFrame]) -> Section:
