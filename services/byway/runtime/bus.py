@@ -31,7 +31,6 @@ class Message(NamedTuple):
     partition: int
     offset: int
     value: bytes
-    key: bytes = b""
 
 
 class Subscription(Protocol):

@@ -41,5 +41,13 @@ def latest_rows(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     return whole if last.all() else whole.filter(last)
 
 
+def tombstones(frame: pl.DataFrame, *kept: str) -> pl.DataFrame:
+    """Rows that remove those of `frame`. They have its columns, all null but for `key` and those `kept`."""
+    blanks = [
+        pl.lit(None, dtype).alias(name) for name, dtype in frame.schema.items() if name not in ("key", *kept)
+    ]
+    return frame.with_columns(blanks).with_columns(gone=pl.lit(True))
+
+
 def live(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.filter(~frame["gone"]) if frame["gone"].any() else frame

@@ -184,7 +184,7 @@ class KafkaSubscription(kafka.ConsumerRebalanceListener):  # type: ignore[misc]
         batches = self._consumer.poll(timeout_ms=timeout_s * 1000)
         started = self.started()
         return [
-            Message(record.partition, record.offset + self._base, record.value or b"", record.key or b"")
+            Message(record.partition, record.offset + self._base, record.value or b"")
             for partition, records in batches.items()
             if partition.partition in started
             for record in records

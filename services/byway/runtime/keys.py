@@ -24,6 +24,10 @@ def person_keys(source: str, user_ids: pl.Series) -> Keys:
     return mix(text_keys(user_ids), text_key(source))
 
 
+def city_partition(city: str, partitions: int) -> int:
+    return text_key(city) % partitions
+
+
 def _scramble(keys: Keys) -> Keys:
     keys = (keys ^ (keys >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     keys = (keys ^ (keys >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)

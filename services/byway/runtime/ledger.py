@@ -5,7 +5,7 @@ A ledger's manifest, in `<worker>.ledgers`, lists its segments, in `<worker>.seg
 """
 
 import uuid
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import polars as pl
@@ -53,7 +53,9 @@ def read_ledger(
             return Delta(rows, reset, manifest["version"])
         # The writer merged segments after the manifest was read.
         [manifest] = store.get(f"{worker}.ledgers", [manifest["_id"]])
-    raise Unavailable(f"The table {manifest['_id']} of {worker} lacks a segment. Try again, or restore a backup.")
+    raise Unavailable(
+        f"The table {manifest['_id']} of {worker} lacks a segment. Try again, or restore a backup."
+    )
 
 
 class Ledger:
@@ -96,8 +98,8 @@ class Ledger:
         return None if rows is None or rows.is_empty() else rows
 
     def purge(self) -> None:
-        """Erases what is left of removed rows."""
-        if self.manifest["tombstones"]:
+        """Erases what is left of removed and replaced rows."""
+        if self.manifest["tombstones"] or self.manifest["waste"]:
             self.replace(self.read())
 
     def flush(self, version: int, changes: Changes) -> None:
@@ -160,20 +162,29 @@ class Ledgers:
         """The city's table, or with an empty city the shard's own."""
         if (city, table) not in self._ledgers:
             manifest = {"_id": ledger_id(city, table, self._shard), "group": str(self._shard), "city": city}
-            manifest |= {"table": table, "version": 0, "floor": 0, "waste": 0, "tombstones": 0, "segments": []}  # type: ignore[dict-item]
+            manifest |= {
+                "table": table,
+                "version": 0,
+                "floor": 0,
+                "waste": 0,
+                "tombstones": 0,
+                "segments": [],
+            }  # type: ignore[dict-item]
             self._ledgers[city, table] = Ledger(self._store, self._worker, manifest)
         return self._ledgers[city, table]
 
     def cities(self, table: str) -> list[str]:
         return [city for city, name in self._ledgers if name == table]
 
-    def changed_cities(self) -> set[str]:
-        return {city for (city, _), ledger in self._ledgers.items() if ledger.changed}
+    @property
+    def changed(self) -> bool:
+        return self._purging or any(ledger.changed for ledger in self._ledgers.values())
 
-    def purge(self) -> None:
-        """Erases removed rows, and segments that a crashed worker staged and never committed."""
-        for ledger in self._ledgers.values():
-            ledger.purge()
+    def purge(self, cities: Collection[str] = ()) -> None:
+        """Erases removed rows, the replaced rows of `cities`, and segments that a crashed worker staged."""
+        for (city, _), ledger in self._ledgers.items():
+            if city in cities or ledger.manifest["tombstones"]:
+                ledger.purge()
         self._purging = True
 
     def flush(self, version: int, changes: Changes) -> None:

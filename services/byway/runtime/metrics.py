@@ -13,7 +13,13 @@ DEAD_LETTERS = Counter("byway_dead_letters", "Kafka messages set aside.")
 LAG = Gauge("byway_lag_batches", "Acknowledged batches that the service has not applied.", ["service"])
 STALENESS = Gauge("byway_staleness_seconds", "Age of the oldest write not applied yet.", ["service"])
 UNSETTLED = Gauge("byway_unsettled_cities", "Cities whose main fits are due.", ["service"])
-READY = Gauge("byway_ready", "1 while the service reaches its dependencies and has missed no event.", ["service"])
-STEP_SECONDS = Histogram("byway_step_seconds", "Time to score and commit a step.", ["worker"], buckets=_SECONDS)
+READY = Gauge(
+    "byway_ready", "1 while the service reaches its dependencies and has missed no event.", ["service"]
+)
+STEP_SECONDS = Histogram(
+    "byway_step_seconds", "Time to score and commit a step.", ["worker"], buckets=_SECONDS
+)
 WORKER_FAILURES = Counter("byway_worker_failures", "Times that a worker had to restore a shard.", ["worker"])
-REFIT_SECONDS = Histogram("byway_refit_seconds", "Time to rerun a city's fits.", ["worker", "lane"], buckets=_SECONDS)
+REFIT_SECONDS = Histogram(
+    "byway_refit_seconds", "Time to rerun a city's fits.", ["worker", "lane"], buckets=_SECONDS
+)

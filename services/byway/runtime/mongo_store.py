@@ -20,11 +20,17 @@ def _reachable() -> Iterator[None]:
         yield
     except errors.PyMongoError as error:
         # A connection failure's own text is a dump of the topology.
-        cause = error.details.get("errmsg") if isinstance(error, errors.OperationFailure) and error.details else None
+        cause = (
+            error.details.get("errmsg")
+            if isinstance(error, errors.OperationFailure) and error.details
+            else None
+        )
         raise Unavailable(f"MongoDB is out of reach ({cause or type(error).__name__}). Try again.") from error
 
 
 class MongoStore:
+    readable = True
+
     def __init__(self, uri: str, database: str) -> None:
         try:
             self._client: pymongo.MongoClient[Document] = pymongo.MongoClient(
@@ -59,7 +65,9 @@ class MongoStore:
                 writes: list[DeleteMany | ReplaceOne[Document]] = []
                 if name in changes.deletes:
                     writes.append(DeleteMany({"_id": {"$in": changes.deletes[name]}}))
-                writes += [ReplaceOne({"_id": doc["_id"]}, doc, upsert=True) for doc in changes.puts.get(name, ())]
+                writes += [
+                    ReplaceOne({"_id": doc["_id"]}, doc, upsert=True) for doc in changes.puts.get(name, ())
+                ]
                 self._db[name].bulk_write(writes, session=session)
 
         if not changes.puts and not changes.deletes:
@@ -78,7 +86,10 @@ class MongoStore:
     @_reachable()
     def ensure(self, collection: str, document: Document) -> Document:
         stored = self._db[collection].find_one_and_update(
-            {"_id": document["_id"]}, {"$setOnInsert": document}, upsert=True, return_document=ReturnDocument.AFTER
+            {"_id": document["_id"]},
+            {"$setOnInsert": document},
+            upsert=True,
+            return_document=ReturnDocument.AFTER,
         )
         assert stored is not None
         return stored
@@ -89,7 +100,9 @@ class MongoStore:
 
     @_reachable()
     def find(self, collection: str, group: str | None = None, after: int = 0) -> list[Document]:
-        return list(self._db[collection].find({} if group is None else {"group": group, "version": {"$gt": after}}))
+        return list(
+            self._db[collection].find({} if group is None else {"group": group, "version": {"$gt": after}})
+        )
 
     @_reachable()
     def ids(self, collection: str, group: str) -> list[str]:

@@ -52,6 +52,8 @@ class Database:
 
 
 class SqliteStore:
+    readable = False
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -68,7 +70,9 @@ class SqliteStore:
                 raise Fenced
             _put(db, f"{worker}.heads", [head])
             for name, ids in changes.deletes.items():
-                db.executemany("DELETE FROM documents WHERE collection = ? AND id = ?", [(name, i) for i in ids])
+                db.executemany(
+                    "DELETE FROM documents WHERE collection = ? AND id = ?", [(name, i) for i in ids]
+                )
             for name, documents in changes.puts.items():
                 _put(db, name, documents)
 
@@ -90,12 +94,16 @@ class SqliteStore:
     def find(self, collection: str, group: str | None = None, after: int = 0) -> list[Document]:
         where, values = ("", ()) if group is None else (" AND grp = ? AND version > ?", (group, after))
         with self._database.transaction() as db:
-            rows = db.execute(f"SELECT body FROM documents WHERE collection = ?{where}", (collection, *values))
+            rows = db.execute(
+                f"SELECT body FROM documents WHERE collection = ?{where}", (collection, *values)
+            )
             return [bson.decode(body) for (body,) in rows]
 
     def ids(self, collection: str, group: str) -> list[str]:
         with self._database.transaction() as db:
-            rows = db.execute("SELECT id FROM documents WHERE collection = ? AND grp = ?", (collection, group))
+            rows = db.execute(
+                "SELECT id FROM documents WHERE collection = ? AND grp = ?", (collection, group)
+            )
             return [found for (found,) in rows]
 
     def close(self) -> None:
@@ -108,7 +116,9 @@ def _get(db: sqlite3.Connection, collection: str, ids: Sequence[str]) -> list[Do
 
 
 def _put(db: sqlite3.Connection, collection: str, documents: Sequence[Document]) -> None:
-    rows = [(collection, doc["_id"], doc.get("group"), doc.get("version"), bson.encode(doc)) for doc in documents]
+    rows = [
+        (collection, doc["_id"], doc.get("group"), doc.get("version"), bson.encode(doc)) for doc in documents
+    ]
     db.executemany("INSERT OR REPLACE INTO documents VALUES (?, ?, ?, ?, ?)", rows)
 
 
@@ -161,7 +171,9 @@ class SqliteSubscription:
 
     def _read(self, db: sqlite3.Connection) -> list[Message]:
         messages = []
-        query = "SELECT position, value FROM log WHERE topic = ? AND part = ? AND position >= ? ORDER BY position"
+        query = (
+            "SELECT position, value FROM log WHERE topic = ? AND part = ? AND position >= ? ORDER BY position"
+        )
         for partition, start in self._positions.items():
             size = 0
             for offset, value in db.execute(query, (self._topic, partition, start)):

@@ -30,6 +30,7 @@ class Input(_message.Message):
     ROWS_FIELD_NUMBER: _builtins.int
     COMMAND_FIELD_NUMBER: _builtins.int
     ORIGIN_FIELD_NUMBER: _builtins.int
+    SOURCE_FIELD_NUMBER: _builtins.int
     format: _builtins.int
     """The format version."""
     kind: _builtins.str
@@ -38,6 +39,8 @@ class Input(_message.Message):
     """The records, as Arrow IPC."""
     origin: _builtins.int
     """For rows with an `origin_offset`, the partition of the photos topic that they came from."""
+    source: _builtins.str
+    """The source of the records."""
     @_builtins.property
     def command(self) -> Global___Command:
         """The command."""
@@ -50,10 +53,11 @@ class Input(_message.Message):
         rows: _builtins.bytes = ...,
         command: Global___Command | None = ...,
         origin: _builtins.int = ...,
+        source: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["command", b"command"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["command", b"command", "format", b"format", "kind", b"kind", "origin", b"origin", "rows", b"rows"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["command", b"command", "format", b"format", "kind", b"kind", "origin", b"origin", "rows", b"rows", "source", b"source"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -128,6 +132,7 @@ class Facts(_message.Message):
     REBUILD_BEGINS_FIELD_NUMBER: _builtins.int
     REBUILD_ENDS_FIELD_NUMBER: _builtins.int
     SETTLE_FIELD_NUMBER: _builtins.int
+    ONLY_FOR_FIELD_NUMBER: _builtins.int
     format: _builtins.int
     """The format version."""
     source: _builtins.int
@@ -135,13 +140,15 @@ class Facts(_message.Message):
     through: _builtins.int
     """With this message, all that the shard has to say about earlier input offsets has been sent."""
     position: _builtins.int
-    """The input offset that caused the fields below."""
+    """The first input offset that the message is about."""
     purge: _builtins.bool
     """Erase all trace of the rows removed so far."""
-    rebuild_begins: _builtins.str
-    """This service, or "all", is about to get all of the shard's rows again."""
-    rebuild_ends: _builtins.str
-    """It has them now, and drops the shard's rows that did not come again."""
+    rebuild_begins: _builtins.bool
+    """All of the shard's rows are about to come again."""
+    rebuild_ends: _builtins.bool
+    """They have come. Drop the shard's rows that did not."""
+    only_for: _builtins.str
+    """If set, other services only note `through`."""
     @_builtins.property
     def rows(self) -> _containers.RepeatedCompositeFieldContainer[Global___Rows]:
         """Additions and removals."""
@@ -164,13 +171,14 @@ class Facts(_message.Message):
         position: _builtins.int = ...,
         cities: _abc.Iterable[Global___CityChange] | None = ...,
         purge: _builtins.bool = ...,
-        rebuild_begins: _builtins.str = ...,
-        rebuild_ends: _builtins.str = ...,
+        rebuild_begins: _builtins.bool = ...,
+        rebuild_ends: _builtins.bool = ...,
         settle: Global___Settle | None = ...,
+        only_for: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["settle", b"settle"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cities", b"cities", "format", b"format", "position", b"position", "purge", b"purge", "rebuild_begins", b"rebuild_begins", "rebuild_ends", b"rebuild_ends", "rows", b"rows", "settle", b"settle", "source", b"source", "through", b"through"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cities", b"cities", "format", b"format", "only_for", b"only_for", "position", b"position", "purge", b"purge", "rebuild_begins", b"rebuild_begins", "rebuild_ends", b"rebuild_ends", "rows", b"rows", "settle", b"settle", "source", b"source", "through", b"through"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -26,7 +26,7 @@ from byway.v1 import common_pb2 as byway_dot_v1_dot_common__pb2
 from byway.v1 import gateway_pb2 as byway_dot_v1_dot_gateway__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x62yway/v1/internal.proto\x12\x08\x62yway.v1\x1a\x15\x62yway/v1/common.proto\x1a\x16\x62yway/v1/gateway.proto\"C\n\x12GetProgressRequest\x12\x0f\n\x07service\x18\x01 \x01(\t\x12\x1c\n\x04wait\x18\x02 \x01(\x0b\x32\x0e.byway.v1.Wait\">\n\x13GetProgressResponse\x12\'\n\x06status\x18\x01 \x01(\x0b\x32\x17.byway.v1.ServiceStatus\"+\n\tSelection\x12\r\n\x05table\x18\x01 \x01(\t\x12\x0f\n\x07\x63olumns\x18\x02 \x03(\t\"\xde\x01\n\x0e\x43hangesRequest\x12\x0f\n\x07service\x18\x01 \x01(\t\x12\x0e\n\x06\x63ities\x18\x02 \x03(\t\x12#\n\x06tables\x18\x03 \x03(\x0b\x32\x13.byway.v1.Selection\x12\x32\n\x05since\x18\x04 \x03(\x0b\x32#.byway.v1.ChangesRequest.SinceEntry\x12\x10\n\x08\x66rontier\x18\x05 \x03(\x04\x12\x12\n\npatience_s\x18\x06 \x01(\x01\x1a,\n\nSinceEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\"9\n\tUnsettled\x12\x0c\n\x04\x63ity\x18\x01 \x01(\t\x12\x0c\n\x04lane\x18\x02 \x01(\t\x12\x10\n\x08\x66rontier\x18\x03 \x03(\x04\"\xf1\x01\n\x0f\x43hangesResponse\x12\x10\n\x08\x66rontier\x18\x01 \x03(\x04\x12\x39\n\x08versions\x18\x02 \x03(\x0b\x32\'.byway.v1.ChangesResponse.VersionsEntry\x12&\n\tunsettled\x18\x03 \x03(\x0b\x32\x13.byway.v1.Unsettled\x12\x0c\n\x04\x63ity\x18\x04 \x01(\t\x12\r\n\x05table\x18\x05 \x01(\t\x12\r\n\x05reset\x18\x06 \x01(\x08\x12\x0c\n\x04rows\x18\x07 \x01(\x0c\x1a/\n\rVersionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\x32\xab\x01\n\x0fInternalService\x12P\n\x0bGetProgress\x12\x1c.byway.v1.GetProgressRequest\x1a\x1d.byway.v1.GetProgressResponse\"\x04\xa8\xe3\x18\x03\x12\x46\n\x07\x43hanges\x12\x18.byway.v1.ChangesRequest\x1a\x19.byway.v1.ChangesResponse\"\x04\xa8\xe3\x18\x03\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x62yway/v1/internal.proto\x12\x08\x62yway.v1\x1a\x15\x62yway/v1/common.proto\x1a\x16\x62yway/v1/gateway.proto\"C\n\x12GetProgressRequest\x12\x0f\n\x07service\x18\x01 \x01(\t\x12\x1c\n\x04wait\x18\x02 \x01(\x0b\x32\x0e.byway.v1.Wait\">\n\x13GetProgressResponse\x12\'\n\x06status\x18\x01 \x01(\x0b\x32\x17.byway.v1.ServiceStatus\"+\n\tSelection\x12\r\n\x05table\x18\x01 \x01(\t\x12\x0f\n\x07\x63olumns\x18\x02 \x03(\t\"\xf1\x01\n\x0e\x43hangesRequest\x12\x0f\n\x07service\x18\x01 \x01(\t\x12\x0e\n\x06\x63ities\x18\x02 \x03(\t\x12#\n\x06tables\x18\x03 \x03(\x0b\x32\x13.byway.v1.Selection\x12\x32\n\x05since\x18\x04 \x03(\x0b\x32#.byway.v1.ChangesRequest.SinceEntry\x12\x10\n\x08\x66rontier\x18\x05 \x03(\x04\x12\x12\n\npatience_s\x18\x06 \x01(\x01\x12\x11\n\tpartition\x18\x07 \x01(\r\x1a,\n\nSinceEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\"9\n\tUnsettled\x12\x0c\n\x04\x63ity\x18\x01 \x01(\t\x12\x0c\n\x04lane\x18\x02 \x01(\t\x12\x10\n\x08\x66rontier\x18\x03 \x03(\x04\"\x80\x02\n\x0f\x43hangesResponse\x12\x10\n\x08\x66rontier\x18\x01 \x03(\x04\x12\x39\n\x08versions\x18\x02 \x03(\x0b\x32\'.byway.v1.ChangesResponse.VersionsEntry\x12&\n\tunsettled\x18\x03 \x03(\x0b\x32\x13.byway.v1.Unsettled\x12\x0c\n\x04\x63ity\x18\x04 \x01(\t\x12\r\n\x05table\x18\x05 \x01(\t\x12\r\n\x05reset\x18\x06 \x01(\x08\x12\x0c\n\x04rows\x18\x07 \x01(\x0c\x12\r\n\x05shard\x18\x08 \x01(\r\x1a/\n\rVersionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\r\x12\r\n\x05value\x18\x02 \x01(\x04:\x02\x38\x01\x32\xab\x01\n\x0fInternalService\x12P\n\x0bGetProgress\x12\x1c.byway.v1.GetProgressRequest\x1a\x1d.byway.v1.GetProgressResponse\"\x04\xa8\xe3\x18\x03\x12\x46\n\x07\x43hanges\x12\x18.byway.v1.ChangesRequest\x1a\x19.byway.v1.ChangesResponse\"\x04\xa8\xe3\x18\x03\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -48,15 +48,15 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SELECTION']._serialized_start=217
   _globals['_SELECTION']._serialized_end=260
   _globals['_CHANGESREQUEST']._serialized_start=263
-  _globals['_CHANGESREQUEST']._serialized_end=485
-  _globals['_CHANGESREQUEST_SINCEENTRY']._serialized_start=441
-  _globals['_CHANGESREQUEST_SINCEENTRY']._serialized_end=485
-  _globals['_UNSETTLED']._serialized_start=487
-  _globals['_UNSETTLED']._serialized_end=544
-  _globals['_CHANGESRESPONSE']._serialized_start=547
-  _globals['_CHANGESRESPONSE']._serialized_end=788
-  _globals['_CHANGESRESPONSE_VERSIONSENTRY']._serialized_start=741
-  _globals['_CHANGESRESPONSE_VERSIONSENTRY']._serialized_end=788
-  _globals['_INTERNALSERVICE']._serialized_start=791
-  _globals['_INTERNALSERVICE']._serialized_end=962
+  _globals['_CHANGESREQUEST']._serialized_end=504
+  _globals['_CHANGESREQUEST_SINCEENTRY']._serialized_start=460
+  _globals['_CHANGESREQUEST_SINCEENTRY']._serialized_end=504
+  _globals['_UNSETTLED']._serialized_start=506
+  _globals['_UNSETTLED']._serialized_end=563
+  _globals['_CHANGESRESPONSE']._serialized_start=566
+  _globals['_CHANGESRESPONSE']._serialized_end=822
+  _globals['_CHANGESRESPONSE_VERSIONSENTRY']._serialized_start=775
+  _globals['_CHANGESRESPONSE_VERSIONSENTRY']._serialized_end=822
+  _globals['_INTERNALSERVICE']._serialized_start=825
+  _globals['_INTERNALSERVICE']._serialized_end=996
 # @@protoc_insertion_point(module_scope)

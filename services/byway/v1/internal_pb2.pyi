@@ -132,10 +132,13 @@ class ChangesRequest(_message.Message):
     SINCE_FIELD_NUMBER: _builtins.int
     FRONTIER_FIELD_NUMBER: _builtins.int
     PATIENCE_S_FIELD_NUMBER: _builtins.int
+    PARTITION_FIELD_NUMBER: _builtins.int
     service: _builtins.str
     """The service asked."""
     patience_s: _builtins.float
     """How long to hold it at most. Then it comes with the frontier reached."""
+    partition: _builtins.int
+    """The partition of the cities."""
     @_builtins.property
     def cities(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """City ids."""
@@ -161,10 +164,11 @@ class ChangesRequest(_message.Message):
         since: _abc.Mapping[_builtins.int, _builtins.int] | None = ...,
         frontier: _abc.Iterable[_builtins.int] | None = ...,
         patience_s: _builtins.float = ...,
+        partition: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cities", b"cities", "frontier", b"frontier", "patience_s", b"patience_s", "service", b"service", "since", b"since", "tables", b"tables"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cities", b"cities", "frontier", b"frontier", "partition", b"partition", "patience_s", b"patience_s", "service", b"service", "since", b"since", "tables", b"tables"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -235,14 +239,17 @@ class ChangesResponse(_message.Message):
     TABLE_FIELD_NUMBER: _builtins.int
     RESET_FIELD_NUMBER: _builtins.int
     ROWS_FIELD_NUMBER: _builtins.int
+    SHARD_FIELD_NUMBER: _builtins.int
     city: _builtins.str
     """The city of the rows."""
     table: _builtins.str
     """Their table."""
     reset: _builtins.bool
-    """The table was rewritten, so what the caller holds of it is void."""
+    """The shard's whole table follows, so what the caller holds from that shard is void."""
     rows: _builtins.bytes
     """Arrow IPC."""
+    shard: _builtins.int
+    """The shard that the rows come from."""
     @_builtins.property
     def frontier(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """The input offsets applied."""
@@ -265,10 +272,11 @@ class ChangesResponse(_message.Message):
         table: _builtins.str = ...,
         reset: _builtins.bool = ...,
         rows: _builtins.bytes = ...,
+        shard: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["city", b"city", "frontier", b"frontier", "reset", b"reset", "rows", b"rows", "table", b"table", "unsettled", b"unsettled", "versions", b"versions"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["city", b"city", "frontier", b"frontier", "reset", b"reset", "rows", b"rows", "shard", b"shard", "table", b"table", "unsettled", b"unsettled", "versions", b"versions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -42,6 +42,7 @@ class Photo(_message.Message):
     LICENSE_FIELD_NUMBER: _builtins.int
     REVISION_FIELD_NUMBER: _builtins.int
     DELETED_FIELD_NUMBER: _builtins.int
+    SOURCE_FIELD_NUMBER: _builtins.int
     user_id: _builtins.str
     """Who took it."""
     taken_at: _builtins.str
@@ -72,6 +73,8 @@ class Photo(_message.Message):
     """A photo or deletion with a lower revision than the stored one is ignored."""
     deleted: _builtins.bool
     """Withdraws the photo. Only its identity is needed."""
+    source: _builtins.str
+    """On the photos topic, the source that scopes the ids. Calls name the source in the request instead."""
     @_builtins.property
     def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Its tags."""
@@ -95,10 +98,11 @@ class Photo(_message.Message):
         license: _builtins.str = ...,
         revision: _builtins.int = ...,
         deleted: _builtins.bool = ...,
+        source: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_accuracy", b"_accuracy", "_comments", b"_comments", "_favorites", b"_favorites", "_lat", b"_lat", "_lon", b"_lon", "_views", b"_views", "accuracy", b"accuracy", "comments", b"comments", "favorites", b"favorites", "lat", b"lat", "lon", b"lon", "views", b"views"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_accuracy", b"_accuracy", "_comments", b"_comments", "_favorites", b"_favorites", "_lat", b"_lat", "_lon", b"_lon", "_views", b"_views", "accuracy", b"accuracy", "comments", b"comments", "deleted", b"deleted", "favorites", b"favorites", "lat", b"lat", "license", b"license", "lon", b"lon", "photo_id", b"photo_id", "revision", b"revision", "tags", b"tags", "taken_at", b"taken_at", "thumbnail_url", b"thumbnail_url", "title", b"title", "url", b"url", "user_id", b"user_id", "views", b"views"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_accuracy", b"_accuracy", "_comments", b"_comments", "_favorites", b"_favorites", "_lat", b"_lat", "_lon", b"_lon", "_views", b"_views", "accuracy", b"accuracy", "comments", b"comments", "deleted", b"deleted", "favorites", b"favorites", "lat", b"lat", "license", b"license", "lon", b"lon", "photo_id", b"photo_id", "revision", b"revision", "source", b"source", "tags", b"tags", "taken_at", b"taken_at", "thumbnail_url", b"thumbnail_url", "title", b"title", "url", b"url", "user_id", b"user_id", "views", b"views"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__accuracy: _TypeAlias = _typing.Literal["accuracy"]  # noqa: Y015
     _WhichOneofArgType__accuracy: _TypeAlias = _typing.Literal["_accuracy", b"_accuracy"]  # noqa: Y015
@@ -280,8 +284,13 @@ class Column(_message.Message):
     INTEGERS_FIELD_NUMBER: _builtins.int
     FLAGS_FIELD_NUMBER: _builtins.int
     MISSING_FIELD_NUMBER: _builtins.int
+    PACKED_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The field's name."""
+    packed: _builtins.bytes
+    """In a request, a faster form of any list: little-endian 8-byte numbers or integers, one byte a flag, or
+    UTF-8 texts that each end in a NUL byte.
+    """
     @_builtins.property
     def texts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Values of a text field. An empty text is a missing one."""
@@ -311,10 +320,11 @@ class Column(_message.Message):
         integers: _abc.Iterable[_builtins.int] | None = ...,
         flags: _abc.Iterable[_builtins.bool] | None = ...,
         missing: _abc.Iterable[_builtins.int] | None = ...,
+        packed: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["flags", b"flags", "integers", b"integers", "missing", b"missing", "name", b"name", "numbers", b"numbers", "texts", b"texts"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["flags", b"flags", "integers", b"integers", "missing", b"missing", "name", b"name", "numbers", b"numbers", "packed", b"packed", "texts", b"texts"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,0 +1,1 @@
+"""The composition root: puts services, a bus and a store together into a process."""

@@ -1,0 +1,100 @@
+"""One process: some of the services, their workers, and the gRPC server that answers for them."""
+
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from functools import partial
+from importlib import import_module
+
+from google.protobuf.descriptor import MethodDescriptor
+
+from byway.gateway.api import Api as GatewayApi
+from byway.runtime.internal import InternalApi, workers_of
+from byway.runtime.node import Node
+from byway.runtime.remote import Peers
+from byway.runtime.rpc import Handler, Health, Server, handlers_of, join_address
+from byway.runtime.settings import SERVICES, Settings
+from byway.runtime.worker import Worker
+
+# Modules are imported when they are needed, since a command that only reads starts no worker.
+_WORKER_MODULES = {"ingest_intake": "ingest.intake", "graph_edges": "graph.edges"}
+_MONITOR_S = 2.0
+_GRACE_S = 2.0
+_JOIN_S = 30.0
+
+
+class Process:
+    """Runs `services` on `node`; or, with neither, the gateway alone. With all six it is its own gateway."""
+
+    def __init__(
+        self, settings: Settings, port: int, node: Node | None = None, services: Sequence[str] = ()
+    ) -> None:
+        self._settings, self._node, self._services = settings, node, services
+        self._workers: list[Worker] = []
+        self._lock = threading.Lock()
+        self._stopping = node.stopping if node else threading.Event()
+        self._ready = node is None or node.on_demand
+        self.peers = node.peers if node else Peers(settings)
+        self.health = Health(
+            lambda: self._ready and not self._stopping.is_set(),
+            lambda: all(each.lively for each in self._workers),
+        )
+        self._internal = InternalApi(node, services) if node else None
+        self._server = Server(settings, port, self._handlers(), self.health)
+        host = "localhost" if settings.host in ("0.0.0.0", "::") else settings.host
+        self.address = join_address(host, self._server.port)
+        if len(services) == len(SERVICES):
+            self.peers.all_at = self.address
+        if node:
+            node.start_workers = self._start_workers
+            if not node.on_demand:
+                self._start_workers()
+                threading.Thread(target=self._monitor, name="monitor", daemon=True).start()
+
+    def close(self) -> None:
+        """Lets each worker finish its step and leave its group, then stops answering."""
+        with self._lock:
+            self._stopping.set()
+        if self._node:
+            self._node.announce_commit()
+        with ExitStack() as closing:
+            closing.callback(self.peers.close)
+            closing.callback(self._server.stop, 0 if self._node and self._node.on_demand else _GRACE_S)
+            for worker in self._workers:
+                worker.join(_JOIN_S)
+
+    def _handlers(self) -> dict[str, Callable[[MethodDescriptor], Handler]]:
+        handlers = {name: _lazily(name, self._node) for name in self._services if self._node}
+        if self._internal:
+            handlers["internal"] = handlers_of(self._internal)
+        if len(self._services) in (0, len(SERVICES)):
+            gateway = GatewayApi(self.peers)
+            handlers = (
+                {name: partial(gateway.proxy, name) for name in SERVICES}
+                | handlers
+                | {"gateway": handlers_of(gateway)}
+            )
+        return handlers
+
+    def _start_workers(self) -> None:
+        with self._lock:
+            if self._node and not self._workers and not self._stopping.is_set():
+                for name in (name for service in self._services for name in workers_of(service)):
+                    module = import_module(f"byway.{_WORKER_MODULES.get(name, f'{name}.worker')}")
+                    worker = Worker(self._node, module.WORKER)
+                    worker.start()
+                    self._workers.append(worker)
+
+    def _monitor(self) -> None:
+        assert self._node and self._internal
+        while not self._stopping.is_set():
+            self._node.monitor.look()
+            self._ready = not any([self._internal.status(service).problem for service in self._services])
+            self._stopping.wait(_MONITOR_S)
+
+
+def _lazily(service: str, node: Node) -> Callable[[MethodDescriptor], Handler]:
+    def api() -> object:
+        return node.shared(f"{service} api", lambda: import_module(f"byway.{service}.api").Api(node))
+
+    return lambda method: lambda request, call: handlers_of(api())(method)(request, call)

@@ -1,0 +1,130 @@
+"""`byway serve`: one process of a deployment, from its settings to a clean stop."""
+
+import logging
+import signal
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import ExitStack
+from itertools import count
+
+import structlog
+from prometheus_client import start_http_server
+
+from byway.assembly.embedded import embedded
+from byway.assembly.process import Process
+from byway.errors import InvalidInput, Unavailable
+from byway.runtime.access import Access
+from byway.runtime.node import Node, describe_store
+from byway.runtime.rpc import Health, Server
+from byway.runtime.settings import PORTS, SERVICES, Settings, reveal
+from byway.runtime.store import Store
+
+log = logging.getLogger(__name__)
+
+_RETRY_S = 2.0
+
+
+def serve(settings: Settings, name: str) -> None:
+    """Runs until SIGTERM or Ctrl-C."""
+    Access(settings)
+    _check_backing(settings, name)
+    _log_as_json(name)
+    stop = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stop.set())
+    with ExitStack() as stack:
+        # While Kafka or MongoDB is awaited, the process is alive but not ready.
+        health = Health(ready=lambda: False, lively=lambda: True)
+        if settings.health_port:
+            stack.callback(Server(settings, settings.health_port, {}, health, tls=False).stop, 0)
+        if settings.metrics_port:
+            _serve_metrics(settings.host, settings.metrics_port)
+        if process := _start(settings, name, stack, stop):
+            health.ready, health.lively = process.health.ready, process.health.lively
+            log.info("Serving gRPC on %s.", process.address)
+            stop.wait()
+        log.info("Stopping.")
+
+
+def open_node(settings: Settings, stack: ExitStack) -> Node:
+    """A node on Kafka and MongoDB, which `stack` closes."""
+    from byway.runtime.kafka_bus import KafkaBus
+    from byway.runtime.mongo_store import MongoStore
+
+    with ExitStack() as opening:
+        store = MongoStore(str(reveal(settings.mongodb)), settings.namespace)
+        opening.callback(store.close)
+        meta = describe_store(store, settings.partitions)
+        bus = KafkaBus(
+            settings, meta["partitions"], lambda topic, topic_id: _generation(store, topic, topic_id)
+        )
+        opening.callback(bus.close)
+        stack.enter_context(opening.pop_all())
+    return Node(settings, store, bus, meta)
+
+
+def _start(settings: Settings, name: str, stack: ExitStack, stop: threading.Event) -> Process | None:
+    port = PORTS["gateway" if name == "all" else name] if settings.port is None else settings.port
+    services: Sequence[str] = SERVICES if name == "all" else [name]
+    if name == "gateway":
+        process = Process(settings, port)
+    elif not settings.kafka:
+        contact = stack.enter_context(embedded(settings, port, lasting=True))
+        if contact.process is None:
+            raise InvalidInput(
+                f"{settings.data_dir} is already served, at {contact.address}. Stop that process first."
+            )
+        return contact.process
+    else:
+        while True:
+            try:
+                process = Process(settings, port, open_node(settings, stack), services)
+                break
+            except Unavailable as error:
+                log.warning("%s", error)
+                if stop.wait(_RETRY_S):
+                    return None
+    stack.callback(process.close)
+    return process
+
+
+def _check_backing(settings: Settings, name: str) -> None:
+    given = [bool(settings.kafka), bool(settings.mongodb)]
+    if name != "gateway" and not all(given) and (name != "all" or any(given)):
+        raise InvalidInput(
+            "Set both BYWAY_KAFKA and BYWAY_MONGODB, or set neither and run `byway serve all`."
+        )
+
+
+def _generation(store: Store, topic: str, topic_id: str) -> int:
+    """Numbers the ids that a topic has had, in the order in which they were first seen."""
+    known = (store.ensure("meta", {"_id": f"topic/{topic}/{n}", "topic_id": topic_id}) for n in count())
+    return next(number for number, document in enumerate(known) if document["topic_id"] == topic_id)
+
+
+def _serve_metrics(host: str, port: int) -> None:
+    try:
+        start_http_server(port, host)
+    except OSError as error:
+        raise InvalidInput(
+            f"Cannot serve metrics on port {port}: {error.strerror}. Set BYWAY_METRICS_PORT."
+        ) from None
+
+
+def _log_as_json(service: str) -> None:
+    handler = logging.StreamHandler(sys.stderr)
+    steps = [
+        structlog.stdlib.add_log_level,
+        structlog.stdlib.add_logger_name,
+        structlog.processors.TimeStamper("iso", utc=True),
+        structlog.processors.format_exc_info,
+        lambda _, __, event: event | {"service": service},
+    ]
+    handler.setFormatter(
+        structlog.stdlib.ProcessorFormatter(structlog.processors.JSONRenderer(), foreign_pre_chain=steps)
+    )  # type: ignore[arg-type]
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.getLogger("byway").setLevel(logging.INFO)
+    # The client reports every reconnection. Byway says once what is out of reach.
+    logging.getLogger("kafka").setLevel(logging.CRITICAL)

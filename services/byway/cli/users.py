@@ -1,0 +1,81 @@
+"""`byway users`: who knows a city, and why."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from byway.cli.common import CityName, Limit, NoWait, connect, ensure_city, waiting, working
+from byway.cli.output import FormatOption, emit, printable, write
+
+if TYPE_CHECKING:
+    from byway.v1.ensemble_pb2 import GetUserResponse
+
+Method = Literal["fused", "social", "temporal", "location", "svm", "dwe", "span"]
+_COLUMNS = ("user_id", "authority", "social", "temporal", "location", "photos", "days", "source")
+
+
+def users(
+    city: CityName,
+    user: Annotated[str | None, typer.Argument(metavar="[USER]", help="Explain this person's score.")] = None,
+    method: Annotated[Method, typer.Option(help="The score to call authority.")] = "fused",
+    source: Annotated[str, typer.Option(metavar="NAME", help="The source of USER.", show_default=False)] = "",
+    form: FormatOption = "table",
+    limit: Limit = 20,
+    no_wait: NoWait = False,
+) -> None:
+    """Rank the people who know a city, or explain one person's score."""
+    import polars as pl
+
+    with connect() as client, working("Scoring people"):
+        city = ensure_city(client, city, no_wait)
+        if user is None:
+            people = client.users(city, method, limit, all_methods=True, wait=waiting(no_wait)).select(
+                _COLUMNS
+            )
+        else:
+            answer = client.user(city, user, source, method, all_methods=True, wait=waiting(no_wait))
+    if user is not None:
+        present = {
+            name
+            for name in _COLUMNS
+            if name not in ("authority", "social", "temporal", "location") or answer.user.HasField(name)
+        }  # type: ignore[arg-type]
+        people = pl.DataFrame(
+            [{name: getattr(answer.user, name) if name in present else None for name in _COLUMNS}]
+        )
+        if form == "json":
+            people = people.with_columns(
+                years=pl.Series(
+                    [
+                        [
+                            {"year": y.year, "days": y.days, "days_anywhere": y.days_anywhere}
+                            for y in answer.years
+                        ]
+                    ]
+                ),
+                evidence=pl.Series([dict(sorted(answer.evidence.items()))]),
+                reasons=pl.Series([list(answer.reasons)], dtype=pl.List(pl.String)),
+                missing=pl.Series([list(answer.missing)], dtype=pl.List(pl.String)),
+            )
+    emit(people, form)
+    if user is not None and form == "table":
+        write(_explanation(answer))
+
+
+def _explanation(answer: "GetUserResponse") -> str:
+    sections = {
+        "History": [
+            f"{each.year}: {each.days} of {each.days_anywhere} days with photos were here"
+            for each in answer.years
+        ],
+        "Why (fused)": list(answer.reasons),
+        "Log-odds from each kind of evidence": [
+            f"{name} {value:+.2f}" for name, value in sorted(answer.evidence.items()) if value
+        ],
+        "Missing": list(answer.missing),
+    }
+    return "".join(
+        f"\n{title}\n" + "".join(f"  {printable(line)}\n" for line in lines)
+        for title, lines in sections.items()
+        if lines
+    )

@@ -1,0 +1,13 @@
+"""The Python client. Every `byway` command goes through it."""
+
+from byway.client.people import PeopleCalls
+from byway.client.records import RecordCalls, SendResult
+
+__all__ = ["Client", "SendResult"]
+
+
+class Client(RecordCalls, PeopleCalls):
+    """Byway's API, from a deployment or from services in this process. Close it, or use it in a `with`.
+
+    Failures are the exceptions in `byway.errors`. Writes return a write token, and reads take `wait`.
+    """

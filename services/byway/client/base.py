@@ -1,0 +1,86 @@
+"""The client's connection, and what all its calls share."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from byway.errors import InvalidInput
+from byway.runtime.remote import Remote
+from byway.runtime.settings import load_settings, reveal
+from byway.v1.common_pb2 import Freshness, Wait
+
+# What a read waits for: every acknowledged write settled, or applied; nothing; or a `Wait` with a write token.
+Waiting = Literal["settled", "applied", "none"] | Wait
+
+
+class Connection:
+    def __init__(
+        self,
+        server: str | None = None,
+        token: str | None = None,
+        data_dir: Path | str | None = None,
+        *,
+        timeout_s: float | None = None,
+        tls_ca: Path | str | None = None,
+        lasting: bool = False,
+    ) -> None:
+        """Connects to `server`, or with `data_dir` runs the services in this process. Each defaults to its setting.
+
+        A `lasting` embedded client scores without being asked, and shares its folder with other commands.
+        """
+        given = {
+            "server": server,
+            "token": token,
+            "data_dir": data_dir,
+            "timeout_s": timeout_s,
+            "tls_ca": tls_ca,
+        }
+        self.settings = settings = load_settings(
+            **{name: value for name, value in given.items() if value is not None}
+        )
+        self.freshness = Freshness()  # of the last answer
+        with ExitStack() as stack:
+            if settings.server and (server or data_dir is None):
+                self.remote = Remote(settings.server, reveal(settings.token), settings)
+            else:
+                from byway.assembly.embedded import for_client
+
+                contact = stack.enter_context(for_client(settings, lasting))
+                self.remote = Remote(
+                    contact.address,
+                    contact.token,
+                    settings.model_copy(update={"tls": False, "tls_ca": contact.tls_ca}),
+                )
+            stack.callback(self.remote.close)
+            self._stack = stack.pop_all()
+
+    def call(self, method: str, request: Any) -> Any:
+        """Makes any unary call of the API, such as "SpotService/ListSpots"."""
+        return self._noted(self.remote.call(method, request, self.settings.timeout_s))
+
+    def stream(self, method: str, request: Any, endless: bool = False) -> Iterator[Any]:
+        """Makes any streaming call of the API. An `endless` one has no deadline."""
+        for answer in self.remote.stream(method, request, None if endless else self.settings.timeout_s):
+            yield self._noted(answer)
+
+    def close(self) -> None:
+        self._stack.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _noted(self, answer: Any) -> Any:
+        self.freshness = getattr(answer, "freshness", self.freshness)
+        return answer
+
+
+def wait_for(wait: Waiting) -> Wait:
+    if isinstance(wait, Wait):
+        return wait
+    if wait not in ("settled", "applied", "none"):
+        raise InvalidInput(f'Cannot wait for {wait!r}. Use "settled", "applied", "none" or a Wait.')
+    return Wait() if wait == "none" else Wait(token="latest", settled=wait == "settled")

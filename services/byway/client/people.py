@@ -1,0 +1,67 @@
+"""Asking about people. Every call here needs the admin token."""
+
+import polars as pl
+
+from byway.client.base import Connection, Waiting, wait_for
+from byway.runtime.columns import from_columns
+from byway.v1.ensemble_pb2 import ExportUsersRequest, GetUserRequest, GetUserResponse
+from byway.v1.graph_pb2 import Community, ListCommunitiesRequest
+from byway.v1.location_pb2 import ListRegionsRequest, Region
+from byway.v1.temporal_pb2 import CityHistory, GetHistoryRequest
+
+
+class PeopleCalls(Connection):
+    def users(
+        self,
+        city: str,
+        method: str = "fused",
+        limit: int = 0,
+        all_methods: bool = False,
+        wait: Waiting = "settled",
+    ) -> pl.DataFrame:
+        """A city's people by `authority`, the score of `method`, with every other score and the evidence.
+
+        `location`, `svm` and `dwe` settle slowly, and are waited for only as the `method` or with `all_methods`.
+        """
+        request = ExportUsersRequest(
+            city=city, method=method, limit=limit, all_methods=all_methods, wait=wait_for(wait)
+        )
+        pieces = [
+            from_columns(answer.columns) for answer in self.stream("EnsembleService/ExportUsers", request)
+        ]
+        return pl.concat(pieces).with_columns(pl.col("person").reinterpret(signed=False))
+
+    def user(
+        self,
+        city: str,
+        user_id: str,
+        source: str = "",
+        method: str = "fused",
+        all_methods: bool = False,
+        wait: Waiting = "settled",
+    ) -> GetUserResponse:
+        """One person's scores, history and reasons."""
+        request = GetUserRequest(
+            city=city,
+            user_id=user_id,
+            source=source,
+            method=method,
+            all_methods=all_methods,
+            wait=wait_for(wait),
+        )
+        return self.call("EnsembleService/GetUser", request)
+
+    def history(self, user_id: str, source: str = "", wait: Waiting = "applied") -> list[CityHistory]:
+        request = GetHistoryRequest(user_id=user_id, source=source, wait=wait_for(wait))
+        return list(self.call("TemporalService/GetHistory", request).cities)
+
+    def communities(self, city: str, limit: int = 0, wait: Waiting = "settled") -> list[Community]:
+        request = ListCommunitiesRequest(city=city, limit=limit, wait=wait_for(wait))
+        return list(self.call("GraphService/ListCommunities", request).communities)
+
+    def regions(self, city: str, wait: Waiting = "settled") -> list[Region]:
+        return list(
+            self.call(
+                "LocationService/ListRegions", ListRegionsRequest(city=city, wait=wait_for(wait))
+            ).regions
+        )

@@ -1,0 +1,160 @@
+"""Sending records, and managing cities and sources."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from byway.client.base import Connection, Waiting, wait_for
+from byway.errors import InvalidInput
+from byway.geo.cities import City
+from byway.runtime.city_records import city_from_message, city_message
+from byway.runtime.columns import from_columns, to_columns
+from byway.runtime.frontier import from_token, latest, to_token
+from byway.runtime.records import MAX_BATCH_RECORDS, SCHEMAS, TAG_SEPARATOR, Clock, conform
+from byway.runtime.validation import parse_iso
+from byway.v1 import common_pb2, gateway_pb2
+from byway.v1 import ingest_pb2 as pb
+
+Records = pl.DataFrame | Sequence[Mapping[str, Any]]
+_BATCH_BYTES = 6 << 20
+
+
+class SendResult(NamedTuple):
+    token: str
+    accepted: int
+    rejected: list[tuple[int, str]]  # each bad record's position and reason
+
+
+class RecordCalls(Connection):
+    def send(self, kind: str, records: Records, source: str = "") -> SendResult:
+        """Sends any number of "photos", "users", "friendships", "labels" or "places", as a frame or as dicts.
+
+        `taken_at` may be ISO 8601 text, a date, a datetime or seconds, and `tags` a list.
+        """
+        receipts = []
+        for start, batch in _batches(_as_frame(kind, records)):
+            request = pb.SendColumnsRequest(source=source, kind=kind, columns=to_columns(batch, packed=True))
+            receipts.append((start, self.call("IngestService/SendColumns", request).receipt))
+        return _result(receipts)
+
+    def stream_photos(self, batches: Iterable[Records], source: str = "") -> Iterator[SendResult]:
+        """Sends batches over one stream, and yields each one's acknowledgement in turn."""
+        faults: list[Exception] = []
+
+        def requests() -> Iterator[pb.StreamPhotosRequest]:
+            # gRPC draws these on a thread of its own, and would hide the cause of a failure.
+            try:
+                for batch in batches:
+                    yield pb.StreamPhotosRequest(
+                        source=source, columns=to_columns(_as_frame("photos", batch), packed=True)
+                    )
+            except Exception as error:
+                faults.append(error)
+
+        for answer in self.stream("IngestService/StreamPhotos", requests(), endless=True):
+            yield _result([(0, answer.receipt)])
+        if faults:
+            raise faults[0]
+
+    def wait(self, token: str = "latest", settled: bool = False) -> common_pb2.Freshness:
+        """Returns once every service has applied, or settled, the writes in every city."""
+        request = gateway_pb2.AwaitRequest(wait=common_pb2.Wait(token=token, settled=settled))
+        return self.call("GatewayService/Await", request).freshness
+
+    def status(self) -> list[gateway_pb2.ServiceStatus]:
+        return list(self.call("GatewayService/GetStatus", gateway_pb2.GetStatusRequest()).services)
+
+    def cities(self, wait: Waiting = "applied", boundaries: bool = True) -> list[City]:
+        answer = self.call(
+            "IngestService/ListCities", pb.ListCitiesRequest(wait=wait_for(wait), boundaries=boundaries)
+        )
+        return [city_from_message(city) for city in answer.cities]
+
+    def add_city(self, city: City | str) -> City:
+        """Tracks a city drawn with `byway.geo.cities`, or a known one by name."""
+        asked = common_pb2.City(name=city) if isinstance(city, str) else city_message(city)
+        return city_from_message(self.call("IngestService/AddCity", pb.AddCityRequest(city=asked)).city)
+
+    def remove_city(self, city: str) -> str:
+        return self.call("IngestService/RemoveCity", pb.RemoveCityRequest(city=city)).token
+
+    def sources(self, wait: Waiting = "applied") -> pl.DataFrame:
+        """Each source's name and its count of each kind of record."""
+        sources = self.call("IngestService/ListSources", pb.ListSourcesRequest(wait=wait_for(wait))).sources
+        schema = {"name": pl.String} | dict.fromkeys(SCHEMAS, pl.Int64)
+        return pl.DataFrame({name: [getattr(source, name) for source in sources] for name in schema}, schema)
+
+    def remove_source(self, source: str) -> str:
+        return self.call("IngestService/RemoveSource", pb.RemoveSourceRequest(source=source)).token
+
+    def stored_photos(self, user_ids: Sequence[str], source: str = "") -> pl.DataFrame:
+        """The id, time and place of up to 20,000 archived photos of up to 200 people."""
+        request = pb.ListPhotosRequest(source=source, user_ids=user_ids, wait=wait_for("applied"))
+        return conform(
+            "photos", from_columns(self.call("IngestService/ListPhotos", request).columns, SCHEMAS["photos"])
+        )
+
+    def forget(self, user_id: str, source: str = "") -> str:
+        return self.call("IngestService/Forget", pb.ForgetRequest(user_id=user_id, source=source)).token
+
+    def rebuild(self, service: str = "") -> str:
+        return self.call("IngestService/Rebuild", pb.RebuildRequest(service=service)).token
+
+
+def _as_frame(kind: str, records: Records) -> pl.DataFrame:
+    if kind not in SCHEMAS:
+        raise InvalidInput(f"{kind!r} is not a kind of record. Use one of: {', '.join(SCHEMAS)}.")
+    try:
+        frame = (
+            records if isinstance(records, pl.DataFrame) else pl.DataFrame(records, infer_schema_length=None)
+        )
+        if unknown := [name for name in frame.columns if name not in SCHEMAS[kind]]:
+            raise InvalidInput(
+                f"{kind} have no field {unknown[0]!r}. The fields are: {', '.join(SCHEMAS[kind])}."
+            )
+        if frame.schema.get("tags") == pl.List:
+            frame = frame.with_columns(pl.col("tags").cast(pl.List(pl.String)).list.join(TAG_SEPARATOR))
+        if "taken_at" in frame.columns:
+            frame = frame.with_columns(*_seconds(frame["taken_at"]))
+        return conform(kind, frame) if frame.height else SCHEMAS[kind].to_frame()
+    except (pl.exceptions.PolarsError, TypeError) as error:
+        raise InvalidInput(
+            f"A field of these {kind} has the wrong type: {str(error).splitlines()[0]}"
+        ) from None
+
+
+def _seconds(taken_at: pl.Series) -> list[pl.Series | pl.Expr]:
+    dtype = taken_at.dtype
+    if dtype == pl.String:
+        return list(parse_iso(taken_at))
+    if not dtype.is_temporal():
+        return []
+    clock = (
+        Clock.DATE if dtype == pl.Date else Clock.UTC if getattr(dtype, "time_zone", None) else Clock.CAMERA
+    )
+    return [taken_at.dt.epoch("s"), pl.lit(clock.value).alias("clock")]
+
+
+def _batches(frame: pl.DataFrame, start: int = 0) -> Iterator[tuple[int, pl.DataFrame]]:
+    """Slices that fit in a message, each with the position of its first record."""
+    text_bytes = frame.select(
+        pl.sum_horizontal(pl.col(pl.String).str.len_bytes().cast(pl.Int64).sum())
+    ).item()
+    filled = sum(series.null_count() < frame.height for series in frame)
+    size = text_bytes + 8 * filled * frame.height
+    parts = min(frame.height, max(size // _BATCH_BYTES, (frame.height - 1) // MAX_BATCH_RECORDS) + 1)
+    if parts <= 1:
+        yield start, frame
+        return
+    rows = -(-frame.height // parts)
+    for offset in range(0, frame.height, rows):
+        yield from _batches(frame.slice(offset, rows), start + offset)
+
+
+def _result(receipts: Sequence[tuple[int, pb.Receipt]]) -> SendResult:
+    return SendResult(
+        to_token(latest(from_token(receipt.token) for _, receipt in receipts)),
+        sum(receipt.accepted for _, receipt in receipts),
+        [(start + each.position, each.reason) for start, receipt in receipts for each in receipt.rejected],
+    )

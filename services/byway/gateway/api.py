@@ -1,0 +1,78 @@
+"""The gateway's gRPC side: the deployment's status, and a proxy for every other service."""
+
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from google.protobuf.descriptor import MethodDescriptor
+
+from byway.errors import BywayError
+from byway.runtime.call import Call
+from byway.runtime.frontier import earliest, from_token, to_token
+from byway.runtime.remote import Peers
+from byway.runtime.rpc import Handler
+from byway.runtime.schema import name_of
+from byway.runtime.settings import SERVICES
+from byway.v1.common_pb2 import Freshness, Wait
+from byway.v1.gateway_pb2 import (
+    AwaitRequest,
+    AwaitResponse,
+    GetStatusRequest,
+    GetStatusResponse,
+    ServiceStatus,
+)
+from byway.v1.internal_pb2 import GetProgressRequest
+
+_STATUS_TIMEOUT_S = 5.0
+# The service's own account of a timeout should reach the caller before the deadline does.
+_MARGIN_S = 0.05
+
+
+class Api:
+    def __init__(self, peers: Peers) -> None:
+        self._peers = peers
+
+    def get_status(self, request: GetStatusRequest, call: Call) -> GetStatusResponse:
+        def status(service: str) -> ServiceStatus:
+            try:
+                return self._progress(service, Wait(), min(_STATUS_TIMEOUT_S, _left_s(call)), patience_s=0)
+            except BywayError as error:
+                return ServiceStatus(name=service, problem=str(error))
+
+        with ThreadPoolExecutor(len(SERVICES)) as pool:
+            return GetStatusResponse(services=pool.map(status, SERVICES))
+
+    def await_(self, request: AwaitRequest, call: Call) -> AwaitResponse:
+        # The last service waits for all that it reads, so asking it first starts every stage at once.
+        states = [self._progress(service, request.wait, _left_s(call)) for service in reversed(SERVICES)]
+        fresh = [state.freshness for state in states]
+        return AwaitResponse(
+            freshness=Freshness(
+                token=to_token(earliest(from_token(each.token) for each in fresh)),
+                settled=all(each.settled for each in fresh),
+                stale=any(each.stale for each in fresh),
+                updated_at=max(each.updated_at for each in fresh),
+            )
+        )
+
+    def proxy(self, service: str, method: MethodDescriptor) -> Handler:
+        """Passes a call on with the caller's own token, which the service checks again."""
+        name = name_of(method)
+
+        def unary(request: Any, call: Call) -> Any:
+            return self._peers[service].call(name, request, _left_s(call), token=call.token)
+
+        def streaming(request: Any, call: Call) -> Iterator[Any]:
+            timeout_s = None if name.endswith(("WatchSpots", "StreamPhotos")) else _left_s(call)
+            return self._peers[service].stream(name, request, timeout_s, call.token, call.on_end)
+
+        return streaming if method.server_streaming else unary
+
+    def _progress(self, service: str, wait: Wait, timeout_s: float, **retries: Any) -> ServiceStatus:
+        request = GetProgressRequest(service=service, wait=wait)
+        return self._peers[service].call("InternalService/GetProgress", request, timeout_s, **retries).status
+
+
+def _left_s(call: Call) -> float:
+    return max(call.deadline - time.monotonic() - _MARGIN_S, _MARGIN_S)

@@ -1,0 +1,213 @@
+"""`IngestService`: validates writes, and answers once the bus has them."""
+
+import uuid
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import polars as pl
+
+from byway.errors import InvalidInput, NotFound, OverLimit
+from byway.ingest.admission import input_messages, photo_frame, validate, with_keys
+from byway.ingest.catalogue import Catalogue, draw_city
+from byway.runtime import metrics
+from byway.runtime.bus import INPUT, Outgoing
+from byway.runtime.call import Call
+from byway.runtime.city_records import city_message
+from byway.runtime.columns import from_columns, to_columns
+from byway.runtime.frames import FORMAT
+from byway.runtime.frontier import to_token
+from byway.runtime.keys import person_keys, text_key
+from byway.runtime.node import Node
+from byway.runtime.reader import Reader
+from byway.runtime.records import DEFAULT_SOURCE, MAX_BATCH_RECORDS, SCHEMAS
+from byway.runtime.settings import SERVICES
+from byway.runtime.validation import check_source
+from byway.v1 import ingest_pb2 as pb
+from byway.v1.common_pb2 import Wait
+from byway.v1.events_pb2 import Command, Input
+
+_LATEST = Wait(token="latest")
+_MAX_LISTED_PEOPLE, _MAX_LISTED_PHOTOS = 200, 20_000
+_MAX_LABELLED_CITIES = 1_000
+_MARK_TOPICS = {"name": "name", "hide": "visibility", "show": "visibility", "exclude": "exclude"}
+
+
+class Api:
+    def __init__(self, node: Node) -> None:
+        self._node, self._reader = node, Reader(node, "ingest")
+
+    def send_photos(self, request: pb.SendPhotosRequest, call: Call) -> pb.SendPhotosResponse:
+        return pb.SendPhotosResponse(receipt=self._send_messages("photos", request.source, request.photos))
+
+    def send_users(self, request: pb.SendUsersRequest, call: Call) -> pb.SendUsersResponse:
+        return pb.SendUsersResponse(receipt=self._send_messages("users", request.source, request.users))
+
+    def send_friendships(self, request: pb.SendFriendshipsRequest, call: Call) -> pb.SendFriendshipsResponse:
+        return pb.SendFriendshipsResponse(
+            receipt=self._send_messages("friendships", request.source, request.friendships)
+        )
+
+    def send_labels(self, request: pb.SendLabelsRequest, call: Call) -> pb.SendLabelsResponse:
+        return pb.SendLabelsResponse(receipt=self._send_messages("labels", request.source, request.labels))
+
+    def send_places(self, request: pb.SendPlacesRequest, call: Call) -> pb.SendPlacesResponse:
+        return pb.SendPlacesResponse(receipt=self._send_messages("places", request.source, request.places))
+
+    def send_columns(self, request: pb.SendColumnsRequest, call: Call) -> pb.SendColumnsResponse:
+        if request.kind not in SCHEMAS:
+            raise InvalidInput(
+                f"{request.kind[:40]!r} is not a kind of record. Use one of: {', '.join(SCHEMAS)}."
+            )
+        frame = from_columns(request.columns, SCHEMAS[request.kind])
+        return pb.SendColumnsResponse(receipt=self._send(request.kind, request.source, frame))
+
+    def stream_photos(
+        self, requests: Iterator[pb.StreamPhotosRequest], call: Call
+    ) -> Iterator[pb.StreamPhotosResponse]:
+        for request in requests:
+            if request.photos and request.columns:
+                raise InvalidInput("A batch has both `photos` and `columns`. Send them in separate batches.")
+            if request.columns:
+                receipt = self._send(
+                    "photos", request.source, from_columns(request.columns, SCHEMAS["photos"])
+                )
+            else:
+                receipt = self._send_messages("photos", request.source, request.photos)
+            yield pb.StreamPhotosResponse(receipt=receipt)
+
+    def send_mark(self, request: pb.SendMarkRequest, call: Call) -> pb.SendMarkResponse:
+        if request.kind not in _MARK_TOPICS or not (abs(request.lat) <= 90 and abs(request.lon) <= 180):
+            raise InvalidInput(
+                f"A mark needs a place on Earth and one of the kinds {', '.join(_MARK_TOPICS)}."
+            )
+        key = text_key(
+            f"{request.city}/{_MARK_TOPICS[request.kind]}/{request.level}/{request.lat:.7f}/{request.lon:.7f}"
+        )
+        mark = pl.DataFrame(
+            [{field.name: getattr(request, field.name) for field in request.DESCRIPTOR.fields}]
+        )
+        rows = mark.with_columns(key=pl.lit(key, pl.UInt64), person=pl.lit(key, pl.UInt64))
+        return pb.SendMarkResponse(
+            token=self._publish(list(input_messages("marks", "", rows, self._node.partitions)))
+        )
+
+    def add_city(self, request: pb.AddCityRequest, call: Call) -> pb.AddCityResponse:
+        city = city_message(draw_city(request.city))
+        revision = self._catalogue(call, Wait()).next_revision(city.id)
+        return pb.AddCityResponse(token=self._command(Command(set_city=city, issued_ns=revision)), city=city)
+
+    def remove_city(self, request: pb.RemoveCityRequest, call: Call) -> pb.RemoveCityResponse:
+        catalogue = self._catalogue(call, _LATEST)
+        city = catalogue.tracked_id(request.city)
+        return pb.RemoveCityResponse(
+            token=self._command(Command(remove_city=city, issued_ns=catalogue.next_revision(city)))
+        )
+
+    def list_cities(self, request: pb.ListCitiesRequest, call: Call) -> pb.ListCitiesResponse:
+        catalogue = self._catalogue(call, request.wait)
+        response = pb.ListCitiesResponse(
+            cities=map(city_message, catalogue.cities()), freshness=catalogue.freshness
+        )
+        for city in () if request.boundaries else response.cities:
+            city.boundary = ""
+        return response
+
+    def list_sources(self, request: pb.ListSourcesRequest, call: Call) -> pb.ListSourcesResponse:
+        catalogue = self._catalogue(call, request.wait)
+        sources = [pb.Source(name=name, **catalogue.counts(name)) for name in catalogue.sources()]
+        return pb.ListSourcesResponse(sources=sources, freshness=catalogue.freshness)
+
+    def remove_source(self, request: pb.RemoveSourceRequest, call: Call) -> pb.RemoveSourceResponse:
+        if request.source not in (sources := self._catalogue(call, _LATEST).sources()):
+            raise NotFound(
+                f"There is no source {request.source[:80]!r}. The sources are: {', '.join(sources) or 'none'}."
+            )
+        return pb.RemoveSourceResponse(token=self._command(Command(remove_source=request.source)))
+
+    def list_photos(self, request: pb.ListPhotosRequest, call: Call) -> pb.ListPhotosResponse:
+        if len(request.user_ids) > _MAX_LISTED_PEOPLE:
+            raise OverLimit(f"Ask for the photos of at most {_MAX_LISTED_PEOPLE} people at a time.")
+        catalogue, source = self._catalogue(call, request.wait), request.source or DEFAULT_SOURCE
+        photos = catalogue.photos_of(
+            source, person_keys(source, pl.Series(request.user_ids[:], dtype=pl.String))
+        )
+        each = _MAX_LISTED_PHOTOS // max(photos["user_id"].n_unique(), 1)
+        photos = photos.filter(pl.int_range(pl.len()).over("user_id") < each)
+        return pb.ListPhotosResponse(columns=to_columns(photos), freshness=catalogue.freshness)
+
+    def forget(self, request: pb.ForgetRequest, call: Call) -> pb.ForgetResponse:
+        if not (user_id := request.user_id.strip()):
+            raise InvalidInput("Name the person to forget.")
+        sources = (
+            [request.source]
+            if request.source
+            else self._catalogue(call, _LATEST).sources() or [DEFAULT_SOURCE]
+        )
+        if len(sources) > 1:
+            raise InvalidInput(
+                f"Each source has its own ids. Say which holds this one, with --source: {', '.join(sources)}."
+            )
+        check_source(sources[0])
+        return pb.ForgetResponse(
+            token=self._command(Command(forget=int(person_keys(sources[0], pl.Series([user_id]))[0])))
+        )
+
+    def rebuild(self, request: pb.RebuildRequest, call: Call) -> pb.RebuildResponse:
+        if request.service not in ("", "all", *SERVICES):
+            raise InvalidInput(
+                f"There is no service {request.service[:40]!r}. Name one of: {', '.join(SERVICES)}."
+            )
+        return pb.RebuildResponse(token=self._command(Command(rebuild=request.service or "all")))
+
+    def _catalogue(self, call: Call, wait: Wait) -> Catalogue:
+        return Catalogue(self._reader, *self._reader.shards(call, wait))
+
+    def _send_messages(self, kind: str, source: str, records: Sequence[Any]) -> pb.Receipt:
+        _check_count(len(records))
+        if kind == "photos":
+            if any(photo.source not in ("", source or DEFAULT_SOURCE) for photo in records):
+                raise InvalidInput(
+                    "A photo names another source than its request. Send each source in its own request."
+                )
+            return self._send(kind, source, photo_frame(records))
+
+        def value(record: Any, name: str) -> Any:
+            unset = record.DESCRIPTOR.fields_by_name[name].has_presence and not record.HasField(name)
+            return None if unset else getattr(record, name)
+
+        columns = {name: [value(record, name) for record in records] for name in SCHEMAS[kind]}
+        return self._send(kind, source, pl.DataFrame(columns, SCHEMAS[kind]))
+
+    def _send(self, kind: str, source: str, frame: pl.DataFrame) -> pb.Receipt:
+        _check_count(frame.height)
+        check_source(source := source or DEFAULT_SOURCE)
+        records, rejected = validate(kind, frame) if frame.height else (frame, [])
+        if kind == "labels" and records.height and records["city"].n_unique() > _MAX_LABELLED_CITIES:
+            raise OverLimit(f"A batch of labels may name at most {_MAX_LABELLED_CITIES:,} cities. Split it.")
+        rows = with_keys(kind, source, records) if records.height else None
+        token = self._publish(
+            [] if rows is None else list(input_messages(kind, source, rows, self._node.partitions))
+        )
+        metrics.RECORDS.labels(kind).inc(records.height)
+        rejections = (pb.Rejection(position=position, reason=reason) for position, reason in rejected)
+        return pb.Receipt(token=token, accepted=records.height, rejected=rejections)
+
+    def _command(self, command: Command) -> str:
+        command.id = uuid.uuid4().hex
+        event = Input(format=FORMAT, command=command).SerializeToString()
+        # Shard 0 hears first and relays, so either every shard obeys or none does.
+        first, *others = (Outgoing(INPUT, number, event) for number in range(self._node.partitions))
+        return self._publish([first], others)
+
+    def _publish(self, *batches: Sequence[Outgoing]) -> str:
+        frontier = [0] * self._node.partitions
+        for messages in filter(None, batches):
+            for message, offset in zip(messages, self._node.bus.publish(messages), strict=True):
+                frontier[message.partition] = offset + 1
+            self._node.want()
+        return to_token(frontier)
+
+
+def _check_count(records: int) -> None:
+    if records > MAX_BATCH_RECORDS:
+        raise OverLimit(f"The batch has {records:,} records. Send at most {MAX_BATCH_RECORDS:,} at a time.")

@@ -1,0 +1,52 @@
+"""Reads the plain `Photo` messages that other systems put on the photos topic, and forwards the good ones."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+import polars as pl
+from google.protobuf.message import DecodeError
+
+from byway.errors import InvalidInput
+from byway.ingest.admission import input_messages, photo_frame, validate, with_keys
+from byway.runtime import metrics
+from byway.runtime.bus import PHOTOS, Message
+from byway.runtime.facts import ShardSpec
+from byway.runtime.records import DEFAULT_SOURCE
+from byway.runtime.shard import Shard
+from byway.runtime.validation import check_source
+from byway.v1.records_pb2 import Photo
+
+
+class IntakeShard(Shard):
+    def note_gap(self) -> None:
+        """Transactions leave holes in a topic, and Byway has acknowledged nothing on this one."""
+
+    def consume(self, messages: Sequence[Message]) -> None:
+        read = [(message, photo) for message in messages if (photo := self._read(message)) is not None]
+        for source, group in groupby(read, key=lambda pair: pair[1].source or DEFAULT_SOURCE):
+            sent, photos = zip(*group, strict=True)
+            records, rejected = validate("photos", photo_frame(photos))
+            for position, reason in rejected:
+                self.set_aside(sent[position], reason)
+            bad = {position for position, _ in rejected}
+            offsets = [message.offset for position, message in enumerate(sent) if position not in bad]
+            rows = with_keys("photos", source, records).with_columns(
+                origin_offset=pl.Series(offsets, dtype=pl.Int64)
+            )
+            self.outgoing += input_messages("photos", source, rows, self.node.partitions, self.number)
+            metrics.RECORDS.labels("photos").inc(rows.height)
+
+    def _read(self, message: Message) -> Photo | None:
+        try:
+            photo = Photo.FromString(message.value)
+            check_source(photo.source or DEFAULT_SOURCE)
+        except DecodeError:
+            self.set_aside(message, "not a Photo message")
+        except InvalidInput:
+            self.set_aside(message, "not a valid name for a source")
+        else:
+            return photo
+        return None
+
+
+WORKER = ShardSpec("ingest_intake", PHOTOS, IntakeShard)

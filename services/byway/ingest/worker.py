@@ -1,0 +1,177 @@
+"""Ingest's worker: archives the input in order, and tells the other services what each offset changed."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+import polars as pl
+
+from byway.geo.cities import City
+from byway.ingest.archive import Archive
+from byway.ingest.outbox import Outbox
+from byway.ingest.routing import Fact, Router
+from byway.runtime.bus import INPUT, MAX_PAYLOAD, Message, Outgoing
+from byway.runtime.city_records import city_from_message, city_from_row, city_message, city_row
+from byway.runtime.facts import ShardSpec
+from byway.runtime.frames import decode
+from byway.runtime.frontier import UNCONCERNED
+from byway.runtime.node import Node
+from byway.runtime.shard import Shard, WorkerSpec
+from byway.v1 import common_pb2
+from byway.v1.events_pb2 import CityChange, Command, Input
+
+# A repeat comes within moments, from shard 0's relay.
+_COMMANDS_REMEMBERED = 256
+
+
+class IngestShard(Shard):
+    def __init__(self, node: Node, spec: WorkerSpec, number: int) -> None:
+        super().__init__(node, spec, number)
+        self.head = {"commands": [], "origins": {}} | self.head
+        self._archive = Archive(self.ledgers, node.secret)
+        stored = self.ledgers.get("", "cities").read()
+        self._cities = {
+            row["id"]: CityChange(
+                city=city_message(city_from_row(row)), revision=row["revision"], tracked=row["tracked"]
+            )
+            for row in (stored.iter_rows(named=True) if stored is not None else ())
+        }
+        self._router = self._make_router()
+        self._reach(self.head["frontier"][number])
+
+    def consume(self, messages: Sequence[Message]) -> None:
+        outbox = Outbox(self.number, self.node.partitions)
+        for run in self._runs(messages):
+            (first, event), through = run[0], run[-1][0] + 1
+            if event.HasField("command"):
+                self._obey(event, first, outbox)
+            else:
+                rows = pl.concat(self._new_rows(each, position) for position, each in run)
+                changes = self._archive.take(event.kind, event.source, rows)
+                if changes.height:
+                    outbox.send(self._router.route(event.kind, event.source, changes), first, through)
+        self.outgoing += outbox.close(messages[-1].offset + 1)
+        self._reach(messages[-1].offset + 1)
+
+    def _reach(self, offset: int) -> None:
+        self.head["frontier"] = [
+            offset if n == self.number else UNCONCERNED for n in range(self.node.partitions)
+        ]
+
+    def _runs(self, messages: Sequence[Message]) -> Iterator[list[tuple[int, Input]]]:
+        """Neighbouring batches of one kind and source, which are worked on as one. A command stands alone."""
+        run: list[tuple[int, Input]] = []
+        size = 0
+        for message in messages:
+            if not (event := self.unwrap(message, Input)):
+                continue
+            size += len(message.value)
+            alike = run and event.kind and (event.kind, event.source) == (run[0][1].kind, run[0][1].source)
+            if run and not (alike and size <= MAX_PAYLOAD):
+                yield run
+                run, size = [], len(message.value)
+            run.append((message.offset, event))
+        if run:
+            yield run
+
+    def _new_rows(self, event: Input, position: int) -> pl.DataFrame:
+        rows = decode(event.rows)
+        if "origin_offset" in rows.columns:
+            # The intake forwards a message of the photos topic again if it crashed before its commit.
+            offsets, start = rows["origin_offset"], self.head["origins"].get(str(event.origin), 0)
+            self.head["origins"][str(event.origin)] = max(start, offsets[-1] + 1)
+            rows = rows.filter(offsets >= start).drop("origin_offset")
+        return rows.with_columns(position=pl.lit(position, pl.Int64))
+
+    def _obey(self, event: Input, position: int, outbox: Outbox) -> None:
+        command: Command = event.command
+        if command.id in self.head["commands"]:
+            return
+        self.head["commands"] = [*self.head["commands"], command.id][-_COMMANDS_REMEMBERED:]
+        if self.number == 0:
+            # The sender may have died before it told the other shards.
+            self.outgoing += [
+                Outgoing(INPUT, n, event.SerializeToString()) for n in range(1, self.node.partitions)
+            ]
+        if command.HasField("set_city"):
+            self._change_city(
+                CityChange(city=command.set_city, revision=command.issued_ns, tracked=True), position, outbox
+            )
+        elif command.remove_city:
+            city = common_pb2.City(id=command.remove_city)
+            self._change_city(CityChange(city=city, revision=command.issued_ns), position, outbox)
+        elif command.HasField("forget"):
+            self._erase(self._archive.forget(command.forget), position, outbox)
+        elif command.remove_source:
+            self._erase(self._archive.remove_source(command.remove_source), position, outbox)
+        elif command.rebuild:
+            self._rebuild("" if command.rebuild == "all" else command.rebuild, position, outbox)
+
+    def _make_router(self) -> Router:
+        tracked = (change.city for _, change in sorted(self._cities.items()) if change.tracked)
+        return Router(map(city_from_message, tracked))
+
+    def _change_city(self, change: CityChange, position: int, outbox: Outbox) -> None:
+        city = change.city.id
+        if change.revision <= self._cities.get(city, CityChange()).revision:
+            return
+        self._cities[city] = change
+        self.ledgers.get("", "cities").append(city_row(change))
+        outbox.announce(change, position)
+        before, self._router = self._router, self._make_router()
+        shapes = [router.cities[city] for router in (before, self._router) if city in router.cities]
+        facts: list[Fact] = []
+        for kind, source in self._archive.shelves():
+            if (rows := self._concerned(kind, source, shapes)) is not None:
+                routed = [
+                    *before.route(kind, source, _as_changes(rows, position, gone=True)),
+                    *self._router.route(kind, source, _as_changes(rows, position)),
+                ]
+                facts += [fact for fact in routed if fact.city in ("", city) or kind == "labels"]
+        outbox.send(facts, position, position)
+
+    def _concerned(self, kind: str, source: str, shapes: Sequence[City]) -> pl.DataFrame | None:
+        """The records that a city of one of these shapes might hold."""
+        if kind in ("users", "friendships"):
+            return None
+        if kind != "photos":
+            return self._archive.records(kind, source)
+
+        def inside(rows: pl.DataFrame) -> np.ndarray:
+            return np.any(
+                [shape.contains(rows["lat"].to_numpy(), rows["lon"].to_numpy()) for shape in shapes], axis=0
+            )
+
+        places = self._archive.records(kind, source, "lat", "lon")
+        if places is None or not inside(places).any():
+            return None
+        photos = self._archive.records(kind, source)
+        return None if photos is None else photos.filter(inside(photos))
+
+    def _erase(self, lost: Iterable[tuple[str, str, pl.DataFrame]], position: int, outbox: Outbox) -> None:
+        for kind, source, rows in lost:
+            outbox.send(
+                self._router.route(kind, source, _as_changes(rows, position, gone=True)), position, position
+            )
+        outbox.tell_all(position, purge=True)
+        self.ledgers.purge()
+
+    def _rebuild(self, service: str, position: int, outbox: Outbox) -> None:
+        if service in ("", "ingest"):
+            self.head["gaps"] = []
+        outbox.tell_all(position, rebuild_begins=True, only_for=service)
+        for change in self._cities.values():
+            outbox.announce(change, position, service)
+        for kind, source in self._archive.shelves():
+            if (rows := self._archive.records(kind, source)) is not None:
+                outbox.send(
+                    self._router.route(kind, source, _as_changes(rows, position)), position, position, service
+                )
+        # Among the events that were missed there may have been an erasure.
+        outbox.tell_all(position, rebuild_ends=True, purge=True, only_for=service)
+
+
+def _as_changes(rows: pl.DataFrame, position: int, gone: bool = False) -> pl.DataFrame:
+    return rows.with_columns(gone=pl.lit(gone), fresh=pl.lit(False), position=pl.lit(position, pl.Int64))
+
+
+WORKER = ShardSpec("ingest", INPUT, IngestShard)

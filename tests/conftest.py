@@ -1,0 +1,75 @@
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from byway import Client
+from byway.cli.main import main
+from deploy.local.cluster import Cluster
+from deploy.local.servers import Kafka, Mongo
+
+REAL_DATA = os.environ.get("BYWAY_REAL_DATA")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_settings(tmp_path_factory):
+    """No test sees the developer's deployment or data folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("BYWAY_")]:
+            patch.delenv(name)
+        patch.setenv("BYWAY_DATA_DIR", str(tmp_path_factory.mktemp("data")))
+        patch.setenv("BYWAY_TIMEOUT_S", "180")
+        yield
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if REAL_DATA and Path(REAL_DATA).is_dir():
+        return Path(REAL_DATA).resolve()
+    (pytest.fail if os.environ.get("CI") else pytest.skip)("BYWAY_REAL_DATA does not name a folder.")
+
+
+@pytest.fixture(scope="session")
+def kafka(tmp_path_factory):
+    with Kafka(tmp_path_factory.mktemp("kafka")) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def mongo(tmp_path_factory):
+    with Mongo(tmp_path_factory.mktemp("mongo")) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def cluster(kafka, mongo, tmp_path_factory):
+    """Seven processes that tests share: use cities and sources of your own, and leave it running."""
+    with Cluster(kafka.address, mongo.uri, tmp_path_factory.mktemp("cluster")) as running:
+        yield running
+
+
+@pytest.fixture
+def client(tmp_path):
+    with Client(data_dir=tmp_path / "client") as embedded:
+        yield embedded
+
+
+class Outcome(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def byway(tmp_path, monkeypatch, capfd):
+    """Runs the command line in this process, on an empty data folder."""
+
+    def run(*arguments):
+        capfd.readouterr()
+        code = main([str(argument) for argument in arguments])
+        return Outcome(code, *capfd.readouterr())
+
+    run.data_dir = tmp_path / "byway"
+    monkeypatch.setenv("BYWAY_DATA_DIR", str(run.data_dir))
+    return run
