@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from byway.geo.grid import cell_centers
-from byway.runtime.table import Rows
+from byway.runtime.table import Keys, Rows
 from byway.spot import curation, obscurity
 from byway.spot.geotags import picked_cells
 from byway.spot.layout import Layout
@@ -14,16 +14,25 @@ from byway.spot.photos import Photos
 from byway.spot.survey import DESCRIPTION, Context, Fit, Survey
 from byway.spot.tally import Tally, padded
 
-# A small spot is described again each time that its people double. From this size on it waits for the settling.
+# A small spot is described again when its people double or a photo leaves. A larger one waits for the settling.
 _STEADY_PEOPLE = 20
-_DETAILS = ("last_active_year", "appeal", "terms", "term_people", "month_people", "years", "year_people", "links")
+_DETAILS = (
+    "last_active_year",
+    "appeal",
+    "terms",
+    "term_people",
+    "month_people",
+    "years",
+    "year_people",
+    "links",
+)
 
 
 class Atlas:
     """Built from all of a city's photos, it is a pure function of them and the marks. `update` keeps it current."""
 
     def __init__(self, context: Context, photos: Photos, marks: pl.DataFrame) -> None:
-        self._context, self._marks = context, marks
+        self._context, self.marks = context, marks
         self.layout = Layout((context.city.lat, context.city.lon))
         self._visits, self._years = Tally(), Tally()
         # By photo: where and in which year it is counted.
@@ -34,8 +43,8 @@ class Atlas:
         self._described_people = np.zeros(0, np.int64)
         self._private, self._undelivered = np.zeros((2, 0), bool)
         self._fit: Fit | None = None
-        self._located = curation.locate(marks, self.layout)
-        self._descriptions = DESCRIPTION.to_frame().with_columns(name=pl.lit(None, pl.String))
+        self.located = curation.locate(marks, self.layout)
+        self._descriptions = DESCRIPTION.to_frame().with_columns(name=pl.lit(None, pl.String), named=False)
 
         rows = photos.table.live_rows()
         self.layout.leave_out(picked_cells(photos, rows, context.city))
@@ -47,7 +56,7 @@ class Atlas:
         self._year_of = padded(self._year_of, len(photos.table))
         self._photos_of = padded(self._photos_of, len(photos.people))
         counted = rows[self._leaf_of[rows] >= 0]
-        shaken = [self._leaf_of[counted]]
+        left = self.layout.lineage(self._leaf_of[counted])
         self._count(photos, counted, -1)
         self._leaf_of[counted] = -1
         self._count(photos, self._place(photos, rows[photos.table["live"][rows]]), 1)
@@ -55,17 +64,21 @@ class Atlas:
         size = len(self.layout.spots)
         before = self._described_people = padded(self._described_people, size)
         people, floors = self._visits.people, self._context.floors
-        grown = (before < _STEADY_PEOPLE) & (people >= 2 * before) | (before < floors.links) & (people >= floors.links)
+        grown = (before < _STEADY_PEOPLE) & (people >= 2 * before) | (before < floors.links) & (
+            people >= floors.links
+        )
         due = grown & (people >= floors.spot)
-        remarked, self._marks = not marks.equals(self._marks), marks
-        if not (remarked or due.any() or len(counted)):
+        due[left] |= (before[left] > 0) & (people[left] < max(_STEADY_PEOPLE, floors.spot, floors.links))
+        if len(counted):
+            self._unlink(photos.table["key"][counted])
+        remarked, self.marks = not marks.equals(self.marks), marks
+        if not (remarked or due.any()):
             return
         located = curation.locate(marks, self.layout)
-        if remarked:
-            changed = pl.concat([self._located, located]).unique(keep="none")
-            shaken.append(self._leaves_under(curation.of_kind(changed, "hide", "show")["spot"].to_numpy()))
-        due[self.layout.lineage(np.concatenate(shaken))] = True
-        self._located = located
+        changed = pl.concat([self.located, located]).unique(keep="none")
+        if len(marked := curation.of_kind(changed, "hide", "show")["spot"].to_numpy()):
+            due[self.layout.lineage(self._leaves_under(marked))] = True
+        self.located = located
         self._describe(photos, due)
 
     def spots(self, authority: obscurity.Floats) -> tuple[pl.DataFrame, list[float]]:
@@ -81,7 +94,9 @@ class Atlas:
         baselines = obscurity.baseline_shares(*totals)
         rows = self._descriptions["spot"].to_numpy()
         level, parent = table["level"][rows], table["parent"][rows]
-        hidden = curation.with_thin_parents(self.layout, *self._visibility(), people, self._context.floors.spot)
+        hidden = curation.with_thin_parents(
+            self.layout, *self._visibility(), people, self._context.floors.spot
+        )
         frame = pl.DataFrame(
             {
                 "key": table["key"][rows],
@@ -93,7 +108,9 @@ class Atlas:
                 **obscurity.share(locals_[rows], scored[rows], baselines[level]),
             }
         )
-        return frame.hstack(self._descriptions.drop("spot", "own_name", "kind", *_DETAILS)), baselines.tolist()
+        return frame.hstack(
+            self._descriptions.drop("spot", "own_name", "kind", *_DETAILS)
+        ), baselines.tolist()
 
     def take_details(self) -> pl.DataFrame:
         """The months, years, terms, links and anchor cell of the spots described since the last call."""
@@ -108,7 +125,9 @@ class Atlas:
         """The cells from row `start` on that are in a spot, with its key at each level. Rows never change."""
         rows = start + np.flatnonzero(self.layout.cells["leaf"][start:] >= 0)
         held = self.layout.spots["key"][self.layout.lineage(self.layout.cells["leaf"][rows])]
-        return pl.DataFrame({"key": self.layout.cells["key"][rows], **{f"level_{n}": held[n] for n in LEVELS}})
+        return pl.DataFrame(
+            {"key": self.layout.cells["key"][rows], **{f"level_{n}": held[n] for n in LEVELS}}
+        )
 
     def evidence(self, authority: obscurity.Floats) -> dict[str, int]:
         """What the city's lists rest on."""
@@ -122,7 +141,7 @@ class Atlas:
         if new.any():
             unplaced = photos.frame(rows[new], "cell", "local_s", "key")
             distinct = unplaced["cell"].unique().to_numpy()
-            barred = distinct[curation.excluded(self._marks, *cell_centers(distinct, CELL_M))]
+            barred = distinct[curation.excluded(self.marks, *cell_centers(distinct, CELL_M))]
             self.layout.leave_out(barred)
             self.layout.extend(unplaced.filter(~pl.col("cell").is_in(pl.Series(barred).implode())))
         self._leaf_of[rows] = self.layout.cells["leaf"][self.layout.cells.find(cells)]
@@ -135,6 +154,16 @@ class Atlas:
         self._years.add(self._year_of[rows], people, sign)
         np.add.at(self._photos_of, people, sign)
 
+    def _unlink(self, photo_keys: Keys) -> None:
+        """A photo that was changed or removed stops being shown at once."""
+        stale = pl.element().struct.field("key").is_in(pl.Series(photo_keys).implode())
+        before = self._descriptions["links"]
+        after = before.list.filter(~stale)
+        self._undelivered[
+            self._descriptions["spot"].filter(after.list.len() < before.list.len()).to_numpy()
+        ] = True
+        self._descriptions = self._descriptions.with_columns(after)
+
     def _leaves(self) -> Rows:
         return np.flatnonzero(self.layout.spots["level"] == LEAF_LEVEL)
 
@@ -144,14 +173,14 @@ class Atlas:
 
     def _visibility(self) -> tuple[curation.Flags, curation.Flags]:
         self._private = padded(self._private, len(self.layout.spots))
-        return curation.hidden_spots(self.layout, self._located, self._private)
+        return curation.hidden_spots(self.layout, self.located, self._private)
 
     def _describe(self, photos: Photos, due: curation.Flags) -> None:
         enough = self._visits.people >= self._context.floors.spot
         self._private = padded(self._private, len(due)) & ~due
         self._undelivered = padded(self._undelivered, len(due)) | due
         self._described_people[due] = (self._visits.people * enough)[due]
-        kept = self._descriptions.filter(~due[self._descriptions["spot"].to_numpy()]).drop("name")
+        kept = self._descriptions.filter(~due[self._descriptions["spot"].to_numpy()]).drop("name", "named")
         described = pl.concat([kept, *self._survey(photos, due & enough)]).rechunk()
         rows = described["spot"].to_numpy()
         spots = described.with_columns(
@@ -159,31 +188,29 @@ class Atlas:
             people=self._visits.people[rows],
             hidden=self._visibility()[0][rows],
         )
-        names = name_spots(spots, self._marks, self._located, self._context.city)
-        self._descriptions = described.with_columns(name=names)
+        names = name_spots(spots, self.marks, self.located, self._context.city)
+        self._descriptions = described.hstack(names)
 
     def _survey(self, photos: Photos, due: curation.Flags) -> list[pl.DataFrame]:
-        """Describes the `due` spots, a frame for each level, and notes which are private."""
+        """Describes the `due` spots, and notes which are private. The first survey fits the whole city."""
         if not due.any():
             return []
+        first = self._fit is None
         leaves = self._leaves()
         held = self.layout.lineage(leaves)
-        # Attention is measured over whole sights, and a first fit over the whole city.
-        sights = held[DEFAULT_LEVEL, due[held].any(axis=0)] if self._fit else held[DEFAULT_LEVEL]
         wanted = np.zeros(len(due) + 1, bool)
-        wanted[leaves[np.isin(held[DEFAULT_LEVEL], sights)]] = True
+        wanted[leaves[due[held].any(axis=0) | first]] = True
         rows = np.flatnonzero(wanted[self._leaf_of])
         leaf_of = self._leaf_of[rows]
-        survey = Survey(self._context, photos, rows, leaf_of, self.layout.lineage(leaf_of)[DEFAULT_LEVEL], self._fit)
+        survey = Survey(
+            self._context, photos, rows, leaf_of, self.layout.lineage(leaf_of)[DEFAULT_LEVEL], self._fit
+        )
         self._fit = survey.fit
 
-        def members(level: int, hidden: curation.Flags) -> pl.DataFrame:
-            frame = pl.DataFrame({"leaf": leaves, "spot": held[level], "muted": hidden[leaves] & ~hidden[held[level]]})
-            return frame.filter(due[held[level]])
-
-        levels = [level for level in LEVELS if due[held[level]].any()]
-        for level in levels:
-            if level >= DEFAULT_LEVEL:
-                self._private[survey.lexicon.private_spots(members(level, self._private)).to_numpy()] = True
+        level, position = np.nonzero(due[held])
+        members = pl.DataFrame({"leaf": leaves[position], "spot": held[level, position], "level": level})
+        self._private[survey.lexicon.private_spots(members.filter(level >= DEFAULT_LEVEL)).to_numpy()] = True
         hidden = self._visibility()[0]
-        return [survey.describe(members(level, hidden)) for level in levels]
+        members = members.with_columns(muted=hidden[leaves[position]] & ~hidden[held[level, position]])
+        # A level at a time bounds the memory of a whole city; all at once is quicker for a few spots.
+        return [survey.describe(part) for part in (members.partition_by("level") if first else [members])]

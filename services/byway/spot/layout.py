@@ -58,7 +58,9 @@ class Layout:
         table, column, below = self.cells, "leaf", rows[loose]
         for level in reversed(LEVELS):
             _, first, group = np.unique(labels[level, loose], return_index=True, return_inverse=True)
-            centers = np.stack([np.bincount(group, axis) / np.bincount(group) for axis in xy[loose].T], axis=1)
+            centers = np.stack(
+                [np.bincount(group, axis) / np.bincount(group) for axis in xy[loose].T], axis=1
+            )
             anchors = loose[first]
             made = self._start(level, firsts["key"].to_numpy()[anchors], cells[anchors], centers)
             table[column][below] = made[group]

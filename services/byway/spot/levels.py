@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import polars as pl
 
 from byway.runtime.keys import mix
 from byway.runtime.table import Keys
@@ -29,6 +30,11 @@ def level_of(key: int) -> int:
 
 def format_id(key: int) -> str:
     return f"{level_of(key)}-{key & (1 << _HASH_BITS) - 1:012x}"
+
+
+def id_texts(keys: pl.Series) -> pl.Series:
+    """The id of each key, and empty text for 0, which stands for none."""
+    return pl.Series([format_id(key) if key else "" for key in keys.to_list()], dtype=pl.String)
 
 
 def parse_id(text: str) -> int | None:

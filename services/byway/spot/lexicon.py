@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from byway.spot.levels import LEVELS
 from byway.spot.photos import Photos
 from byway.spot.vocabulary import Vocabulary
-from byway.spot.words import Kind, split_terms
+from byway.spot.words import Kind, as_name, split_terms, usual_spellings
 
 # Words are read from a sample, drawn by key so that it depends on the records alone.
 _SAMPLE_PEOPLE, _SAMPLE_PHOTOS = 80, 6
@@ -14,7 +15,7 @@ _PRIVATE_SHARE, _PRIVATE_PEOPLE = 0.4, 2
 _ERRAND_WEIGHT = 1.5
 _MIN_DISTINCTION, _MIN_NAME_SHARE = 0.15, 0.1
 _COMMON_NOUN_WEIGHT, _LONE_WORD_WEIGHT = 0.35, 0.5
-_MIN_KIND_SHARE = 0.3
+_MIN_KIND_SHARE, _KIND_OUTVOTES = 0.3, 3
 _MOST_TERMS = 12
 
 
@@ -30,7 +31,7 @@ class Usage:
 class Lexicon:
     """The words of some photos, given as (row, key, person, person_key, leaf, worded).
 
-    Its methods take `members`, (leaf, spot, muted), and answer by spot. A muted leaf lends no word to a name.
+    Its methods take `members`, (leaf, spot, level, muted), and answer by spot. A muted leaf lends no word to a name.
     """
 
     def __init__(
@@ -55,14 +56,17 @@ class Lexicon:
         shared = telling.filter(pl.col("person").n_unique().over("code") >= floor)
         weight = pl.when(pl.col("kind").min() == Kind.WORD).then(_LONE_WORD_WEIGHT).otherwise(1.0)
         self._uses = shared.group_by("leaf", "person", "code").agg(weight=weight)
-        self._concepts = telling.filter(pl.col("concept") != "").select("leaf", "person", "concept", "role").unique()
-        self._texts = shared.select("leaf", "person", "code", "text").unique()
+        self._concepts = (
+            telling.filter(pl.col("concept") != "").select("leaf", "person", "concept", "role").unique()
+        )
+        self._said = said.select("row", "person", "term")
 
         terms = meanings.join(self._uses.group_by("code").agg(uses=pl.len()), on="code")
         appeal = self._visits.select(_appeal().mean()).item() or 0.0
         self.usage = usage or Usage(terms.select("term", known="uses"), self._visits.height, appeal)
         known = terms.join(self.usage.terms, on="term", how="left")
-        self._terms = known.select("code", "term", "concept", "generic", uses=pl.max_horizontal("uses", "known"))
+        known = known.join(usual_spellings(shared.lazy(), "code").collect(), on="code")
+        self._terms = known.with_columns(uses=pl.max_horizontal("uses", "known")).drop("role", "known")
 
     def private_spots(self, members: pl.DataFrame) -> pl.Series:
         """The spots where a large share of those who wrote anything wrote of a home or a clinic."""
@@ -76,11 +80,13 @@ class Lexicon:
         people = self._visits.lazy().join(members.lazy(), on="leaf").group_by("spot", "person")
         return people.agg(appeal=_appeal().mean() - self.usage.appeal)
 
-    def describe(self, members: pl.DataFrame) -> pl.LazyFrame:
-        """(spot, own_name, kind, terms, term_people), for the spots where anyone wrote anything."""
+    def describe(self, members: pl.DataFrame) -> pl.DataFrame:
+        """(spot, own_name, kind, terms, term_people), for the spots that have any. A common noun is a `kind`."""
         heard = members.lazy().filter(~pl.col("muted"))
         sizes = self._visits.lazy().join(heard, on="leaf").group_by("spot")
-        totals = sizes.agg(writers=pl.col("person").n_unique(), visits=pl.len())
+        totals = sizes.agg(
+            writers=pl.col("person").n_unique(), visits=pl.len(), level=pl.col("level").first()
+        )
         by_person = self._uses.lazy().join(heard, on="leaf").group_by("spot", "code", "person")
         counted = by_person.agg(pl.col("weight").max(), here=pl.len()).group_by("spot", "code")
         # 1 when every use of a term is here, 0 when it is no commoner here than anywhere.
@@ -91,6 +97,7 @@ class Lexicon:
             .join(self._terms.lazy(), on="code")
             .join(totals, on="spot")
             .with_columns(distinction=(pl.col("here") / pl.col("uses") - expected) / (1 - expected))
+            .with_columns(notable=pl.col("distinction") >= expected.clip(upper_bound=_MIN_DISTINCTION))
         )
         concepts = (
             self._concepts.lazy()
@@ -103,35 +110,38 @@ class Lexicon:
         kinds = concepts.join(totals, on="spot", maintain_order="left").filter(
             pl.col("role") == "sight", pl.col("people") >= _MIN_KIND_SHARE * pl.col("writers")
         )
-        parts = (
-            self._names(terms, heard),
-            kinds.group_by("spot").agg(kind=pl.col("concept").first()),
-            _top_terms(terms, concepts),
+        kinds = kinds.group_by("spot").agg(
+            kind=pl.col("concept").first(), kind_people=pl.col("people").first()
         )
-        described = totals.select("spot")
-        for part in parts:
-            described = described.join(part, on="spot", how="left")
-        return described
+        top, kinds, names = pl.collect_all([_top_terms(terms, concepts), kinds, _names(terms)])
+        names = names.with_columns(text=as_name(names["text"], names["term"], self._said))
+        described = top.join(kinds, on="spot", how="full", coalesce=True).join(
+            names, on="spot", how="full", coalesce=True
+        )
+        # Three people's "elephant" does not name what ten call a zoo.
+        apt = _KIND_OUTVOTES * pl.col("people") > pl.col("kind_people").fill_null(0)
+        return described.select(
+            "spot",
+            "terms",
+            "term_people",
+            own_name=pl.when(apt & ~pl.col("generic")).then("text"),
+            kind=pl.when(apt & pl.col("generic")).then("text").otherwise("kind"),
+        )
 
-    def _names(self, terms: pl.LazyFrame, heard: pl.LazyFrame) -> pl.LazyFrame:
-        """A term names only the spot where it scores best, in the spelling that most people there use."""
-        fitting = terms.filter(
-            pl.col("distinction") >= _MIN_DISTINCTION, pl.col("people") >= _MIN_NAME_SHARE * pl.col("writers")
-        )
-        proper = pl.when("generic").then(_COMMON_NOUN_WEIGHT).otherwise(1.0)
-        scored = fitting.with_columns(
-            score=(pl.col("weight") * pl.col("distinction").sqrt() * proper).round(9),
-            chars=pl.col("term").str.len_chars(),
-        ).sort("score", "chars", "term", "spot", descending=[True, True, False, False])
-        chosen = scored.filter(pl.col("code").is_first_distinct()).filter(pl.col("spot").is_first_distinct())
-        written = self._texts.lazy().join(heard, on="leaf").join(chosen, on=["spot", "code"], how="semi")
-        text = pl.col("text")
-        # Tags lose their spaces and capitals, so a spelling that kept them is worth several that did not.
-        care = 1 + 4 * text.str.contains(" ") + 2 * text.str.contains(r"^\p{Lu}.*\p{Ll}")
-        votes = written.group_by("spot", "text").agg(votes=pl.col("person").n_unique())
-        best = votes.sort(pl.col("votes") * care, text, descending=[True, False]).group_by("spot").first()
-        name = pl.when(text == text.str.to_lowercase()).then(text.str.to_titlecase()).otherwise(text)
-        return best.select("spot", own_name=name)
+
+def _names(terms: pl.LazyFrame) -> pl.LazyFrame:
+    """Each spot's best term. A term names only the spot of a level where it scores best."""
+    fitting = terms.filter(
+        pl.col("distinction") >= _MIN_DISTINCTION, pl.col("people") >= _MIN_NAME_SHARE * pl.col("writers")
+    )
+    proper = pl.when("generic").then(_COMMON_NOUN_WEIGHT).otherwise(1.0)
+    scored = fitting.with_columns(
+        score=(pl.col("weight") * pl.col("distinction").sqrt() * proper).round(9),
+        chars=pl.col("term").str.len_chars(),
+    ).sort("score", "chars", "term", "people", "spot", descending=[True, True, False, True, False])
+    unclaimed = (pl.col("code").cast(pl.Int64) * len(LEVELS) + pl.col("level")).is_first_distinct()
+    chosen = scored.filter(unclaimed).filter(pl.col("spot").is_first_distinct())
+    return chosen.select("spot", "term", "text", "people", "generic")
 
 
 def _sample(placed: pl.DataFrame) -> pl.DataFrame:
@@ -143,7 +153,9 @@ def _sample(placed: pl.DataFrame) -> pl.DataFrame:
     def since(start: pl.Expr, count: pl.Expr) -> pl.Expr:
         return count - pl.when(start).then(count).forward_fill()
 
-    kept = (since(new_visit, position) < _SAMPLE_PHOTOS) & (since(new_leaf, new_visit.cum_sum()) < _SAMPLE_PEOPLE)
+    kept = (since(new_visit, position) < _SAMPLE_PHOTOS) & (
+        since(new_leaf, new_visit.cum_sum()) < _SAMPLE_PEOPLE
+    )
     return worded.filter(kept).select("row", "leaf", "person").collect()
 
 
@@ -151,12 +163,20 @@ def _roles_by_visit(sample: pl.DataFrame, said: pl.DataFrame) -> pl.DataFrame:
     """(leaf, person, sight, errand, private): the share of the visit's photos with the first two, any of the last."""
     role = pl.col("role")
     private = (role == "private") | (role == "private_alone") & (pl.col("kind") != Kind.WORD)
-    flags = said.lazy().filter(role != "").with_columns(sight=role == "sight", errand=role == "errands", private=private)
+    flags = (
+        said.lazy()
+        .filter(role != "")
+        .with_columns(sight=role == "sight", errand=role == "errands", private=private)
+    )
     by_photo = flags.group_by("row").agg(pl.col("sight", "errand", "private").any())
     photos = sample.lazy().join(by_photo, on="row", how="left").fill_null(False)
     # "Museum station" is a station.
     photos = photos.with_columns(pl.col("sight") & ~pl.col("errand"))
-    return photos.group_by("leaf", "person").agg(pl.col("sight", "errand").mean(), pl.col("private").any()).collect()
+    return (
+        photos.group_by("leaf", "person")
+        .agg(pl.col("sight", "errand").mean(), pl.col("private").any())
+        .collect()
+    )
 
 
 def _appeal() -> pl.Expr:
@@ -164,7 +184,9 @@ def _appeal() -> pl.Expr:
 
 
 def _top_terms(terms: pl.LazyFrame, concepts: pl.LazyFrame) -> pl.LazyFrame:
-    others = terms.filter(pl.col("concept") == "", pl.col("distinction") > 0).select("spot", "term", "people")
+    others = terms.filter(pl.col("concept") == "", pl.col("notable")).select(
+        "spot", term="text", people="people"
+    )
     both = pl.concat([concepts.select("spot", term="concept", people="people"), others])
     ranked = both.sort("people", "term", descending=[True, False]).group_by("spot")
     return ranked.agg(terms=pl.col("term").head(_MOST_TERMS), term_people=pl.col("people").head(_MOST_TERMS))

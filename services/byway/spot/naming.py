@@ -5,19 +5,27 @@ import polars as pl
 
 from byway.geo.cities import City
 from byway.geo.grid import project
+from byway.runtime.table import Rows
 from byway.spot.curation import of_kind
 from byway.spot.layout import Points
 from byway.spot.levels import DEFAULT_LEVEL, LEVEL_DISTANCES_M, LEVELS
 
-_COMPASS = np.array(["east", "north-east", "north", "north-west", "west", "south-west", "south", "south-east"])
+_COMPASS = np.array(
+    ["east", "north-east", "north", "north-west", "west", "south-west", "south", "south-east"]
+)
 _STEP_M = 50
 _LANDMARK_REACH_M = 4000.0
 _MIN_PLACE_REACH_M = 100.0
-_PLACE_CANDIDATES = 4
+_CANDIDATES = 4
+# As a landmark, a listed place counts like a spot of this many people.
+_PLACE_FAME = 20
 
 
-def name_spots(spots: pl.DataFrame, marks: pl.DataFrame, located: pl.DataFrame, city: City) -> pl.Series:
-    """Names for (spot, level, lat, lon, people, hidden, own_name, kind), in order. No hidden spot is a landmark."""
+def name_spots(spots: pl.DataFrame, marks: pl.DataFrame, located: pl.DataFrame, city: City) -> pl.DataFrame:
+    """(name, named) for (spot, level, lat, lon, people, hidden, own_name, kind), in order.
+
+    A spot that is not `named` has only a bearing. No hidden spot is a landmark.
+    """
     origin = city.lat, city.lon
     xy = project(spots["lat"].to_numpy(), spots["lon"].to_numpy(), origin)
     places = of_kind(marks, "place")
@@ -30,11 +38,12 @@ def name_spots(spots: pl.DataFrame, marks: pl.DataFrame, located: pl.DataFrame, 
 
     is_landmark = (spots["level"] == DEFAULT_LEVEL) & ~spots["hidden"] & spots["name"].is_not_null()
     names = pl.concat([spots["name"].filter(is_landmark), places["text"]])
-    bearings = _bearings(xy, np.concatenate([xy[is_landmark.to_numpy()], places_xy]), names, city)
+    fame = np.append(spots["people"].filter(is_landmark).to_numpy(), np.full(len(places_xy), _PLACE_FAME))
+    bearings = _bearings(xy, np.concatenate([xy[is_landmark.to_numpy()], places_xy]), names, fame, city)
     kind = pl.col("kind").str.head(1).str.to_uppercase() + pl.col("kind").str.slice(1)
     bearing = pl.lit(bearings)
     alone = bearing.str.replace("^near", "Near")
-    return spots.select(pl.coalesce("name", kind + " " + bearing, alone)).to_series()
+    return spots.select(pl.coalesce("name", kind + " " + bearing, alone), named=pl.col("name").is_not_null())
 
 
 def _listed_places(spots: pl.DataFrame, xy: Points, places_xy: Points) -> pl.Series:
@@ -45,7 +54,7 @@ def _listed_places(spots: pl.DataFrame, xy: Points, places_xy: Points) -> pl.Ser
 
         rows = np.flatnonzero(spots["level"].to_numpy() == level)
         reach_m = max(LEVEL_DISTANCES_M[level], _MIN_PLACE_REACH_M)
-        gaps_m, near = KDTree(xy[rows]).query(places_xy, _PLACE_CANDIDATES, distance_upper_bound=reach_m)
+        gaps_m, near = KDTree(xy[rows]).query(places_xy, _CANDIDATES, distance_upper_bound=reach_m)
         # A busy spot a little way off has a better claim than a handful of people right beside the place.
         pull = np.append(spots["people"].to_numpy()[rows], 0)[near] / (1 + (4 * gaps_m / reach_m) ** 4)
         choice, strength = np.take_along_axis(near, pull.argmax(1)[:, None], 1)[:, 0], pull.max(1)
@@ -55,12 +64,14 @@ def _listed_places(spots: pl.DataFrame, xy: Points, places_xy: Points) -> pl.Ser
     return pl.Series(found).replace(-1, None)
 
 
-def _bearings(xy: Points, landmarks_xy: Points, names: pl.Series, city: City) -> pl.Series:
-    """Such as "400 m north-east of Zwinger", from the nearest landmark, or else from the city's centre."""
+def _bearings(xy: Points, landmarks_xy: Points, names: pl.Series, fame: Rows, city: City) -> pl.Series:
+    """Such as "400 m north-east of Zwinger", from a near and well-known landmark, or else the city's centre."""
     from scipy.spatial import KDTree
 
     # With no landmark in reach, the tree answers with the index past its last point: the centre's.
-    nearest = KDTree(landmarks_xy).query(xy, distance_upper_bound=_LANDMARK_REACH_M)[1]
+    gaps_m, near = KDTree(landmarks_xy).query(xy, _CANDIDATES, distance_upper_bound=_LANDMARK_REACH_M)
+    pull = np.append(fame, 0)[near] ** 0.5 / (gaps_m + _STEP_M)
+    nearest = near[np.arange(len(xy)), pull.argmax(axis=1)]
     east, north = (xy - np.vstack([landmarks_xy, [0, 0]])[nearest]).T
     offsets = pl.DataFrame(
         {

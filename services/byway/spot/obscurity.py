@@ -27,7 +27,13 @@ def evidence(authority: Floats, photos: int, years: Indices) -> dict[str, int]:
     """What a list rests on, from its people's authority and the years with enough of them, in order."""
     first, last = years[[0, -1]].tolist() if len(years) else (0, 0)
     likely = int(np.count_nonzero(authority >= LIKELY_LOCAL))
-    return {"people": len(authority), "likely_locals": likely, "photos": photos, "first_year": first, "last_year": last}
+    return {
+        "people": len(authority),
+        "likely_locals": likely,
+        "photos": photos,
+        "first_year": first,
+        "last_year": last,
+    }
 
 
 def share(locals_: Floats, people: Floats, baseline: Floats | float) -> dict[str, Floats]:
@@ -48,9 +54,12 @@ def share(locals_: Floats, people: Floats, baseline: Floats | float) -> dict[str
     }
 
 
-def weight_of_others(others: Floats) -> Floats:
-    """What each person counts for at a spot where `others` people did not pass the filter."""
-    return np.minimum(_OTHERS_WEIGHT, _OTHERS_PEOPLE / np.maximum(others, 1))
+def weight_of_others(others: Floats, floor: int) -> Floats:
+    """What each person counts for at a spot where `others` people did not pass the filter.
+
+    Fewer than `floor` count in full: the gap between two scores would otherwise be their own authority.
+    """
+    return np.where(others < floor, 1.0, np.minimum(_OTHERS_WEIGHT, _OTHERS_PEOPLE / np.maximum(others, 1)))
 
 
 def contrast(
@@ -80,11 +89,11 @@ def as_membership(scores: Floats) -> Floats:
     return ((ranks - 0.5) / ranks.count()).to_numpy()
 
 
-def verdicts() -> list[pl.Expr]:
-    """`gem` and `quadrant`, from a spot's obscurity, quality and `event`."""
+def verdicts(scale: float = 1.0) -> list[pl.Expr]:
+    """`gem` and `quadrant`, from a spot's quality, `event` and obscurity, which reaches `scale` at most."""
     obscure, good = pl.col("obscurity") > 0, pl.col("quality") >= 0.5
     # Halfway to the interval's lower end: thin evidence costs a spot something, but not its place.
-    assured = (2 + pl.col("obscurity") + pl.col("obscurity_low")).clip(0, 4) / 4
+    assured = (2 + (pl.col("obscurity") + pl.col("obscurity_low")) / scale).clip(0, 4) / 4
     lasting = pl.when("event").then(_EVENT_DISCOUNT).otherwise(1.0)
     quadrant = (
         pl.when(obscure & good)

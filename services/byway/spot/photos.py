@@ -13,7 +13,10 @@ from byway.spot.levels import CELL_M
 
 DAY_S = 86_400
 REACTIONS = ("views", "favorites", "comments")
-_TEXT = ("title", "tags", "url", "thumbnail_url", "license")
+LINK_COLUMNS = ("url", "thumbnail_url", "license")
+_TEXT = ("title", "tags", *LINK_COLUMNS)
+# What the service reads of a photo.
+COLUMNS = ("person", "lat", "lon", "local_s", "timed", "accuracy", *REACTIONS, *_TEXT)
 _LINK = r"(?i)^https?://[^\s<>\x22]+$"
 _COLUMNS = {
     "person": np.int32,  # a row of `people`
@@ -50,11 +53,15 @@ class Photos:
 
     def frame(self, rows: Rows, *columns: str) -> pl.DataFrame:
         """The named columns of some rows, after `row` itself. A missing number is null."""
-        return pl.DataFrame({"row": rows, **{name: self.table[name][rows] for name in columns}}, nan_to_null=True)
+        return pl.DataFrame(
+            {"row": rows, **{name: self.table[name][rows] for name in columns}}, nan_to_null=True
+        )
 
     def text(self, rows: Rows, *columns: str) -> pl.DataFrame:
         """Text columns of some rows, after `row` itself. A link that is not http or https is null."""
-        return self._text.select(columns)[self.table["caption"][rows]].insert_column(0, pl.Series("row", rows))
+        return self._text.select(columns)[self.table["caption"][rows]].insert_column(
+            0, pl.Series("row", rows)
+        )
 
     def copy(self) -> "Photos":
         """A snapshot that another thread may read."""

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from byway.runtime.settings import Settings
+
 _COUNT_STEP = 5
 
 
@@ -15,9 +17,13 @@ class Floors:
     figure: int = 3
     links: int = 10
 
+    @classmethod
+    def of(cls, settings: Settings) -> "Floors":
+        return cls(settings.min_people, settings.min_figure_people, settings.min_link_people)
 
-def coarse_count(count: float) -> int:
-    return round(count / _COUNT_STEP) * _COUNT_STEP
+
+def coarse_count(count: int, among: int) -> int:
+    return min(round(count / _COUNT_STEP), among // _COUNT_STEP) * _COUNT_STEP
 
 
 def head_counts(*, exact: bool) -> list[pl.Expr]:
@@ -29,3 +35,10 @@ def head_counts(*, exact: bool) -> list[pl.Expr]:
     # Taken from the rounded locals: rounding both on their own would narrow down the exact count.
     visitors = (((people - locals_) / step).round() * step).cast(pl.Int64).clip(0, most)
     return [locals_.alias("locals"), visitors.alias("visitors")]
+
+
+def as_shown(spots: pl.DataFrame, *, exact: bool, contrast: bool = False) -> pl.DataFrame:
+    """Adds head counts. Coarse scores keep a watcher from reading one newcomer's authority off a change."""
+    scores = pl.col("obscurity", "obscurity_low", "obscurity_high", "gem")
+    coarse = scores.round_sig_figs(2) if contrast else scores.round(2)
+    return spots.with_columns(*head_counts(exact=exact), scores if exact else coarse).drop("local_share")

@@ -19,18 +19,22 @@ _MOST_PHOTOS = 6
 _MIN_RADIUS_M = 10
 # For people spread evenly over a disc, its radius is this many times their root-mean-square distance.
 _RADIUS_PER_RMS = 2**0.5
-_PHOTO = pl.Struct(dict.fromkeys(("title", "url", "thumbnail_url", "license"), pl.String))
+LINK_FIELDS = ("title", "url", "thumbnail_url", "license")
 DESCRIPTION = pl.Schema(
     {
         "spot": pl.Int64,
-        **dict.fromkeys(("lat", "lon", "radius_m", "quality", "appreciation", "attention", "appeal"), pl.Float64),
+        **dict.fromkeys(
+            ("lat", "lon", "radius_m", "quality", "appreciation", "attention", "appeal"), pl.Float64
+        ),
         "event": pl.Boolean,
         "last_active_year": pl.Int64,
         "own_name": pl.String,
         "kind": pl.String,
         "terms": pl.List(pl.String),
-        **dict.fromkeys(("term_people", "best_months", "month_people", "years", "year_people"), pl.List(pl.Int64)),
-        "links": pl.List(_PHOTO),
+        **dict.fromkeys(
+            ("term_people", "best_months", "month_people", "years", "year_people"), pl.List(pl.Int64)
+        ),
+        "links": pl.List(pl.Struct({"key": pl.UInt64, **dict.fromkeys(LINK_FIELDS, pl.String)})),
     }
 )
 
@@ -89,13 +93,11 @@ class Survey:
         self.fit = fit or Fit(norms, self.lexicon.usage, (late - early) / DAY_S)
 
     def describe(self, members: pl.DataFrame) -> pl.DataFrame:
-        """A row of DESCRIPTION for each spot of `members`, (leaf, spot, muted)."""
+        """A row of DESCRIPTION for each spot of `members`, (leaf, spot, level, muted)."""
         floor = self._context.floors.figure
         dates = self._dates.join(members, on="leaf")
-        parts = pl.collect_all(
-            [self._figures(members), seasons.trend(dates.lazy(), floor), self.lexicon.describe(members)]
-        )
-        spots = parts[0].sort("spot")
+        figures, trend = pl.collect_all([self._figures(members), seasons.trend(dates.lazy(), floor)])
+        spots = figures.sort("spot")
         position = np.searchsorted(spots["spot"].to_numpy(), dates["spot"].to_numpy())
         months = seasons.month_people(
             position, dates["person"].to_numpy(), dates["month"].to_numpy(), spots.height, floor
@@ -108,7 +110,7 @@ class Survey:
             lat=lat.round(9).round(4),
             lon=lon.round(9).round(4),
         )
-        for part in (*parts[1:], self._best_photos(members, spots)):
+        for part in (trend, self.lexicon.describe(members), self._best_photos(members, spots)):
             spots = spots.join(part, on="spot", how="left")
         lists = [name for name, dtype in DESCRIPTION.items() if dtype == pl.List]
         return spots.select(DESCRIPTION.names()).cast(DESCRIPTION).with_columns(pl.col(lists).fill_null([]))
@@ -140,8 +142,12 @@ class Survey:
         ranked = _best_first(self._links.lazy().join(heard.lazy(), on="leaf"))
         each = ranked.unique(["spot", "person"], keep="first", maintain_order=True)
         best = each.group_by("spot").head(_MOST_PHOTOS).collect()
-        text = self._photos.text(best["row"].to_numpy(), *_PHOTO.to_schema()).drop("row").fill_null("")
-        return best.select("spot", links=text.to_struct()).group_by("spot").agg("links")
+        text = self._photos.text(best["row"].to_numpy(), *LINK_FIELDS).drop("row").fill_null("")
+        return (
+            best.select("spot", links=best.select("key").hstack(text).to_struct())
+            .group_by("spot")
+            .agg("links")
+        )
 
 
 def _best_first(links: pl.LazyFrame) -> pl.LazyFrame:

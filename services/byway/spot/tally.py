@@ -14,11 +14,14 @@ def pair_keys(groups: Indices, people: Indices) -> NDArray[np.uint64]:
     return groups.astype(np.uint64) << np.uint64(32) | people.astype(np.uint64)
 
 
+def unpack_pairs(keys: NDArray[np.uint64]) -> tuple[Rows, Rows]:
+    return keys.view(np.int64) >> 32, keys.view(np.int64) & 0xFFFFFFFF
+
+
 def distinct_pairs(groups: Indices, people: Indices) -> tuple[Rows, Rows]:
     """Each (group, person) once, in order. Both are numbers from 0 to 2³¹."""
-    keys = np.sort(pair_keys(groups, people)).view(np.int64)
-    keys = keys[np.diff(keys, prepend=-1) != 0]
-    return keys >> 32, keys & 0xFFFFFFFF
+    keys = np.sort(pair_keys(groups, people))
+    return unpack_pairs(keys[np.diff(keys.view(np.int64), prepend=-1) != 0])
 
 
 def padded(values: NDArray[Any], size: int, fill: float = 0) -> NDArray[Any]:
@@ -39,7 +42,7 @@ class Tally:
     def add(self, groups: Indices, people: Indices, sign: int) -> None:
         """Counts one photo more (`sign` 1) or fewer (-1) for each pair given. Costs what the batch costs."""
         keys, counts = np.unique(pair_keys(groups, people), return_counts=True)
-        group, person = keys.view(np.int64) >> 32, keys.view(np.int64) & 0xFFFFFFFF
+        group, person = unpack_pairs(keys)
         rows = self._pairs.add(keys)
         self._pairs["group"][rows], self._pairs["person"][rows] = group, person
         before = self._pairs["photos"][rows]

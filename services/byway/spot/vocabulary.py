@@ -23,8 +23,10 @@ class Vocabulary:
     """Groups of terms. A *concept* is a group that can be searched for, named by its first word."""
 
     def __init__(self, sections: Sections) -> None:
+        listed = {word for groups in sections.values() for name in groups for word in (name, *groups[name])}
+        spelt = dict(zip(listed, spellings(listed), strict=True))
         self._concepts = {
-            name: set[str]().union(*spellings([name, *words]))
+            name: {term for word in (name, *words) for term in spelt[word]}
             for section in ("sights", "themes")
             for name, words in sections[section].items()
         }
@@ -34,15 +36,15 @@ class Vocabulary:
             for term in terms
         ]
         for role, words in sections["words"].items():
-            entries += [(term, role, "") for term in set[str]().union(*spellings(words))]
+            entries += [(term, role, "") for word in words for term in spelt[word]]
         self._entries = pl.DataFrame(entries, ["head", "role", "concept"], orient="row").unique(
             "head", keep="first", maintain_order=True
         )
         self._pattern = compound_pattern(self._entries.filter(~pl.col("role").is_in(_WHOLE_ONLY))["head"])
 
-    def synonyms(self, terms: set[str]) -> set[str]:
-        """Every term of the concepts that hold one of `terms`."""
-        return set[str]().union(*(group for group in self._concepts.values() if group & terms))
+    def concepts_of(self, terms: set[str]) -> dict[str, set[str]]:
+        """The concepts that hold one of `terms`, each with all its terms."""
+        return {name: group for name, group in self._concepts.items() if group & terms}
 
     def classify(self, terms: pl.Series) -> pl.DataFrame:
         """(term, role, concept, generic) for distinct terms. The role and concept of an unknown term are empty.
@@ -55,7 +57,9 @@ class Vocabulary:
             generic=term.is_in(self._entries["head"].implode()), heads=term.str.extract_groups(self._pattern)
         )
         head = pl.when("generic").then(term).otherwise(pl.coalesce(pl.col("heads").struct.unnest()))
-        known = found.with_columns(head=head).join(self._entries, on="head", how="left", maintain_order="left")
+        known = found.with_columns(head=head).join(
+            self._entries, on="head", how="left", maintain_order="left"
+        )
         return known.select("term", pl.col("role", "concept").fill_null(""), "generic")
 
 

@@ -26,6 +26,7 @@ _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
 _MAX_TERM_CHARS = 60
 # Shorter pieces turn up inside unrelated words: Cambridge is no bridge.
 _MIN_PIECE_CHARS = 4
+_SPLIT_SHARE = 0.15
 
 
 def fold(text: pl.Expr) -> pl.Expr:
@@ -44,7 +45,9 @@ def split_terms(captions: pl.DataFrame) -> pl.DataFrame:
     tags = captions.lazy().select("row", text=pl.col("tags").str.split(TAG_SEPARATOR), kind=Kind.TAG.value)
     broken = pl.col("title").str.replace_all(_PHRASE_BREAK, "\n").str.split("\n")
     titles = captions.lazy().select("row", text=broken, kind=Kind.PHRASE.value)
-    phrases = pl.concat([tags, titles]).explode("text").filter(text != "").rename({"text": "phrase"}).collect()
+    phrases = (
+        pl.concat([tags, titles]).explode("text").filter(text != "").rename({"text": "phrase"}).collect()
+    )
 
     distinct = phrases.lazy().select(pl.col("phrase").unique())
     distinct = distinct.filter(~pl.col("phrase").str.contains(_MACHINE_TAG))
@@ -59,6 +62,52 @@ def split_terms(captions: pl.DataFrame) -> pl.DataFrame:
     kind = pl.when("part").then(Kind.WORD.value).otherwise("kind").cast(pl.Int8)
     found = phrases.lazy().join(pieces.lazy().join(terms, on="text"), on="phrase")
     return found.select("row", "term", "text", kind=kind).collect()
+
+
+def words_of(text: str) -> list[str]:
+    return pl.Series([text]).str.extract_all(_WORD)[0].to_list()
+
+
+def usual_spellings(said: pl.LazyFrame, by: str) -> pl.LazyFrame:
+    """From (`by`, text, person) to each group's `text`, as most people write it."""
+    text = pl.col("text")
+    # Tags lose their spaces and capitals, so a spelling that kept them is worth several that did not.
+    care = 1 + 4 * text.str.contains(" ") + 2 * text.str.contains(r"^\p{Lu}.*\p{Ll}")
+    votes = said.group_by(by, "text").agg(votes=pl.col("person").n_unique())
+    ranked = votes.sort(pl.col("votes") * care, text, descending=[True, False])
+    return ranked.group_by(by).agg(text.first())
+
+
+def as_name(texts: pl.Series, terms: pl.Series, said: pl.DataFrame) -> pl.Series:
+    """Gives bare tags back their capitals, and a space where people wrote the two halves side by side.
+
+    `said` is (row, person, term) for the photos to learn from.
+    """
+    term, cut = pl.col("term"), pl.col("cut")
+    names = pl.DataFrame({"text": texts, "term": terms})
+    bare = pl.col("text") == pl.col("text").str.to_lowercase()
+    chars = term.str.len_chars()
+    joined = names.lazy().filter(bare, pl.col("text").str.len_chars() == chars).select(term.unique())
+    cuts = joined.with_columns(cut=pl.int_ranges(2, chars.cast(pl.Int64) - 2)).explode("cut").drop_nulls()
+    halves = cuts.with_columns(first=term.str.head(cut), second=term.str.slice(cut))
+    uses = said.lazy()
+    both = halves.join(uses, left_on="first", right_on="term").join(
+        uses, left_on=["row", "second"], right_on=["row", "term"], how="semi"
+    )
+    users = uses.join(joined, on="term", how="semi").group_by("term").agg(users=pl.col("person").n_unique())
+    votes = both.group_by("term", "cut").agg(votes=pl.col("person").n_unique()).join(users, on="term")
+    agreed = (
+        votes.filter(pl.col("votes") >= _SPLIT_SHARE * pl.col("users"))
+        .sort("votes", "cut")
+        .group_by("term")
+        .last()
+    )
+    text = pl.col("text")
+    spaced = pl.coalesce(text.str.head(cut) + " " + text.str.slice(cut), text).str.replace(
+        "strase$", "straße"
+    )
+    named = names.join(agreed.collect(), on="term", how="left", maintain_order="left")
+    return named.select(pl.when(bare).then(spaced.str.to_titlecase()).otherwise(text)).to_series()
 
 
 def spellings(words: Iterable[str]) -> list[set[str]]:

@@ -278,6 +278,7 @@ class ListSpotsRequest(_message.Message):
     OFFSET_FIELD_NUMBER: _builtins.int
     INCLUDE_HIDDEN_FIELD_NUMBER: _builtins.int
     WAIT_FIELD_NUMBER: _builtins.int
+    AS_READER_FIELD_NUMBER: _builtins.int
     city: _builtins.str
     """The city's id or name."""
     topic: _builtins.str
@@ -306,6 +307,8 @@ class ListSpotsRequest(_message.Message):
     """How many spots to skip."""
     include_hidden: _builtins.bool
     """Also lists hidden spots. Needs the admin role."""
+    as_reader: _builtins.bool
+    """Gives an admin the coarse figures that a reader gets, for an answer that will be published."""
     @_builtins.property
     def bbox(self) -> Global___Bounds:
         """Keeps the spots whose centre is in this box."""
@@ -338,10 +341,11 @@ class ListSpotsRequest(_message.Message):
         offset: _builtins.int = ...,
         include_hidden: _builtins.bool = ...,
         wait: _common_pb2.Wait | None = ...,
+        as_reader: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_level", b"_level", "bbox", b"bbox", "level", b"level", "near", b"near", "wait", b"wait"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_level", b"_level", "bbox", b"bbox", "city", b"city", "distance_m", b"distance_m", "exact", b"exact", "include_hidden", b"include_hidden", "level", b"level", "limit", b"limit", "method", b"method", "month", b"month", "near", b"near", "offset", b"offset", "score", b"score", "since", b"since", "sort", b"sort", "topic", b"topic", "until", b"until", "wait", b"wait"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_level", b"_level", "as_reader", b"as_reader", "bbox", b"bbox", "city", b"city", "distance_m", b"distance_m", "exact", b"exact", "include_hidden", b"include_hidden", "level", b"level", "limit", b"limit", "method", b"method", "month", b"month", "near", b"near", "offset", b"offset", "score", b"score", "since", b"since", "sort", b"sort", "topic", b"topic", "until", b"until", "wait", b"wait"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__level: _TypeAlias = _typing.Literal["level"]  # noqa: Y015
     _WhichOneofArgType__level: _TypeAlias = _typing.Literal["_level", b"_level"]  # noqa: Y015
@@ -399,7 +403,7 @@ class Term(_message.Message):
     text: _builtins.str
     """As most people write it."""
     people: _builtins.int
-    """How many people used it."""
+    """How many people used it. In a list of topics, a person counts once at each spot."""
     origin: _builtins.str
     """Why it matched: "query", "vocabulary" or "related". Empty in a list of topics."""
     def __init__(
@@ -494,10 +498,13 @@ class GetSpotRequest(_message.Message):
     CITY_FIELD_NUMBER: _builtins.int
     SPOT_FIELD_NUMBER: _builtins.int
     WAIT_FIELD_NUMBER: _builtins.int
+    AS_READER_FIELD_NUMBER: _builtins.int
     city: _builtins.str
     """The city's id or name."""
     spot: _builtins.str
     """A current or old id, or a name."""
+    as_reader: _builtins.bool
+    """Gives an admin the coarse figures that a reader gets, for an answer that will be published."""
     @_builtins.property
     def wait(self) -> _common_pb2.Wait:
         """How fresh the answer must be."""
@@ -508,10 +515,11 @@ class GetSpotRequest(_message.Message):
         city: _builtins.str = ...,
         spot: _builtins.str = ...,
         wait: _common_pb2.Wait | None = ...,
+        as_reader: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["wait", b"wait"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["city", b"city", "spot", b"spot", "wait", b"wait"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["as_reader", b"as_reader", "city", b"city", "spot", b"spot", "wait", b"wait"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -662,6 +670,7 @@ class ListAlternativesRequest(_message.Message):
     DISTANCE_M_FIELD_NUMBER: _builtins.int
     LIMIT_FIELD_NUMBER: _builtins.int
     WAIT_FIELD_NUMBER: _builtins.int
+    AS_READER_FIELD_NUMBER: _builtins.int
     city: _builtins.str
     """The city's id or name."""
     spot: _builtins.str
@@ -670,6 +679,8 @@ class ListAlternativesRequest(_message.Message):
     """How far to look; 5,000 by default."""
     limit: _builtins.int
     """10 by default, at most 5,000."""
+    as_reader: _builtins.bool
+    """Gives an admin the coarse figures that a reader gets, for an answer that will be published."""
     @_builtins.property
     def wait(self) -> _common_pb2.Wait:
         """How fresh the answer must be."""
@@ -682,10 +693,11 @@ class ListAlternativesRequest(_message.Message):
         distance_m: _builtins.float = ...,
         limit: _builtins.int = ...,
         wait: _common_pb2.Wait | None = ...,
+        as_reader: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["wait", b"wait"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["city", b"city", "distance_m", b"distance_m", "limit", b"limit", "spot", b"spot", "wait", b"wait"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["as_reader", b"as_reader", "city", b"city", "distance_m", b"distance_m", "limit", b"limit", "spot", b"spot", "wait", b"wait"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -777,10 +789,13 @@ class ListCellsRequest(_message.Message):
     BBOX_FIELD_NUMBER: _builtins.int
     SIZE_M_FIELD_NUMBER: _builtins.int
     WAIT_FIELD_NUMBER: _builtins.int
+    AS_READER_FIELD_NUMBER: _builtins.int
     city: _builtins.str
     """The city's id or name."""
     size_m: _builtins.float
     """The width wanted, raised to one of 100, 200, 400, 800 and 1,600. 200 by default."""
+    as_reader: _builtins.bool
+    """Gives an admin the coarse figures that a reader gets, for an answer that will be published."""
     @_builtins.property
     def bbox(self) -> Global___Bounds:
         """Keeps the cells whose centre is in this box."""
@@ -796,10 +811,11 @@ class ListCellsRequest(_message.Message):
         bbox: Global___Bounds | None = ...,
         size_m: _builtins.float = ...,
         wait: _common_pb2.Wait | None = ...,
+        as_reader: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["bbox", b"bbox", "wait", b"wait"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bbox", b"bbox", "city", b"city", "size_m", b"size_m", "wait", b"wait"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["as_reader", b"as_reader", "bbox", b"bbox", "city", b"city", "size_m", b"size_m", "wait", b"wait"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1104,7 +1120,7 @@ class CurateResponse(_message.Message):
     SPOT_FIELD_NUMBER: _builtins.int
     TOKEN_FIELD_NUMBER: _builtins.int
     token: _builtins.str
-    """Pass it in a read's `wait` to see the correction."""
+    """A write token. Pass it in a read's `wait` to see the correction."""
     @_builtins.property
     def spot(self) -> Global___Spot:
         """The spot, as it was before. Unset for an exclusion."""

@@ -1,0 +1,109 @@
+"""How the spot commands word and lay out their answers."""
+
+import calendar
+import json
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, Literal
+
+from byway.cli.output import emit, printable, write
+from byway.cli.spot_exports import to_geojson, to_gpx
+
+if TYPE_CHECKING:
+    import polars as pl
+    from google.protobuf.message import Message
+
+    from byway.v1.spot_pb2 import GetSpotResponse, ListSpotsResponse, SpotEvent
+
+SpotFormat = Literal["table", "csv", "json", "geojson", "gpx"]
+# A map is made to be passed on, so it gets a reader's coarse figures.
+MAP_FORMATS = ("geojson", "gpx")
+_TABLE_COLUMNS = ("name", "obscurity", "quality", "quadrant", "people", "best_months")
+# Only some questions give these a value.
+_OCCASIONAL = ("matching_people", "matching_photos", "distance_m")
+_TERMS_SHOWN = 8
+
+
+def print_list(spots: "pl.DataFrame", form: SpotFormat, extra_columns: list[str]) -> None:
+    import polars as pl
+
+    spots = spots.drop(name for name in _OCCASIONAL if spots[name].null_count() == spots.height)
+    if form == "geojson":
+        write(to_geojson(spots) + "\n")
+    elif form == "gpx":
+        write(to_gpx(spots) + "\n")
+    elif form != "table":
+        emit(spots, form)
+    elif spots.height:
+        asked = [name for name in ("matching_people", "distance_m", *extra_columns) if name in spots.columns]
+        months = [" ".join(calendar.month_abbr[month] for month in best) for best in spots["best_months"]]
+        spots = spots.with_columns(pl.col(pl.List(pl.String)).list.join(", "), best_months=pl.Series(months))
+        emit(spots.select("spot_id", *_TABLE_COLUMNS, "lat", "lon", *asked), form)
+
+
+def summary(about: "ListSpotsResponse", shown: int, topic: str | None) -> str:
+    """What a list rests on, and what to try if it is empty."""
+    evidence, lines = about.evidence, []
+    if about.matched_terms:
+        terms = (
+            f"{term.text} ({term.people:,}{', related' * (term.origin == 'related')})"
+            for term in about.matched_terms[:_TERMS_SHOWN]
+        )
+        lines.append(f"Matched, with people: {', '.join(terms)}.")
+    if about.total:
+        years = "–".join(str(year) for year in sorted({evidence.first_year, evidence.last_year}) if year)
+        lines.append(
+            f"{shown:,} of {about.total:,} spots, from {evidence.photos:,} photos by {evidence.people:,} people, "
+            f"{evidence.likely_locals:,} of them likely locals{', in ' * bool(years)}{years}."
+        )
+    elif about.suggestions:
+        lines.append(f"No spot has enough people for {topic!r} here. Try: {', '.join(about.suggestions)}.")
+    else:
+        lines.append("No spot has enough people to show. Try fewer filters, or a lower --level.")
+    return "\n".join(lines)
+
+
+def print_spot(answer: "GetSpotResponse", as_json: bool) -> None:
+    if as_json:
+        write(json.dumps(_fields(answer), ensure_ascii=False) + "\n")
+        return
+    spot = answer.spot
+    months = zip(calendar.month_abbr[1:], answer.month_people, strict=True)
+    facts = {
+        "Where": f"{spot.lat:.4f},{spot.lon:.4f}, within {spot.radius_m:.0f} m",
+        "Obscurity": f"{spot.obscurity:.2f} (90%: {spot.obscurity_low:.2f} to {spot.obscurity_high:.2f})",
+        "Quality": f"{spot.quality:.2f}",
+        "Words": ", ".join(answer.terms),
+        "Best in": month_names(spot.best_months),
+        "By month": ", ".join(f"{month} {people:,}" for month, people in months if people),
+        "By year": ", ".join(f"{each.year}: {each.people:,}" for each in answer.years),
+        "Last active": str(answer.last_active_year or ""),
+        "Part of": f"{answer.parent.name} ({answer.parent.spot_id})" if answer.HasField("parent") else "",
+    }
+    parts = [("Holds", f"{child.name} ({child.spot_id})") for child in answer.children]
+    photos = [
+        ("Photo", f"{link.url or link.thumbnail_url} {link.title} {link.license}") for link in answer.photos
+    ]
+    lines = [f"{spot.name} ({spot.spot_id}), a {spot.quadrant}", answer.reason, ""]
+    lines += [f"{label:<12} {text}" for label, text in (*facts.items(), *parts, *photos) if text]
+    write("".join(printable(line).rstrip() + "\n" for line in lines))
+
+
+def event_line(event: "SpotEvent", as_json: bool) -> str:
+    from byway.v1.spot_pb2 import SpotChange
+
+    change, spot = SpotChange.Name(event.change).removeprefix("SPOT_CHANGE_").lower(), event.spot
+    if as_json:
+        fields = {"spot_id": spot.spot_id} if change == "gone" else _fields(spot)
+        return json.dumps({"change": change, **fields}, ensure_ascii=False) + "\n"
+    figures = "" if change == "gone" else f"  {spot.obscurity:+.2f}  {spot.people:>5} people  {spot.name}"
+    return printable(f"{change:<10}  {spot.spot_id}{figures}") + "\n"
+
+
+def month_names(months: Iterable[int]) -> str:
+    return ", ".join(calendar.month_name[month] for month in months)
+
+
+def _fields(message: "Message") -> dict[str, Any]:
+    from google.protobuf.json_format import MessageToDict
+
+    return MessageToDict(message, always_print_fields_with_no_presence=True, preserving_proto_field_name=True)

@@ -1,0 +1,151 @@
+"""A city's stored results, as one call reads them."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from byway.errors import InvalidInput, NotFound, NotReady
+from byway.geo.grid import cell_centers, distance_m, wrap_degrees
+from byway.runtime.reader import View
+from byway.spot import obscurity
+from byway.spot.levels import CELL_M, DEFAULT_LEVEL, LEVEL_DISTANCES_M, level_of, parse_id
+from byway.spot.privacy import Floors
+from byway.spot.words import fold, fold_all
+
+Row = dict[str, Any]
+EVIDENCE = ("people", "likely_locals", "photos", "first_year", "last_year")
+_SPOTS = pl.Schema(
+    {
+        **dict.fromkeys(("key", "parent"), pl.UInt64),
+        **dict.fromkeys(("level", "people", "photos"), pl.Int64),
+        **dict.fromkeys(("hidden", "event", "named"), pl.Boolean),
+        **dict.fromkeys(("lat", "lon", "radius_m", "quality", "appreciation", "attention"), pl.Float64),
+        **dict.fromkeys(("local_share", "obscurity", "obscurity_low", "obscurity_high"), pl.Float64),
+        "name": pl.String,
+        "best_months": pl.List(pl.Int64),
+    }
+)
+
+
+class Catalog:
+    """A hidden spot exists only `with_hidden`. Reading no photo, it answers at the cost of the list."""
+
+    def __init__(self, view: View, floors: Floors, with_hidden: bool = False) -> None:
+        self.view, self.floors, self._with_hidden = view, floors, with_hidden
+
+    @cached_property
+    def summary(self) -> Row:
+        table = self.view.table("summary")
+        return dict.fromkeys(EVIDENCE, 0) if table is None else table.row(0, named=True)
+
+    @cached_property
+    def stored(self) -> pl.DataFrame:
+        """Every spot with enough people, hidden or not, in key order."""
+
+        def read(_: object) -> pl.DataFrame:
+            spots = self.view.table("spots")
+            # An operator's new floor holds at once, though the worker stored these under the old one.
+            spots = _SPOTS.to_frame() if spots is None else spots.select(_SPOTS.names())
+            spots = spots.filter(pl.col("people") >= self.floors.spot).sort("key")
+            shown = pl.col("parent").is_in(spots.filter(~pl.col("hidden"))["key"].implode())
+            return spots.with_columns(
+                *obscurity.verdicts(), parent=pl.when(shown).then("parent").otherwise(0)
+            )
+
+        return self.view.cached("spots", ["spots"], read)
+
+    @cached_property
+    def spots(self) -> pl.DataFrame:
+        return self.visible(self.stored)
+
+    def visible(self, spots: pl.DataFrame) -> pl.DataFrame:
+        return spots if self._with_hidden else spots.filter(~pl.col("hidden"))
+
+    def check_rankable(self) -> None:
+        name = self.view.city.name
+        if not self.summary["people"]:
+            raise NotReady(
+                f"{name} has no photos with an exact geotag. Import some with `byway import FILE`."
+            )
+        if self.summary["likely_locals"] < obscurity.MIN_LIKELY_LOCALS:
+            raise NotReady(
+                f"{name} has fewer than {obscurity.MIN_LIKELY_LOCALS} likely locals, too few to tell their "
+                "spots from visitors'. Import more photos, over a longer time, or profiles or labels."
+            )
+
+    def bounds(self) -> dict[str, float] | None:
+        if self.spots.is_empty():
+            return None
+        middle = self.view.city.lon
+        east = wrap_degrees(self.spots["lon"].to_numpy() - middle)
+        lat, (west_edge, east_edge) = (
+            self.spots["lat"].to_numpy(),
+            wrap_degrees(middle + np.array([east.min(), east.max()])),
+        )
+        return {"west": west_edge, "south": lat.min(), "east": east_edge, "north": lat.max()}
+
+    def details(self, spots: pl.DataFrame) -> pl.DataFrame:
+        """`spots`, with each one's months, years, terms and links."""
+        details = self.view.table("details")
+        assert details is not None
+        return spots.join(details.drop("gone", "version"), on="key", maintain_order="left")
+
+    def find(self, text: str) -> pl.DataFrame:
+        """The one spot with this current id, old id or name. A hidden spot and none at all look alike."""
+        if not text.strip():
+            raise InvalidInput("Say which spot, by its id or its name. `byway spots CITY` lists both.")
+        key = parse_id(text)
+        if not self.spots.is_empty():
+            found = (
+                self._named(text[:200])
+                if key is None
+                else self.spots.filter(pl.col("key") == self._heir(key))
+            )
+            if found.height:
+                return found.head(1)
+        raise NotFound(
+            f"{self.view.city.name} has no spot {text[:100]!r}. Give an id or a name from `byway spots`."
+        )
+
+    def central_point(self, spot: Row) -> tuple[float, float]:
+        """The middle of the spot's cell nearest its centre, which is the likeliest to stay in it."""
+        cells = self.view.table("cells")
+        assert cells is not None
+        own = cells.filter(pl.col(f"level_{spot['level']}") == spot["key"])["key"].sort()
+        lat, lon = cell_centers(own.to_numpy(), CELL_M)
+        nearest = distance_m(lat, lon, spot["lat"], spot["lon"]).argmin()
+        return float(lat[nearest]), float(lon[nearest])
+
+    def _heir(self, key: int) -> int:
+        """The key of the spot that now holds the place where the spot `key` began."""
+        anchors = None if key in self.stored["key"] else self.view.table("anchors")
+        cells = None if anchors is None else self.view.table("cells")
+        if anchors is None or cells is None or (anchor := anchors.filter(pl.col("key") == key)).is_empty():
+            return key
+        level, cell = level_of(key), anchor["anchor"].item()
+        if (holder := cells.filter(pl.col("key") == cell)).height:
+            return holder[f"level_{level}"].item()
+        # The photo has gone, and no other was taken in its cell.
+        spots = self.stored.filter(pl.col("level") == level)
+        gaps_m = distance_m(spots["lat"].to_numpy(), spots["lon"].to_numpy(), *cell_centers([cell], CELL_M))
+        return spots["key"][int(gaps_m.argmin())] if (gaps_m <= LEVEL_DISTANCES_M[level]).any() else key
+
+    def _named(self, text: str) -> pl.DataFrame:
+        """Sights come before other levels, and busy spots first. A bearing from a name does not bear it."""
+        [wanted] = fold_all([text])
+        if not wanted:
+            return self.spots.clear()
+        name = fold(pl.col("name"))
+        terms = pl.col("terms").list.eval(fold(pl.element()))
+        ranked = self.spots.sort((pl.col("level") - DEFAULT_LEVEL).abs(), -pl.col("people"), "key")
+        bears = (name == wanted) | pl.col("named") & name.str.contains(wanted, literal=True)
+        whole = ranked.filter(name == wanted, pl.col("level") == DEFAULT_LEVEL)
+        if (found := whole if whole.height else ranked.filter(bears)).height:
+            return found
+        users = pl.col("term_people").list.get(terms.list.eval(pl.element() == wanted).list.arg_max())
+        sights = self.details(ranked.filter(pl.col("level") == DEFAULT_LEVEL)).filter(
+            terms.list.contains(wanted)
+        )
+        return sights.sort(users, descending=True, maintain_order=True).select(ranked.columns)

@@ -1,0 +1,88 @@
+"""Spots as the API's messages, and the sentences that explain one."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from byway.spot.catalog import Row
+from byway.spot.levels import id_texts
+from byway.v1.spot_pb2 import Spot, SpotChange, SpotEvent
+
+_FIELDS = [field.name for field in Spot.DESCRIPTOR.fields]
+_CLEAR_RATING, _CLEAR_APPEAL = 0.06, 0.1
+# A score that moves by less is no news to a watcher.
+_NOTICEABLE = 0.005
+
+
+def spot_messages(shown: pl.DataFrame) -> list[Spot]:
+    """From spots that passed through `privacy.as_shown`."""
+    named = shown.with_columns(spot_id=id_texts(shown["key"]), parent_id=id_texts(shown["parent"]))
+    return [Spot(**row) for row in named.select(name for name in _FIELDS if name in named.columns).to_dicts()]
+
+
+def events_between(before: pl.DataFrame, after: pl.DataFrame) -> tuple[list[SpotEvent], pl.DataFrame]:
+    """What a watcher who holds `before` must be told, and what they then hold."""
+    if after.is_empty() or before.is_empty():
+        return [*events(after, SpotChange.SPOT_CHANGE_APPEARED), *_gone(before)], after
+    old = after.select("key").join(
+        before.with_columns(held=True), on="key", how="left", maintain_order="left"
+    )
+    moved = (
+        pl.DataFrame(
+            ((after[name] - old[name]).abs() >= _NOTICEABLE).fill_null(
+                after[name].is_null() != old[name].is_null()
+            )
+            if dtype.is_float() and name not in ("lat", "lon")
+            else after[name].ne_missing(old[name])
+            for name, dtype in after.schema.items()
+        )
+        .select(pl.any_horizontal(pl.all()))
+        .to_series()
+    )
+    change = pl.select(
+        pl.when(old["held"].is_null())
+        .then(SpotChange.SPOT_CHANGE_APPEARED)
+        .when((old["obscurity"] > 0) & (after["obscurity"] <= 0))
+        .then(SpotChange.SPOT_CHANGE_MAINSTREAM)
+        .when(moved)
+        .then(SpotChange.SPOT_CHANGE_CHANGED)
+    ).to_series()
+    told = after.filter(change.is_not_null())
+    news = [
+        SpotEvent(change=kind, spot=spot)
+        for kind, spot in zip(change.drop_nulls(), spot_messages(told), strict=True)
+    ]
+    held = pl.concat([told, old.drop("held").filter(change.is_null())])
+    return [*news, *_gone(before.join(after, on="key", how="anti"))], held
+
+
+def events(shown: pl.DataFrame, change: SpotChange.ValueType) -> list[SpotEvent]:
+    return [SpotEvent(change=change, spot=spot) for spot in spot_messages(shown)] if shown.height else []
+
+
+def _gone(spots: pl.DataFrame) -> list[SpotEvent]:
+    ids = id_texts(spots["key"]).sort() if spots.height else []
+    return [SpotEvent(change=SpotChange.SPOT_CHANGE_GONE, spot=Spot(spot_id=each)) for each in ids]
+
+
+def reason(spot: Row, baseline: float) -> str:
+    """Why a spot scores as it does, from its shown figures and details alone."""
+    return " ".join(_sentences(spot, baseline))
+
+
+def _sentences(spot: Row, baseline: float) -> Iterator[str]:
+    share = f"about {spot['locals']:,} of them" if spot["locals"] else "hardly any of them"
+    yield f"{spot['people']:,} people photographed it, {share} locals."
+    usual = f"Locals make {baseline:.0%} of all visits in the city, so"
+    if spot["obscurity_low"] > 0 or spot["obscurity_high"] < 0:
+        yield f"{usual} it clearly leans to {'locals' if spot['obscurity'] > 0 else 'visitors'}."
+    else:
+        yield f"{usual} it may lean to {'locals' if spot['obscurity'] > 0 else 'visitors'}, but that could be chance."
+    if spot["appreciation"] is not None and abs(spot["appreciation"] - 0.5) >= _CLEAR_RATING:
+        yield f"Photos from here draw {'more' if spot['appreciation'] > 0.5 else 'less'} interest than their photographers' others."
+    if spot["attention"] is not None and abs(spot["attention"] - 0.5) >= _CLEAR_RATING:
+        yield f"People give it {'more' if spot['attention'] > 0.5 else 'less'} time and shots than they give other places."
+    if abs(spot["appeal"] or 0) >= _CLEAR_APPEAL:
+        yield f"Their words suggest {'a sight' if spot['appeal'] > 0 else 'an errand rather than a sight'}."
+    if spot["event"]:
+        yield "Nearly everyone came in the same week of the year, so it may be an event."

@@ -1,0 +1,145 @@
+"""The worker's model, through the calls that the runtime makes."""
+
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+from byway.geo.gazetteer import find_city
+from byway.geo.grid import cell_keys
+from byway.runtime.keys import text_keys
+from byway.sources.simulator import simulate
+from byway.spot.photos import COLUMNS
+from byway.spot.privacy import Floors
+from byway.spot.survey import Context
+from byway.spot.vocabulary import load_vocabulary
+from byway.spot.worker import SpotModel
+
+
+class Tables(dict):
+    """Results, kept whole."""
+
+    def write(self, table, frame):
+        self[table] = frame.sort("key")
+
+    def update(self, table, frame):
+        self.write(table, pl.concat([self.get(table, frame), frame]).unique("key", keep="last"))
+
+    def retain(self, table, keys):
+        self[table] = self[table].filter(np.isin(self[table]["key"], keys))
+
+
+class Run:
+    def __init__(self, photos):
+        self.model, self.tables = (
+            SpotModel(Context(find_city("Kyoto"), Floors(), load_vocabulary())),
+            Tables(),
+        )
+        people = photos["person"].unique()
+        self.model.apply(
+            "scores", pl.DataFrame({"key": people, "gone": False, "authority": people % 101 / 100})
+        )
+
+    def send(self, rows):
+        self.model.apply("photos", rows)
+        self.model.score(self.tables)
+        return self
+
+    def settle(self):
+        self.model.install("main", self.model.fit("main")())
+        self.model.score(self.tables)
+        return self
+
+
+@pytest.fixture(scope="module")
+def photos():
+    simulated = simulate(12_000, 400, 0, seed=5).photos
+    return simulated.with_columns(
+        key=text_keys(simulated["photo_id"]),
+        person=text_keys(simulated["user_id"]),
+        gone=False,
+        local_s="taken_at",
+        timed=True,
+    ).select("key", "gone", *COLUMNS)
+
+
+def removals(rows):
+    return rows.clear(rows.height).with_columns(key=rows["key"], gone=True)
+
+
+def assert_same(one, other):
+    for table in ("spots", "details", "summary", "cells"):
+        assert_frame_equal(one.tables[table], other.tables[table], abs_tol=1e-9, rel_tol=0)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_history_settles_to_the_results_of_a_fresh_import(photos, seed):
+    rng = np.random.default_rng(seed)
+    kept, doomed = (part := photos.sample(fraction=1, shuffle=True, seed=seed))[1000:], part[:1000]
+    drafts = kept.sample(1500, seed=seed).with_columns(pl.col("lat") + 0.003, tags=pl.lit("draft"))
+    run = Run(photos).send(pl.concat([drafts, doomed]))
+    cuts = [0, *np.sort(rng.integers(0, kept.height, 5)), kept.height]
+    for start, end in zip(cuts, cuts[1:], strict=False):
+        run.send(kept[start:end])
+        if rng.random() < 0.3:
+            run.settle()
+    run.send(removals(doomed)).send(kept[:300])
+    assert_same(run.settle(), Run(photos).send(kept))
+
+
+def test_between_fits_each_spot_counts_exactly_the_photos_in_its_cells(photos):
+    run = (
+        Run(photos)
+        .send(photos[:6000])
+        .send(photos[6000:9000])
+        .send(removals(photos[:2000]))
+        .send(photos[9000:])
+    )
+    current = photos[2000:].filter(pl.col("accuracy").fill_null(16) > 11)
+    placed = current.with_columns(cell=cell_keys(*current["lat", "lon"].to_numpy().T, 5)).join(
+        run.tables["cells"], left_on="cell", right_on="key"
+    )
+    for level in range(5):
+        visits = placed.group_by("person", key=f"level_{level}").agg(photos=pl.len())
+        expected = visits.group_by("key").agg(
+            people=pl.len(), photos=pl.col("photos").sum(), local_share=(pl.col("person") % 101 / 100).mean()
+        )
+        listed = run.tables["spots"].filter(level=level).select(expected.columns)
+        assert_frame_equal(listed, expected.filter(pl.col("people") >= 5).sort("key"), check_dtypes=False)
+
+
+def test_photos_that_arrive_during_a_fit_are_counted_and_do_not_disturb_it(photos):
+    run = Run(photos).send(photos[:8000])
+    work = run.model.fit("main")
+    run.send(photos[8000:]).send(removals(photos[:500]))
+    run.model.install("main", work())
+    run.model.score(run.tables)
+    calm = Run(photos).send(photos[:8000]).settle()
+    calm.send(pl.concat([photos[8000:], removals(photos[:500])]))
+    assert_same(run, calm)
+
+
+def test_a_removed_photo_loses_its_link_before_the_next_fit(photos):
+    run = Run(photos).send(photos)
+    busiest = run.tables["spots"].sort("people")["key"][-1]
+    shown = run.tables["details"].filter(key=busiest)["links"][0][0]
+    run.send(removals(photos.filter(url=shown["url"])))
+    assert shown["url"] not in run.tables["details"]["links"].explode().struct.field("url")
+
+
+def test_removing_every_photo_leaves_no_spot(photos):
+    run = Run(photos).send(photos).send(removals(photos))
+    assert run.tables["spots"].is_empty()
+    assert run.settle().tables["cells"].is_empty()
+    assert run.tables["summary"]["people"].item() == 0
+
+
+def test_a_pile_on_one_coordinate_and_a_prolific_person_count_by_people(photos):
+    many = photos[np.arange(250_000) % photos.height].with_columns(
+        key=np.arange(250_000, dtype=np.uint64), accuracy=16
+    )
+    pile = many[:50_000].with_columns(lat=35.2101, lon=135.9102)
+    alone = many[50_000:].with_columns(pl.col("lat") - 0.5, person=pl.lit(7, pl.UInt64))
+    spots = Run(photos).send(pl.concat([pile, alone], how="vertical_relaxed")).tables["spots"]
+    assert spots.select("people", "photos").unique().rows() == [(pile["person"].n_unique(), 50_000)]
+    assert spots.height == 5

@@ -1,0 +1,58 @@
+"""Small invented towns, as the photo records that a client sends."""
+
+from datetime import UTC, datetime
+
+import polars as pl
+
+from byway.geo.cities import circle
+from byway.geo.grid import unproject
+from byway.runtime.records import conform
+
+TOWN = circle("Testville", 48.0, 11.0, 20, "UTC")
+LOCALS = [f"local{number}" for number in range(40)]
+VISITORS = [f"visitor{number}" for number in range(60)]
+
+
+def point(east_m, north_m=0):
+    lat, lon = unproject([east_m, north_m], (TOWN.lat, TOWN.lon))
+    return float(lat), float(lon)
+
+
+def shots(people, east_m, north_m=0, when="2020-06-15T12:00", **fields):
+    """One photo for each person, a few metres apart. Text fields may hold `{user}`."""
+    seconds = int(datetime.fromisoformat(when).replace(tzinfo=UTC).timestamp())
+    rows = []
+    for number, user in enumerate(people):
+        lat, lon = point(east_m + 6 * (number % 4), north_m + 6 * (number // 4 % 4))
+        row = {"user_id": user, "photo_id": f"{east_m}/{north_m}/{when}", "taken_at": seconds, "clock": 0}
+        own = {
+            name: value.format(user=user) if isinstance(value, str) else value
+            for name, value in fields.items()
+        }
+        rows.append(row | {"lat": lat, "lon": lon} | own)
+    return conform("photos", pl.DataFrame(rows))
+
+
+def townsfolk():
+    """Locals who photograph the common all year, and visitors who see the cathedral in one summer week."""
+    months = [
+        f"{year}-{month:02}-0{1 + month % 7}T09:00" for year in (2018, 2019, 2020) for month in range(1, 13)
+    ]
+    common = [shots(LOCALS, -3000, when=month, tags="Long Meadow") for month in months]
+    church = {"tags": "Old Cathedral;church"}
+    cathedral = [
+        shots(VISITORS[n::3], 3000, when=f"{2018 + n}-0{6 + n}-15T12:00", **church) for n in range(3)
+    ]
+    return pl.concat([*common, *cathedral, shots(LOCALS[:4], 3000, **church)])
+
+
+def stock(client, *photos):
+    client.add_city(TOWN)
+    assert not client.send("photos", pl.concat([townsfolk(), *photos])).rejected
+    return client
+
+
+def at(spots, east_m, north_m=0):
+    """The listed spots within 100 m of a point."""
+    lat, lon = point(east_m, north_m)
+    return spots.filter((pl.col("lat") - lat).abs() < 0.0009, (pl.col("lon") - lon).abs() < 0.0013)
