@@ -65,13 +65,18 @@ def _first_place(names: list[Name]) -> tuple[Place | None, int]:
     town = best_town(name.key)
     if town is None or not _stands_by_itself(name, town):
         return None, 1
-    if len(names) > 1 and names[1].continues and not _is_famous(town) and _is_famous(best_town(names[1].key)):
+    if len(names) > 1 and not _is_famous(town) and _continues_with_a_city(names[1]):
         return None, 1  # an unlisted quarter with a namesake far away: "Soho, New York"
     return town, 1
 
 
-def _is_famous(town: int | None) -> bool:
-    return town is not None and bool(towns().population[town] >= _FAMOUS_POPULATION)
+def _continues_with_a_city(name: Name) -> bool:
+    town = best_town(name.key)
+    return name.continues and town is not None and _is_famous(town) and _is_own_name(name, town)
+
+
+def _is_famous(town: int) -> bool:
+    return bool(towns().population[town] >= _FAMOUS_POPULATION)
 
 
 def _is_own_name(name: Name, town: int) -> bool:

@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 
 from byway.geo.grid import Floats, project, unproject
-from byway.geo.territories import territories
+from byway.geo.territories import is_capital
 from byway.geo.towns import towns
 
 MAX_TOWN_RADIUS_M = 32_000.0
@@ -43,7 +43,7 @@ def parent(town: int) -> int | None:
     others, away_m = table.near(table.lat[town], table.lon[town], MAX_TOWN_RADIUS_M)
     depth = away_m / full_radii_m()[others]
     covering = (others < town) & (depth <= 1)
-    capital = table.name[town] == territories().capitals.get(table.country[town])
+    capital = is_capital(town)
     for share, other in sorted(zip(depth[covering].tolist(), others[covering].tolist(), strict=True)):
         small = table.population[town] < _BIG_SHARE * table.population[other]
         central = share <= _CORE and table.province[other] in (table.province[town], "") and not capital

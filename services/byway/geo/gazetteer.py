@@ -12,12 +12,12 @@ from byway.geo.cities import MAX_NAME_LENGTH, City
 from byway.geo.grid import METRES_PER_DEGREE, Floats, distance_m
 from byway.geo.lookup import NICKNAMES, best_town
 from byway.geo.names import name_key, slug, words
-from byway.geo.territories import Territory, territories
+from byway.geo.territories import Territory, is_capital, territories
 from byway.geo.towns import towns
 
 _SUGGESTIONS = 5
-# A town does not answer to the bare name of a territory elsewhere with this many times its people.
-_OVERSHADOWED = 8
+# Only a capital answers to the bare name of a territory elsewhere with this many times its people.
+_OVERSHADOWED = 2
 # Farther than this from any town is open sea or ice, where clocks follow the longitude.
 _TIME_ZONE_REACH_M = 1_500_000
 # Rows of latitude this tall are searched for each town's points; a town touches at most two.
@@ -113,7 +113,7 @@ def _find_town(parts: list[str]) -> int | None:
     town = _qualified_town(parts, [])
     for territory in territories().by_name.get(name_key(parts), []):
         # "Bali" is the island, and not a suburb of Kolkata.
-        if town is None or territory.holds(town) or name_key(parts) in NICKNAMES:
+        if town is None or territory.holds(town) or is_capital(town) or name_key(parts) in NICKNAMES:
             break
         if territory.population > _OVERSHADOWED * towns().population[town]:
             return None

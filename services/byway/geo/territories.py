@@ -82,6 +82,11 @@ def territories() -> Territories:
     return Territories()
 
 
+def is_capital(town: int) -> bool:
+    table = towns()
+    return table.name[town] == territories().capitals.get(table.country[town])
+
+
 @cache
 def _towns_by_country() -> dict[str, list[int]]:
     members: dict[str, list[int]] = {}
