@@ -38,7 +38,7 @@ class _Circles:
 def draw_friendships(
     rng: Generator, photographers: Photographers, people: int, count: int
 ) -> tuple[Ints, Ints]:
-    """Exactly `count` distinct pairs (person, friend). With at least one a person, everyone is in some pair."""
+    """Exactly `count` distinct pairs (person, friend). From one a person up, everyone is in a pair."""
     active = len(photographers.kind)
     others = draw_hometowns(rng, rng.choice(len(Kind), people - active, p=(0.02, 0.08, 0.3, 0.6)))
     hometown = np.concatenate((photographers.hometown, others))

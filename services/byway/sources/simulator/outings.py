@@ -52,7 +52,7 @@ def draw_bursts(rng: Generator, people: Photographers, places: pl.DataFrame) -> 
 
     place = choose_places(rng, places, people.knowledge[person], month, shots > usual_shots[person])
     concert = event[day] & (np.diff(day, append=len(date)) != 0)  # the last stop of that day
-    place[concert] = places["themes"].index_of("concert")
+    place[concert] = places["themes"].to_list().index("concert")
     lat, lon, radius_m = places.select("lat", "lon", "radius_m").to_numpy()[place].T
 
     # Locals also shoot at home and round it, and everyone on the way between sights.

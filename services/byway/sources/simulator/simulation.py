@@ -52,7 +52,7 @@ class Simulation:
             )
             for number, fault in enumerate(_FAULTS[: len(self.photos) // _PHOTOS_A_FAULT])
         ]
-        tables = (
+        tables: tuple[pl.DataFrame | pl.LazyFrame, ...] = (
             pl.concat([photos, *bad_rows]),
             self.users.drop("deleted"),
             self.friendships.drop("deleted"),
