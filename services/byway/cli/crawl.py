@@ -1,0 +1,108 @@
+"""`byway crawl`: collects a city's photos and people from Flickr."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from byway.cli.common import connect, ensure_city, notice, working
+from byway.errors import InvalidInput, NotFound
+
+if TYPE_CHECKING:
+    from byway.geo.cities import City
+
+_DEFAULT_BUDGET = 3600
+
+
+def crawl(
+    city: Annotated[str, typer.Argument(metavar="CITY", help="A tracked city, or any known one.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to fill, or to resume.")],
+    topic: Annotated[
+        str, typer.Argument(metavar="[TOPIC]", help="Only the city's photos with one of these tags: a,b.")
+    ] = "",
+    budget: Annotated[
+        int | None,
+        typer.Option(
+            metavar="CALLS", min=1, help="Stop after this many calls. By default 3,600; no limit with --poll."
+        ),
+    ] = None,
+    poll: Annotated[
+        int | None,
+        typer.Option(metavar="SECONDS", min=1, help="Keep looking this often, and send the finds to Byway."),
+    ] = None,
+    source: Annotated[
+        str | None, typer.Option(metavar="NAME", help="With --poll, the source to send to.")
+    ] = None,
+) -> None:
+    """Collect a city's photos from Flickr, then their owners' profiles, contacts and histories."""
+    import httpx
+
+    from byway.runtime.records import DEFAULT_SOURCE
+    from byway.runtime.settings import load_settings, reveal
+    from byway.runtime.validation import check_source
+    from byway.sources.flickr import polling
+    from byway.sources.flickr.api import BudgetSpent, Flickr
+    from byway.sources.flickr.crawler import Crawler
+    from byway.sources.flickr.notebook import open_notebook
+
+    settings = load_settings()
+    key = reveal(settings.flickr_key)
+    if not key:
+        raise InvalidInput(
+            "Crawling needs a Flickr API key. Set BYWAY_FLICKR_KEY, or import a file with `byway import`."
+        )
+    if source is not None and not poll:
+        raise InvalidInput("Only --poll sends to a source. Give --source to `byway import` instead.")
+    source = DEFAULT_SOURCE if source is None else source
+    check_source(source)
+    area = _find_area(city, track=bool(poll))
+
+    with open_notebook(out) as notebook, httpx.Client() as http:
+        flickr = Flickr(http, settings.flickr_url, key, budget or (None if poll else _DEFAULT_BUDGET))
+        crawler = Crawler(flickr, notebook, area, topic)
+        with suppress(BudgetSpent), working(f"Crawling {area.name}, at one call a second"):
+            if poll:
+                polling.poll(crawler, polling.Courier(notebook, connect, source, notice), poll, notice)
+            if notebook.next_task() is None:
+                crawler.look_until(int(time.time()))
+            while crawler.step():
+                pass
+        _report(out, notebook.counts(), flickr.calls, crawler.cut_short)
+
+
+def _find_area(name: str, track: bool) -> "City":
+    """A tracked city's own boundary comes before the gazetteer's."""
+    from byway.geo.cities import slug
+    from byway.geo.gazetteer import find_city, suggest
+
+    with connect() as client:
+        wanted = ensure_city(client, name) if track else slug(name)
+        tracked = {city.id: city for city in client.cities()}
+    if wanted in tracked:
+        return tracked[wanted]
+    if known := find_city(name):
+        return tracked.get(known.id, known)
+    hint = f" Did you mean {' or '.join(close)}?" if (close := suggest(name)[:3]) else ""
+    raise NotFound(f"No city is called {name!r}.{hint} Draw any other area with `byway cities add`.")
+
+
+def _report(out: Path, counts: dict[str, int], calls: int, cut_short: int) -> None:
+    notice(
+        f"After {calls:,} calls, {out} holds {counts['photos']:,} photos, and {counts['users']:,} stated "
+        f"homes and {counts['friendships']:,} friendships of the city's {counts['people']:,} people."
+    )
+    if cut_short:
+        notice(
+            f"Some photos are missing: {cut_short:,} of the searches held over 4,000 from a single second."
+        )
+    if counts["tasks"]:
+        notice(
+            f"The budget is spent, and the crawl needs at least {counts['tasks']:,} more calls. Run the same "
+            "command to go on."
+        )
+    elif counts["photos"]:
+        notice(f"The crawl is complete. Next: byway import {out}")
+    else:
+        notice("Flickr lists no such photos. Try another topic, or a wider area.")

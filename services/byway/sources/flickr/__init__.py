@@ -1,0 +1,1 @@
+"""Collects a city's photos from the Flickr API, then their owners' profiles, contacts and histories."""

@@ -1,0 +1,92 @@
+"""Keeps a crawl going, and passes what it finds to Byway."""
+
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import polars as pl
+
+from byway.errors import Lagging, Unavailable
+from byway.runtime.records import conform
+from byway.sources.files.convert import flickr_photos
+from byway.sources.files.objects import batches_of
+from byway.sources.flickr.api import BudgetSpent
+from byway.sources.flickr.crawler import Crawler
+from byway.sources.flickr.notebook import FILES, Notebook
+
+if TYPE_CHECKING:
+    from byway.client import Client
+
+_RECORDS_A_SEND = 20_000
+
+
+class Courier:
+    """Sends a notebook's records to Byway: all of them at first, since a repeat is harmless, then the new."""
+
+    def __init__(
+        self,
+        notebook: Notebook,
+        connect: Callable[[], AbstractContextManager["Client"]],
+        source: str,
+        tell: Callable[[str], None],
+    ) -> None:
+        self._notebook, self._connect, self._source, self._tell = notebook, connect, source, tell
+        self._position = 0
+
+    def deliver(self) -> None:
+        """Sends what is due. What Byway does not acknowledge stays due."""
+        if not self._notebook.after(self._position, 1):
+            return
+        accepted = dict.fromkeys(FILES, 0)
+        try:
+            # Connected only for as long as it takes, which leaves an embedded folder to other commands.
+            with self._connect() as client:
+                while rows := self._notebook.after(self._position, _RECORDS_A_SEND):
+                    for kind in FILES:
+                        frame = _frame(kind, [body for _, own_kind, body in rows if own_kind == kind])
+                        if frame.height:
+                            accepted[kind] += client.send(kind, frame, source=self._source).accepted
+                    self._position = rows[-1][0]
+        except (Unavailable, Lagging) as error:
+            self._tell(f"{error} The crawl goes on, and will send these records later.")
+        else:
+            self._tell(
+                f"Sent {accepted['photos']:,} photos, {accepted['users']:,} profiles and "
+                f"{accepted['friendships']:,} friendships."
+            )
+
+
+def poll(
+    crawler: Crawler,
+    courier: Courier,
+    every_s: float,
+    tell: Callable[[str], None],
+    sleep: Callable[[float], None] = time.sleep,
+    clock: Callable[[], float] = time.time,
+) -> NoReturn:
+    """Every `every_s`, looks for new photos and delivers, even while older tasks are left.
+
+    It outlasts an outage on either side, and ends only by an exception, such as `BudgetSpent`.
+    """
+    while True:
+        due = clock() + every_s
+        crawler.look_until(int(clock()))
+        try:
+            while crawler.step() and clock() < due:
+                pass
+        except Unavailable:
+            tell("Flickr is not answering. The crawl will try again.")
+        except BudgetSpent:
+            courier.deliver()
+            raise
+        courier.deliver()
+        sleep(max(0.0, due - clock()))
+
+
+def _frame(kind: str, bodies: list[dict[str, Any]]) -> pl.DataFrame:
+    if not bodies:
+        return pl.DataFrame()
+    if kind == "photos":
+        return flickr_photos(bodies)
+    return conform(kind, pl.concat(batches_of(FILES[kind], enumerate(bodies))))
