@@ -79,7 +79,7 @@ def import_files(
     )
 
     with tempfile.TemporaryDirectory(prefix="byway-import-") as scratch:
-        staging = Staging(Path(scratch), options, regional=area is not None)
+        staging = Staging(Path(scratch), options)
         _read(staging, inputs, set_aside)
         if dry_run:
             _new_cities(staging, [], area)
@@ -146,6 +146,8 @@ def _new_cities(staging: "Staging", tracked: list["City"], area: str | None) -> 
     from byway.sources.files.coverage import cover, labelled_cities
     from byway.sources.files.summary import describe_cities
 
+    if area is None:
+        staging.refuse_mirrored(tracked)
     named, unknown = labelled_cities(staging.of_kind("labels"), tracked, area)
     coverage = cover(staging.sample.rows, tracked, named, area)
     for line in describe_cities(coverage, unknown):

@@ -28,7 +28,14 @@ _ISO_8601 = (
     r"([Tt ]([01][0-9]|2[0-3]):[0-5][0-9](:([0-5][0-9]|60)([.,][0-9]+)?)?"
     r" ?([Zz]|[+-](0[0-9]|1[0-4])(:?[0-5][0-9])?)?)?$"
 )
+_DAY, _TIME = "^[0-9]{4}-[0-9]{2}-[0-9]{2}", "([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]"
+_PLAIN_TIMES = (
+    (f"{_DAY}T{_TIME}$", "%Y-%m-%dT%H:%M:%S", Clock.CAMERA),
+    (f"{_DAY} {_TIME}$", "%Y-%m-%d %H:%M:%S", Clock.CAMERA),
+    (f"{_DAY}T{_TIME}Z$", "%Y-%m-%dT%H:%M:%SZ", Clock.UTC),
+)
 _IDS = ("user_id", "photo_id", "friend_id", "city", "name")
+_FREE_TEXTS = ("title", "tags", "license", "location")
 _URLS = ("url", "thumbnail_url")
 
 Rule = tuple[pl.Expr, str]
@@ -37,15 +44,16 @@ Rule = tuple[pl.Expr, str]
 def tidy(kind: str, frame: pl.DataFrame) -> pl.DataFrame:
     """Mends what should not cost a good record. Rows keep their positions, and tidying twice changes nothing.
 
-    Text is stripped and empty text becomes null. Free text and tags are cut to their limits, a link that
-    is too long or not http(s) is dropped, and `clock` and `deleted` get their defaults.
+    Text is stripped and empty text becomes null. Free text and tags lose NUL characters and are cut to
+    their limits, a link that is too long or not http(s) is dropped, and `clock` and `deleted` get their
+    defaults.
     """
-    frame = frame.with_columns(_mends(kind))
-    # Splitting is the dear step, and only a long text can hold too many tags or too long a tag.
-    if kind == "photos" and (frame["tags"].str.len_bytes() > min(MAX_TAG_CHARS, MAX_TAGS)).any():
+    frame = _without_nul(frame).with_columns(_mends(kind))
+    # Splitting is the dear step, and few texts are over a limit.
+    if kind == "photos" and _has_excess_tags(frame["tags"]):
         tags = pl.col("tags").str.split(TAG_SEPARATOR).list.head(MAX_TAGS)
         cut = tags.list.eval(pl.element().str.head(MAX_TAG_CHARS)).list.join(TAG_SEPARATOR)
-        frame = frame.with_columns(cut.str.strip_chars())
+        frame = frame.with_columns(cut.str.strip_chars().replace("", None))
     return frame
 
 
@@ -54,10 +62,7 @@ def check(kind: str, frame: pl.DataFrame) -> pl.Series:
 
     Each reason has one fixed wording, so that reasons can be counted.
     """
-    faults, reasons = _rules(kind, today=int(time.time()) // DAY_S)
-    if not frame.select(pl.any_horizontal(faults).any()).item():
-        return pl.repeat(None, frame.height, dtype=pl.String, eager=True).alias("reason")
-    return frame.select(reasons).to_series()
+    return frame.select(_first_fault(kind, today=int(time.time()) // DAY_S)).to_series()
 
 
 def check_source(name: str) -> None:
@@ -70,7 +75,13 @@ def check_source(name: str) -> None:
 
 def parse_iso(texts: pl.Series) -> pl.DataFrame:
     """Reads ISO 8601 dates and times into `taken_at` and `clock`, both null where the text is unreadable."""
-    return texts.cast(pl.String).str.strip_chars().to_frame("text").lazy().select(_iso_columns()).collect()
+    texts = texts.cast(pl.String).alias("text")
+    # A batch nearly always has one spelling throughout, which a fixed format reads several times as fast.
+    for shape, spelling, clock in _PLAIN_TIMES:
+        if texts.head(1).str.contains(shape).all() and texts.str.contains(shape).all():
+            seconds = texts.str.to_datetime(spelling, time_unit="ms", strict=False).dt.epoch("s")
+            return pl.DataFrame({"taken_at": seconds, "clock": seconds * 0 + clock.value})
+    return texts.str.strip_chars().to_frame().lazy().select(_iso_columns()).collect()
 
 
 @lru_cache
@@ -101,6 +112,20 @@ def _iso_columns() -> list[pl.Expr]:
     ]
 
 
+def _without_nul(frame: pl.DataFrame) -> pl.DataFrame:
+    texts = (frame[name] for name in _FREE_TEXTS if name in frame.columns)
+    spoilt = [text for text in texts if text.str.contains("\0", literal=True).any()]
+    return frame.with_columns(text.str.replace_all("\0", "") for text in spoilt) if spoilt else frame
+
+
+def _has_excess_tags(tags: pl.Series) -> bool:
+    long = tags.filter(tags.str.len_bytes() >= min(MAX_TAG_CHARS, MAX_TAGS))
+    if long.is_empty():
+        return False
+    many = long.str.count_matches(TAG_SEPARATOR, literal=True) >= MAX_TAGS
+    return (many | long.str.contains(f"[^{TAG_SEPARATOR}]{{{MAX_TAG_CHARS + 1}}}")).any()
+
+
 def _text_columns(kind: str) -> list[str]:
     return [name for name, dtype in SCHEMAS[kind].items() if dtype == pl.String]
 
@@ -114,7 +139,7 @@ def _mends(kind: str) -> list[pl.Expr]:
             keep = text.str.contains(r"^(?i)https?://[^\s\x00]+$") & (text.str.len_chars() <= MAX_URL_CHARS)
         else:
             keep = text != ""
-        if name not in (*_IDS, *_URLS, "tags"):
+        if name in _FREE_TEXTS and name != "tags":
             text = text.str.head(MAX_TEXT_CHARS).str.strip_chars_end()
         mends.append(pl.when(keep).then(text).alias(name))
     if kind == "photos":
@@ -125,8 +150,7 @@ def _mends(kind: str) -> list[pl.Expr]:
 
 
 @lru_cache(maxsize=16)
-def _rules(kind: str, today: int) -> tuple[list[pl.Expr], pl.Expr]:
-    """The faults of a kind, and the expression that names each row's first."""
+def _first_fault(kind: str, today: int) -> pl.Expr:
     kept = ~pl.col("deleted").fill_null(False)
     rules = [] if kind == "places" else _id_rules("user_id", "no user")
     match kind:
@@ -140,16 +164,13 @@ def _rules(kind: str, today: int) -> tuple[list[pl.Expr], pl.Expr]:
             rules += [(kept & pl.col("familiar").is_null(), "familiar is neither true nor false")]
         case "places":
             rules += _id_rules("name", "no name") + _point_rules(pl.lit(True))
-    texts = [name for name in _text_columns(kind) if name not in _URLS]
-    rules += [
-        (pl.any_horizontal(pl.col(texts).str.contains("\0", literal=True)), "text with a NUL character")
-    ]
-    first = pl.coalesce(pl.when(fault).then(pl.lit(reason)) for fault, reason in rules)
-    return [fault for fault, _ in rules], first.alias("reason")
+    ids = pl.col([name for name in _text_columns(kind) if name in _IDS])
+    rules += [(pl.any_horizontal(ids.str.contains("\0", literal=True)), "an id with a NUL character")]
+    return pl.coalesce(pl.when(fault).then(pl.lit(reason)) for fault, reason in rules).alias("reason")
 
 
 def _id_rules(name: str, absent: str) -> list[Rule]:
-    return [(pl.col(name).str.strip_chars().fill_null("") == "", absent), _length_rule(name)]
+    return [(pl.col(name).is_null(), absent), _length_rule(name)]
 
 
 def _length_rule(name: str) -> Rule:

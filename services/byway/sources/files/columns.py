@@ -17,6 +17,8 @@ _MEANINGS = {
     "lon": "the longitude",
 }
 _LISTED_COLUMNS = 30
+# Every pair of four people. Fewer rows may simply be a few people who are all friends.
+_FEWEST_PAIRS = 6
 
 
 class OtherTable(InvalidInput):
@@ -63,17 +65,21 @@ def chosen(field: str, columns: Sequence[str], choices: Mapping[str, str]) -> st
 def choose(kind: str, table: str, batch: pl.DataFrame, choices: Mapping[str, str]) -> dict[str, str]:
     """Maps fields to the columns of a table's first batch. Raises unless every required field has one."""
     columns = column_names(batch)
-    mapping = extend(kind, table, batch, choices, {})
-    if kind == "friendships" and len(columns) >= 2 and "friend_id" not in mapping:
-        # An edge list has no header, or two names of its author's own.
-        unnamed = columns[0] == "1" and len(columns) <= 4
-        if not mapping and (unnamed or len(columns) == 2):
-            mapping = {"user_id": columns[0], "friend_id": columns[1]}
+    if kind == "friendships":
+        mapping = _ends(table, batch, choices)
+    else:
+        mapping = extend(kind, table, batch, choices, {})
     missing = [field for field in names.REQUIRED[kind] if field not in mapping]
     if missing:
         raise _lacking(kind, table, missing, columns, choices)
     if kind == "friendships" and "is_friend" not in choices:
         mapping |= _friend_flag(table, batch, mapping)
+    homes_from_city = kind == "users" and names.rank("labels", "city", mapping["location"]) is not None
+    if homes_from_city and "location" not in choices and required_found("labels", columns, {}) == 3:
+        raise InvalidInput(
+            f"{table} says who is familiar with a city, not where people live. Import it with --labels, or "
+            f"add {option('location', mapping['location'])} if that column is their home."
+        )
     if kind == "photos" and "time_of_day" not in choices:
         mapping |= _time_of_day(batch, mapping)
     return mapping
@@ -131,29 +137,44 @@ def _lacking(
     )
 
 
+def _ends(table: str, batch: pl.DataFrame, choices: Mapping[str, str]) -> dict[str, str]:
+    """Maps a friendship table, whose two ends often have no names, or names of their author's own."""
+    columns = column_names(batch)
+    # A column named "friend" may hold true or false rather than a person.
+    people = [name for name in columns if name in columns[:2] or not _is_flag(batch[name])]
+    mapping = extend("friendships", table, batch.select(people), choices, {})
+    weighted_edge_list = columns[0] == "1" and 2 <= len(columns) <= 4
+    if not {"user_id", "friend_id"} & set(mapping) and (len(people) == 2 or weighted_edge_list):
+        mapping |= {"user_id": columns[0], "friend_id": columns[1]}
+    # Only now may the remaining fields take the true-or-false columns.
+    return extend("friendships", table, batch, choices, mapping) if "friend_id" in mapping else mapping
+
+
 def _friend_flag(table: str, batch: pl.DataFrame, mapping: Mapping[str, str]) -> dict[str, str]:
     """Finds the column that says whether a listed pair are friends at all."""
     spare = [column for column in column_names(batch) if column not in mapping.values()]
     for column in spare:
-        if (
-            names.simplify(column) in names.FRIEND_FLAGS
-            and values.booleans(batch[column]).is_not_null().any()
-        ):
+        if names.simplify(column) in names.FRIEND_FLAGS and values.booleans(batch[column]).count():
             return {"is_friend": column}
     flags = [column for column in spare if _is_flag(batch[column])]
-    if not flags:
+    if not flags or batch.height < _FEWEST_PAIRS:
         return {}
     people, friends = (batch[mapping[field]].n_unique() for field in names.REQUIRED["friendships"])
-    if batch.height >= 0.45 * people * (friends - 1):
-        raise InvalidInput(
-            f"{table} lists nearly every pair of people, and {flags[0]!r} is true or false. If it says who "
-            f"are friends, add {option('is_friend', flags[0])}; if every row is a friendship, "
-            "add --column is_friend=."
-        )
-    return {}
+    if people < 3 or batch.height < 0.45 * people * (friends - 1):
+        return {}
+    # Among all pairs, friends are the few. A column that is mostly true may say the opposite.
+    if len(flags) == 1 and 0 < values.booleans(batch[flags[0]]).sum() <= batch.height / 2:
+        return {"is_friend": flags[0]}
+    raise InvalidInput(
+        f"{table} lists nearly every pair of people, and {flags[0]!r} is true or false. If it says who "
+        f"are friends, add {option('is_friend', flags[0])}; if every row is a friendship, "
+        "add --column is_friend=."
+    )
 
 
 def _is_flag(cells: pl.Series) -> bool:
+    if not values.booleans(cells.drop_nulls().head(100)).count():
+        return False
     truths = values.booleans(cells)
     return not truths.all() and truths.count() >= 0.95 * values.present(cells).count()
 

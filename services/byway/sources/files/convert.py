@@ -58,28 +58,35 @@ class Converter:
             self.mapping = columns.choose(self.kind, self.table.name, batch, self._choices)
         self.columns |= dict.fromkeys(column_names(batch))
         batch = self._without_excluded(batch)
-        site = sites.SiteColumns(batch)
         cells = self._cells(batch)
         fields = [field for field in self.mapping if field in SCHEMAS[self.kind] and field != "taken_at"]
         records = pl.DataFrame([self._read(field, cells[field]) for field in fields])
-        faults: list[tuple[pl.Series | None, str]] = [
-            (values.rounded_ids(records[field]), f"{field} rounded by a spreadsheet")
-            for field in _IDS
-            if field in self.mapping
-        ]
-        if "is_friend" in self.mapping:
-            faults.append(
-                (values.booleans(cells["is_friend"]).is_null(), "is_friend is neither true nor false")
-            )
+        site = sites.SiteColumns(batch)
         if self.kind == "photos":
             records = self._photos(records, cells, site)
-            faults.append((sites.day_unknown(site), "day taken not known"))
         records = tidy(self.kind, conform(self.kind, records))
         reasons = check(self.kind, records)
-        for rows, reason in faults:
-            if rows is not None and rows.any():
+        for rows, reason in self._faults(records, cells, site):
+            if rows.any():
                 reasons = reasons.set(rows.fill_null(False), reason)
         return Converted(records, cells[FAULT].fill_null(reasons), cells)
+
+    def _faults(
+        self, records: pl.DataFrame, cells: pl.DataFrame, site: sites.SiteColumns
+    ) -> Iterator[tuple[pl.Series, str]]:
+        """The faults that only a file can have. The last one that fits a row is its reason."""
+        for field in self.mapping:
+            if field in _IDS:
+                yield from values.id_faults(records[field])
+            elif field in _HEMISPHERES and records[field].has_nulls():
+                yield (
+                    records[field].is_null() & values.present(cells[field]).is_not_null(),
+                    "unreadable coordinates",
+                )
+            elif field == "is_friend":
+                yield values.booleans(cells[field]).is_null(), "is_friend is neither true nor false"
+        if self.kind == "photos":
+            yield from ((rows, "day taken not known") for rows in sites.day_unknown(site))
 
     def _cells(self, batch: pl.DataFrame) -> pl.DataFrame:
         """The mapped columns, under their fields' names."""
@@ -90,15 +97,21 @@ class Converter:
         return pl.DataFrame([*found, batch[POSITION], batch[FAULT]])
 
     def _without_excluded(self, batch: pl.DataFrame) -> pl.DataFrame:
-        excluded, reason = None, ""
+        exclusions = {"repeated headers": self._headers(batch)}
         if self.kind == "photos":
-            excluded, reason = sites.private(sites.SiteColumns(batch)), "not public"
+            exclusions["not public"] = sites.private(sites.SiteColumns(batch))
         elif "is_friend" in self.mapping:
-            excluded, reason = ~values.booleans(self._cells(batch)["is_friend"]), "marked as not friends"
-        if excluded is None or not excluded.any():
-            return batch
-        self.left_out[reason] += int(excluded.sum())
-        return batch.filter(~excluded.fill_null(False))
+            exclusions["marked as not friends"] = ~values.booleans(self._cells(batch)["is_friend"])
+        found = {reason: rows for reason, rows in exclusions.items() if rows is not None and rows.any()}
+        self.left_out.update({reason: int(rows.sum()) for reason, rows in found.items()})
+        return batch.filter(*(~rows.fill_null(False) for rows in found.values())) if found else batch
+
+    def _headers(self, batch: pl.DataFrame) -> pl.Series | None:
+        """Files that were joined end to end keep their headers."""
+        first, second = (self.mapping[field] for field in names.REQUIRED[self.kind][:2])
+        if first.isdigit() or not {first, second} <= set(batch.columns):
+            return None
+        return (batch[first] == first) & (batch[second] == second)
 
     def _read(self, field: str, cells: pl.Series) -> pl.Series:
         dtype = SCHEMAS[self.kind][field]
@@ -112,7 +125,7 @@ class Converter:
             self._tag_separator = self._tag_separator or values.tag_separator(cells)
             return values.tags(cells, self._tag_separator)
         if dtype == pl.String:
-            return values.present(cells)
+            return values.text(cells)
         read = values.booleans(cells) if dtype == pl.Boolean else values.counts(cells)
         if field not in names.REQUIRED[self.kind] and read.null_count() > cells.null_count():
             self.unreadable += Counter({field: values.present(cells).count() - read.count()})

@@ -1,12 +1,13 @@
 """Refuses coordinates that are valid one by one and wrong as a whole: swapped, or without their sign."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import numpy.typing as npt
 import polars as pl
 
 from byway.errors import InvalidInput
+from byway.geo.cities import City
 from byway.geo.gazetteer import cities_at
 from byway.sources.files.columns import option
 
@@ -18,24 +19,29 @@ _MIN_GAIN = 3
 Degrees = npt.NDArray[np.float64]
 
 
-def refuse_mirrored(table: str, mapping: Mapping[str, str], points: pl.DataFrame) -> None:
+def refuse_mirrored(
+    table: str, mapping: Mapping[str, str], points: pl.DataFrame, tracked: Sequence[City]
+) -> None:
     """`points` is a sample of `lat` and `lon` as they were read, including those out of range."""
     if points.height < _MIN_POINTS:
         return
-    points = points.filter(pl.all_horizontal(pl.all().is_finite()))
     lat, lon = points["lat"].to_numpy(), points["lon"].to_numpy()
+    if any(city.contains(lat, lon).mean() * _MIN_GAIN >= 1 for city in tracked):
+        return
     share, _ = _in_cities(lat, lon)
     if share * _MIN_GAIN >= 1:
         return
     lat_column, lon_column = mapping["lat"], mapping["lon"]
     south, west = option("lat", f"-{lat_column}"), option("lon", f"-{lon_column}")
     swap = f"{option('lat', lon_column)} {option('lon', lat_column)}"
+    # A stray row or two may have kept its sign.
+    unsigned_lat, unsigned_lon = (lat < 0).mean() < 0.05, (lon < 0).mean() < 0.05
     readings = [("latitude and longitude look swapped", swap, lon, lat)]
-    if (lon >= 0).all():
+    if unsigned_lon:
         readings.append(("the longitudes look to have lost their minus sign", west, lat, -lon))
-    if (lat >= 0).all():
+    if unsigned_lat:
         readings.append(("the latitudes look to have lost their minus sign", south, -lat, lon))
-    if (lon >= 0).all() and (lat >= 0).all():
+    if unsigned_lat and unsigned_lon:
         readings.append(
             ("latitudes and longitudes look to have lost their minus signs", f"{south} {west}", -lat, -lon)
         )

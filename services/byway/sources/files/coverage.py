@@ -57,7 +57,8 @@ def cover(photos: pl.DataFrame, tracked: Sequence[City], named: Sequence[City], 
 
     for city in cities.values():
         include(city)
-    if area is None:
+    # Loading the gazetteer is most of the cost of a small import into a tracked city.
+    if area is None and 1 - covered.mean() >= MIN_SHARE:
         found, index = cities_at(lat, lon)
         counts = np.bincount(index[index >= 0], minlength=len(found))
         for place, number in enumerate(np.argsort(-counts, kind="stable")[:BUSIEST]):

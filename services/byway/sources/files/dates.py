@@ -12,15 +12,17 @@ from byway.runtime.validation import parse_iso
 from byway.sources.files.table import POSITION, DateOrder, Table
 
 _MONTHS = "january february march april may june july august september october november december"
-_WEEKDAY = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b|\b(of|at)\b")
+_WEEKDAY = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b|\bof\b")
 _TIME = (
-    r"(?i)(?:^|[ T_,]+)(?<hour>[0-9]{1,2}):(?<minute>[0-9]{2})(?::(?<second>[0-9]{2})(?:[.,][0-9]+)?)?"
+    r"(?i)(?:^|(?: at)?[ T_,]+)(?<hour>[0-9]{1,2}):(?<minute>[0-9]{2})(?::(?<second>[0-9]{2})(?:[.,][0-9]+)?)?"
     r"(?: ?(?<half>[ap])\.?m\.?)? ?(?:(?<utc>z|utc|gmt)|[a-z]{2,3}t)?"
     r" ?(?:(?<sign>[+-])(?<offset_h>[0-9]{1,2}):?(?<offset_m>[0-9]{2})?)?(?: \(.*\)|\[.*\]| UTC)?(?: |$)"
 )
 _COMPACT = r"^((?:19|20)[0-9]{2})([0-9]{2})([0-9]{2})(?:[T_ ]?([0-9]{2})([0-9]{2})([0-9]{2})?(Z|[+-].*)?)?$"
 # Spreadsheets count days from 1899-12-30.
 _SERIAL_EPOCH_DAYS = 25_569
+# By chance, this many days would not all fall before the 13th of their months.
+_MIN_CONVERTED_DAYS = 8
 _TEXT = pl.col("text")
 
 
@@ -41,11 +43,14 @@ def parse(cells: pl.Series, order: DateOrder | None) -> pl.DataFrame:
 def settle_order(table: Table, columns: Iterable[pl.DataFrame]) -> DateOrder:
     """The one order in which a whole column reads. Each frame holds `text` and POSITION."""
     first_seen: dict[str, int] = {}
+    certain: set[str] = set()
     for column in columns:
         days = column.select(_day_text(_plain(_TEXT)), POSITION).drop_nulls()
         for text, position in days.unique("text", keep="first", maintain_order=True).iter_rows():
             if _needs_order(text):
                 first_seen.setdefault(text, position)
+            elif day := _day(text, DateOrder.YMD):
+                certain.add(day)
     readings = {order: {text: _day(text, order) for text in first_seen} for order in DateOrder}
     readable = {order: {text for text, day in days.items() if day} for order, days in readings.items()}
     best = max(DateOrder, key=lambda order: len(readable[order]))
@@ -67,6 +72,14 @@ def settle_order(table: Table, columns: Iterable[pl.DataFrame]) -> DateOrder:
                 f"{table.name}: every date reads both ways, such as {cite(differing)}, so nothing tells the "
                 f"day from the month. {fix}."
             )
+    both_ways = readable[DateOrder.DMY] & readable[DateOrder.MDY]
+    early = len(certain) >= _MIN_CONVERTED_DAYS and all(int(day[-2:]) <= 12 for day in certain)
+    if early and readable[best] and not both_ways:
+        raise InvalidInput(
+            f"{table.name}: a spreadsheet seems to have swapped day and month wherever it could, and left "
+            f"the other dates as text, such as {cite(readable[best])}. Import the file that it was made "
+            f"from, or add --date-order {best} if the dates are right."
+        )
     return best
 
 
@@ -85,8 +98,12 @@ def _as_iso(cells: pl.Series, order: DateOrder | None) -> pl.Series:
 
 
 def _plain(text: pl.Expr) -> pl.Expr:
-    """Ordinary characters and spacing, and separators in 20180619T154100."""
+    """Ordinary characters and spacing, 午後3時41分 as 3:41 pm, and separators in 20180619T154100."""
     text = text.str.normalize("NFKC").str.replace_all(r"\s+", " ").str.strip_chars()
+    text = text.str.replace(r"([0-9]+)[時时시] ?([0-9]{2})[分분](?: ?([0-9]{2})[秒초])?", "$1:$2:$3")
+    text = text.str.replace(r"(:[0-9]{2}):$", "$1")
+    for half, words in (("am", "午前|上午|오전"), ("pm", "午後|下午|오후")):
+        text = text.str.replace(f" ?(?:{words}) ?([0-9:]+)", f" $1 {half}")
     spelled = text.str.replace(_COMPACT, "$1-$2-$3 $4:$5:$6$7").str.replace(r" ::$|:$", "")
     return pl.when(text.str.contains(_COMPACT)).then(spelled).otherwise(text).alias("text")
 

@@ -8,7 +8,6 @@ import csv
 import re
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
 from typing import IO
 
 import polars as pl
@@ -28,7 +27,7 @@ from byway.sources.files.table import (
     without_blank_rows,
 )
 
-CHUNK_CHARS = 8_000_000
+CHUNK_CHARS = 4_000_000
 _FORMATS = {
     ",": "CSV",
     "\t": "tab-separated",
@@ -37,26 +36,27 @@ _FORMATS = {
     " ": "edge list",
 }
 _SURPLUS = "\0surplus"
+# Tab-separated files often never quote, and two stray quotes would make one cell of the rows between them.
+_SWALLOWED_ROWS = r"\n.*\t|\t.*\n"
 _TOO_WIDE = "more cells than the header has"
 
 
 def delimited_table(kind: str, file: File, options: Options) -> Table:
-    csv.field_size_limit(MAX_ROW_CHARS)
+    csv.field_size_limit(CHUNK_CHARS + 3 * MAX_ROW_CHARS)
     with file.text(options.encoding) as text:
         lines = [line for _ in range(SEARCHED_ROWS) if (line := _line(file, text))]
-    if lines and "\0" in lines[0]:
+    if lines and lines[0].count("\0") > 1:
         raise InvalidInput(
             f"{file.name} is not a table that Byway reads. Save it as CSV; if it is UTF-16 text, "
             "add --encoding utf-16-le."
         )
-    if kind == "photos" and (names := yfcc.column_names(lines)):
-        batches = partial(_batches, file, options.encoding, "\t", Header(names, 0, (0, 0)))
-        return Table(file.name, "YFCC100M", "line", lambda: map(yfcc.decode, batches()))
     separators = [mark for mark in _FORMATS if mark != " " or kind == "friendships"]
-    headers = {
-        mark: find_header(kind, [_cells(_spaced(line, mark), mark) for line in lines], options.columns)
-        for mark in separators
-    }
+    rows = {mark: [_cells(_spaced(line, mark), mark) for line in lines] for mark in separators}
+    for mark in separators if kind == "photos" else ():
+        if layout := yfcc.find_layout(rows[mark]):
+            batches = partial(_batches, file, options.encoding, mark, layout)
+            return Table(file.name, "YFCC100M", "line", partial(yfcc.decoded, batches))
+    headers = {mark: find_header(kind, rows[mark], options.columns) for mark in separators}
     separator = max(separators, key=lambda mark: headers[mark].score[:: -1 if kind == "friendships" else 1])
     header = headers[separator]
     if len(header.names) > MAX_COLUMNS:
@@ -133,6 +133,8 @@ def _split_fast(
         breaks = cells.select(pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))).to_series()
         if cells.height + breaks.sum() != lines:
             return None
+        if separator == "\t" and any(column.str.contains(_SWALLOWED_ROWS).any() for column in cells):
+            return None
         batch = batch.with_columns(batch[POSITION] + breaks.cum_sum() - breaks)
     surplus = pl.col(_SURPLUS).str.strip_chars() != ""
     return batch.with_columns(pl.when(surplus).then(pl.lit(_TOO_WIDE)).alias(FAULT)).drop(_SURPLUS)
@@ -148,8 +150,12 @@ def _split_carefully(chunk: str, separator: str, names: list[str], first_line: i
         try:
             cells, taken = next(reader), reader.line_num
         except csv.Error:
+            cells, taken = [], 0
+        if not taken or (separator == "\t" and any(re.search(_SWALLOWED_ROWS, cell) for cell in cells)):
             # The quote is part of the text, as in files that never quote.
-            cells, taken = _cells(lines[start], separator, width), 1
+            cells, taken = lines[start][:-1].split(separator), 1
+            if len(cells) != width:
+                cells = _cells(lines[start], separator)
         fault = _TOO_WIDE if any(map(str.strip, cells[width:])) else None
         rows.append([*cells[:width], *[None] * (width - len(cells)), first_line + start, fault])
         start += taken
@@ -157,11 +163,5 @@ def _split_carefully(chunk: str, separator: str, names: list[str], first_line: i
     return pl.DataFrame(rows, schema, orient="row")
 
 
-def _cells(line: str, separator: str, width: int | None = None) -> list[str]:
-    """One line's cells. Quotes are honoured unless that leaves the line short of `width`."""
-    line = line.rstrip("\n")
-    if len(line) <= MAX_ROW_CHARS:
-        for cells in islice(csv.reader([line], delimiter=separator, skipinitialspace=True), 1):
-            if width is None or len(cells) >= width:
-                return cells
-    return line.split(separator)
+def _cells(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line.rstrip("\n")], delimiter=separator, skipinitialspace=True))

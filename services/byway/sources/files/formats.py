@@ -10,12 +10,16 @@ from byway.sources.files.account_export import split_exports
 from byway.sources.files.delimited import delimited_table
 from byway.sources.files.graphs import GRAPH_FORMATS, graph_table
 from byway.sources.files.json_rows import json_table
+from byway.sources.files.json_stream import JSONP_CALL
 from byway.sources.files.opening import File, find_files, reading
 from byway.sources.files.table import Options, Table
 from byway.sources.files.typed import parquet_table, sheet_tables
 
-_MEMBER_SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson", ".geojson", ".geojsonl"} | {
-    *(".parquet", ".xlsx", ".xls", ".ods", ".zip", ".tar", ".tgz", ".edges", ".edgelist"),
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson", ".geojson", ".geojsonl")
+_MEMBER_SUFFIXES = {
+    *(".csv", ".tsv", ".tab", ".txt", ".edges", ".edgelist"),
+    *(".parquet", ".xlsx", ".xls", ".ods", ".zip", ".tar", ".tgz"),
+    *_JSON_SUFFIXES,
     *GRAPH_FORMATS,
 }
 _KINDS_BY_STEM = {
@@ -80,6 +84,6 @@ def _tables(kind: str, file: File, options: Options, scratch: Path) -> list[Tabl
         raise InvalidInput(
             f"{file.name} is XML or HTML, which Byway does not read. Export it as CSV, JSON or GeoJSON."
         )
-    if start.startswith(("{", "[")) or file.plain_name.suffix in (".json", ".geojson"):
+    if start.startswith(("{", "[", JSONP_CALL)) or file.plain_name.suffix in _JSON_SUFFIXES:
         return [json_table(kind, file, options)]
     return [delimited_table(kind, file, options)]

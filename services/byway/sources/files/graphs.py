@@ -24,17 +24,18 @@ def graph_table(file: File) -> Table:
     """An undirected edge is a friendship in both directions."""
     import networkx as nx
 
+    def read_gml(stream: io.BytesIO) -> nx.Graph:
+        graph = nx.read_gml(stream, label="id")
+        return nx.relabel_nodes(graph, nx.get_node_attributes(graph, "label"))
+
     suffix = file.plain_name.suffix
     read = {
         ".graphml": nx.read_graphml,
         ".gexf": nx.read_gexf,
-        ".gml": lambda stream: _labelled(nx.read_gml(stream, label="id")),
+        ".gml": read_gml,
         ".net": nx.read_pajek,
         ".adjlist": nx.read_adjlist,
     }[suffix]
-
-    def _labelled(graph: nx.Graph) -> nx.Graph:
-        return nx.relabel_nodes(graph, nx.get_node_attributes(graph, "label"))
 
     try:
         with file.open() as stream:
@@ -46,7 +47,7 @@ def graph_table(file: File) -> Table:
 
     def batches() -> Iterator[pl.DataFrame]:
         edges = graph.to_directed(as_view=True).edges(data=True)
-        rows = (flatten({**data, "user_id": person, "friend_id": friend}) for person, friend, data in edges)
+        rows = (flatten({"user_id": person, "friend_id": friend, **data}) for person, friend, data in edges)
         return batches_of(file.name, enumerate(rows, 1))
 
     return Table(file.name, GRAPH_FORMATS[suffix], "edge", batches)

@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from byway.sources.files.columns import required_found
+from byway.sources.files.names import FRIEND_FLAGS, simplify
 
 SEARCHED_ROWS = 50
 # Numbers, dates and times, and Flickr's ids.
@@ -29,6 +30,10 @@ def find_header(kind: str, rows: Sequence[Sequence[str]], choices: Mapping[str, 
     regular *= width > 1
     named = {field: column for field, column in choices.items() if not column.isdigit()}
     found = [required_found(kind, row, named) if len(row) >= min(width, 2) else 0 for row in rows]
+    if kind == "friendships":
+        found = [
+            count * (not _names_people(row, data.values())) for count, row in zip(found, rows, strict=True)
+        ]
     if max(found, default=0) >= 2:
         index = found.index(max(found))
         names = [rows[index][0].lstrip("#% "), *rows[index][1:]]
@@ -51,7 +56,13 @@ def _is_header(kind: str, row: Sequence[str], below: Sequence[Sequence[str]]) ->
         return True
     # Ids can be words, so the first row of an edge list is a header only if it is unlike the others.
     numeric_below = bool(below) and all(_VALUE.fullmatch(other[0]) for other in below)
-    return numeric_below or (required_found(kind, row, {}) > 0 and not any(len(cell) == 1 for cell in row))
+    named = required_found(kind, row, {}) > 0 or any(simplify(cell) in FRIEND_FLAGS for cell in row[2:])
+    return numeric_below or (named and not _names_people(row, below))
+
+
+def _names_people(row: Sequence[str], others: Iterable[Sequence[str]]) -> bool:
+    """True if the row's first cells turn up as ids in other rows, as "user1" and "user2" may."""
+    return any(other != row and not set(row[:2]).isdisjoint(other[:2]) for other in others)
 
 
 def _distinct(names: Sequence[str]) -> list[str]:

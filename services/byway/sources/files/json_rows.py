@@ -61,9 +61,10 @@ class _Finder:
 def json_table(kind: str, file: File, options: Options) -> Table:
     with file.text(options.encoding) as text:
         lines = (line.strip() for line in iter(lambda: text.readline(MAX_ROW_CHARS), ""))
-        first = list(islice(filter(None, lines), 3))
+        first = list(islice(filter(None, lines), 2))
+    # The first line may be a comment or cut short. A list with one object on each line is still one document.
     by_line = len(first) > 1 and (
-        _is_object(first[0]) or (all(line[0] == "{" for line in first) and _is_object(first[-1]))
+        _is_object(first[0]) or (first[0][-1] not in "[{,:" and first[0][0] != "[" and _is_object(first[1]))
     )
 
     def batches() -> Iterator[pl.DataFrame]:

@@ -11,6 +11,8 @@ from byway.sources.files.table import MAX_ROW_CHARS
 
 # Numbers stay as they were written, so that no long id is rounded.
 DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, strict=False)
+# Flickr wraps a reply in this call unless it is told not to.
+JSONP_CALL = "jsonFlickrApi("
 _SPACE = re.compile(r"\s*")
 
 Path = tuple[str, ...]
@@ -30,7 +32,11 @@ class JsonStream:
     def values(self) -> Iterator[tuple[Path, Any]]:
         """Each value with the keys that lead to it, where "[]" stands for any place in a list."""
         while self._peek():
+            called = self._window.startswith(JSONP_CALL, self._at)
+            self._at += len(JSONP_CALL) * called
             yield from self._value(())
+            if called:
+                self._take(")")
 
     def _value(self, path: Path) -> Iterator[tuple[Path, Any]]:
         opener = self._peek()

@@ -9,7 +9,8 @@ from functools import lru_cache
 _PERSON = (
     "userid owner ownerid nsid usernsid ownernsid userguid uid personid authorid photographerid",
     "user person author photographer observer creator account accountid memberid flickrid",
-    "username ownername userlogin login screenname ownerusername userscreenname authorname pathalias",
+    "username ownername userlogin login screenname ownerusername userscreenname authorname pathalias "
+    "recordedby",
 )
 _LAT = (
     "geometrylat",
@@ -30,7 +31,7 @@ _NAMES: dict[str, dict[str, tuple[str, ...]]] = {
     "photos": {
         "user_id": _PERSON,
         "photo_id": (
-            "photoid imageid pictureid mediaid postid postguid checkinid observationid",
+            "photoid imageid pictureid mediaid postid postguid checkinid observationid gbifid",
             "id",
             "guid",
         ),
@@ -76,13 +77,13 @@ _NAMES: dict[str, dict[str, tuple[str, ...]]] = {
         "user_id": (
             "userid user1 userid1 user1id usera source sourceid src from fromid fromuser fromnodeid "
             "node1 id1 follower followerid person1 persona",
-            "user owner uid person personid nsid u a",
+            "user owner uid person personid nsid",
             "id",
         ),
         "friend_id": (
             "friendid user2 userid2 user2id userb target targetid dst to toid touser tonodeid node2 id2 "
             "followee followeeid contactid contactnsid friendnsid person2 personb",
-            "friend contact v b",
+            "friend contact",
         ),
         "is_friend": (),
         "deleted": _DELETED,

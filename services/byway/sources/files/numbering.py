@@ -51,7 +51,7 @@ def unrelated(new: pl.DataFrame, known: pl.DataFrame) -> str | None:
     same_moment = new.join(known, on=("user_id", "taken_at"), how="semi")["user_id"].n_unique()
     if same_moment >= 0.3 * people or _same_habits(new, known):
         return None
-    if _people_sharing(_marks(new, 50_000), _marks(known, 50_000)) < 0.5 * people:
+    if _people_sharing(_places(new, 50_000), _places(known, 50_000)) < 0.5 * people:
         return "most were never near where their namesakes were"
     if new.join(known, on=("user_id", "photo_id"), how="semi").height >= 0.3 * min(new.height, known.height):
         return "the same photo ids name other photos"
@@ -65,11 +65,13 @@ def _photos_of(people: list[str], batches: Iterable[pl.DataFrame]) -> pl.DataFra
     return pl.concat(batch.filter(wanted).select(_FIELDS) for batch in batches)
 
 
-def _marks(photos: pl.DataFrame, cell_m: float | None) -> pl.DataFrame:
-    """Each person's distinct cells of that size or, with None, their distinct days."""
-    lat, lon = photos["lat"].to_numpy(), photos["lon"].to_numpy()
-    mark = photos["taken_at"] // DAY_S if cell_m is None else pl.Series(cell_keys(lat, lon, cell_m))
-    return photos.select("user_id", mark=mark).unique()
+def _places(photos: pl.DataFrame, cell_m: float) -> pl.DataFrame:
+    cells = cell_keys(photos["lat"].to_numpy(), photos["lon"].to_numpy(), cell_m)
+    return photos.select("user_id", mark=pl.Series(cells)).unique()
+
+
+def _periods(photos: pl.DataFrame, days: int) -> pl.DataFrame:
+    return photos.select("user_id", mark=pl.col("taken_at") // (days * DAY_S)).unique()
 
 
 def _people_sharing(first: pl.DataFrame, second: pl.DataFrame) -> int:
@@ -79,8 +81,9 @@ def _people_sharing(first: pl.DataFrame, second: pl.DataFrame) -> int:
 def _same_habits(new: pl.DataFrame, known: pl.DataFrame) -> bool:
     """True if people share days or places with their namesakes clearly more often than with strangers."""
     people = new["user_id"].unique().sort().to_list()
-    for cell_m in (None, 100, 50_000):
-        ours, theirs = _marks(new, cell_m), _marks(known, cell_m)
+    marks = [(_periods(new, days), _periods(known, days)) for days in (1, 7)]
+    marks += [(_places(new, cell_m), _places(known, cell_m)) for cell_m in (100, 50_000)]
+    for ours, theirs in marks:
         strangers = (
             dict(zip(people, people[shift:] + people[:shift], strict=True)) for shift in (1, 2, 5, 11)
         )

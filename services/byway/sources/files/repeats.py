@@ -1,7 +1,5 @@
 """Counts repeated records and samples distinct ones, by hash, so that neither keeps the rows."""
 
-import numpy as np
-import numpy.typing as npt
 import polars as pl
 
 from byway.errors import InvalidInput
@@ -15,31 +13,29 @@ _IDENTITIES = {
     "places": ("name", "lat", "lon"),
 }
 
-Hashes = npt.NDArray[np.uint64]
-
 
 class Repeats:
     """Hashes of each record's identity and, for photos, of its identity with its time and place."""
 
     def __init__(self, kind: str) -> None:
         self._kind = kind
-        self._identities: list[Hashes] = []
-        self._versions: list[Hashes] = []
+        self._identities: list[pl.Series] = []
+        self._versions: list[pl.Series] = []
         self._rows = 0
         self._distinct = 0
 
     def add(self, records: pl.DataFrame) -> None:
         self._rows += records.height
         if self._kind != "photos":
-            self._identities.append(records.select(_IDENTITIES[self._kind]).hash_rows().to_numpy())
+            self._identities.append(records.select(_IDENTITIES[self._kind]).hash_rows())
             return
         shot = records.select(_SHOT).hash_rows()
         by_id = records.select("user_id", "photo_id").hash_rows()
         identity = by_id.zip_with(records["photo_id"].is_not_null(), shot)
-        self._identities.append(identity.to_numpy())
+        self._identities.append(identity)
         # A log of edits means to repeat its ids.
         edit = records["deleted"] | records["revision"].is_not_null()
-        self._versions.append(identity.to_numpy() + shot.set(edit, 0).to_numpy())
+        self._versions.append(identity ^ shot.set(edit, 0).hash())
 
     def count(self) -> int:
         """How many rows repeat an earlier one's identity. Call it once, after the last `add`."""
@@ -48,40 +44,46 @@ class Repeats:
 
     def refuse_shared_ids(self, table: str, column: str) -> None:
         """Refuses an id that many different photos share, since each would replace the one before."""
-        lost = _distinct(self._versions) - self._distinct
+        lost = _distinct(self._versions) - self._distinct if self._distinct < self._rows else 0
         if lost > max(4, 0.1 * self._rows):
             raise InvalidInput(
                 f"{table}: {column!r} does not tell photos apart. {lost:,} rows share it with a photo by the "
-                "same person at another time or place, and would replace that photo. Add "
-                f"--column photo_id= to leave it unread, or {option('photo_id', column)} if they are corrections."
+                "same person at another time or place, and would replace that photo. Add --column photo_id= "
+                f"to leave it unread, or {option('photo_id', column)} if they are corrections."
             )
 
 
 class Sample:
     """Up to `size` distinct rows, drawn evenly and without regard to their order."""
 
-    def __init__(self, size: int = 100_000) -> None:
+    def __init__(self, size: int) -> None:
         self._size = size
-        self._kept = pl.DataFrame()
+        self._parts: list[pl.DataFrame] = []
         self._ceiling = 2**64 - 1
 
     @property
     def rows(self) -> pl.DataFrame:
-        return self._kept.drop("hash", strict=False)
+        return self._shrink().drop("hash") if self._parts else pl.DataFrame()
 
     def add(self, rows: pl.DataFrame) -> None:
-        hashed = rows.with_columns(hash=rows.hash_rows()).filter(pl.col("hash") <= self._ceiling)
-        kept = pl.concat([self._kept, hashed]) if self._kept.width else hashed
+        hashes = rows.hash_rows()
+        low = rows.with_columns(hash=hashes).filter(hashes <= self._ceiling)
         # The copy lets go of the batch, whose buffers the kept text would otherwise hold on to.
-        kept = kept.unique("hash").bottom_k(self._size, by="hash")
-        self._kept = kept.with_columns(pl.col(pl.String) + "")
+        self._parts.append(low.with_columns(pl.col(pl.String) + ""))
+        if sum(map(len, self._parts)) > 2 * self._size:
+            self._shrink()
+
+    def _shrink(self) -> pl.DataFrame:
+        kept = pl.concat(self._parts).unique("hash").bottom_k(self._size, by="hash")
+        self._parts = [kept]
         if kept.height == self._size:
             self._ceiling = kept["hash"].to_numpy().max()
+        return kept
 
 
-def _distinct(parts: list[Hashes]) -> int:
+def _distinct(parts: list[pl.Series]) -> int:
     """Counts the distinct hashes, and frees them."""
-    hashes = np.concatenate([np.empty(0, np.uint64), *parts])
+    hashes = pl.concat([pl.Series(dtype=pl.UInt64), *parts], rechunk=True)
     parts.clear()
-    hashes.sort()
-    return int(np.count_nonzero(hashes[1:] != hashes[:-1])) + bool(len(hashes))
+    # Sorted first, since that counts without a hash table.
+    return hashes.sort().n_unique()

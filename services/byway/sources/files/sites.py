@@ -1,6 +1,6 @@
 """What the columns of Flickr's and iNaturalist's own exports mean, beyond their names."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import polars as pl
 
@@ -45,14 +45,16 @@ class SiteColumns:
 
 
 def private(site: SiteColumns) -> pl.Series | None:
-    return ~values.booleans(site["ispublic"]) if "ispublic" in site else None
+    return next(
+        (~values.booleans(site[name]) for name in ("ispublic", "visibilityispublic") if name in site), None
+    )
 
 
-def day_unknown(site: SiteColumns) -> pl.Series | None:
+def day_unknown(site: SiteColumns) -> Iterator[pl.Series]:
     """True where Flickr filled in the date taken from the upload, or knows only the month or year."""
-    marks = ("datetakenunknown", "datetakengranularity", "datestakenunknown", "datestakengranularity")
-    unknown = [~site[mark].str.to_lowercase().is_in(["0", "false"]) for mark in marks if mark in site]
-    return pl.select(pl.any_horizontal(unknown)).to_series() if unknown else None
+    for mark in ("datetakenunknown", "datetakengranularity", "datestakenunknown", "datestakengranularity"):
+        if mark in site:
+            yield site[mark].is_not_null() & values.booleans(site[mark]).fill_null(True)
 
 
 def date_texts(site: SiteColumns, texts: pl.Series, mapping: Mapping[str, str]) -> pl.Series:

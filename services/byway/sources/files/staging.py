@@ -1,23 +1,28 @@
 """Reads and checks every input before anything is sent, keeping the records in a scratch folder."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import polars as pl
 
 from byway.errors import InvalidInput
+from byway.geo.cities import City
 from byway.sources.files import set_aside
 from byway.sources.files.columns import OtherTable
 from byway.sources.files.convert import Converted, Converter
 from byway.sources.files.coordinates import refuse_mirrored
-from byway.sources.files.formats import find_tables
+from byway.sources.files.formats import Found, find_tables
 from byway.sources.files.opening import reading
 from byway.sources.files.repeats import Repeats, Sample
 from byway.sources.files.table import BATCH_ROWS, POSITION, Options
 
 SHOWN_PLACES = 5
+# In a folder with a file for each photo, one bad photo should not refuse the rest.
+_TOO_FEW_TO_JUDGE = 5
+# Compression costs time, and only a large import needs it to spare the disk.
+_UNCOMPRESSED_PARTS = 64
 
 
 @dataclass
@@ -28,8 +33,15 @@ class Reading:
     good: int = 0
     rejected: Counter[str] = field(default_factory=Counter)
     first_positions: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
+    points: Sample = field(default_factory=lambda: Sample(size=2000))
     parts: list[Path] = field(default_factory=list)
     rejected_parts: list[Path] = field(default_factory=list)
+
+    @property
+    def failed(self) -> int:
+        """Rejected rows, but for those without a geotag in a format where most photos have none."""
+        expected = self.good and self.converter.table.format in ("YFCC100M", "Flickr account export")
+        return self.rejected.total() - self.rejected["no coordinates"] * bool(expected)
 
     def records(self) -> Iterator[pl.DataFrame]:
         return map(pl.read_ipc, self.parts)
@@ -44,16 +56,14 @@ class Reading:
 class Staging:
     """The checked records of one import. Memory grows by 16 bytes a row, for counting repeats."""
 
-    def __init__(self, scratch: Path, options: Options, regional: bool = False) -> None:
-        """`regional` says that the photos are expected to lie outside cities."""
+    def __init__(self, scratch: Path, options: Options) -> None:
         self.readings: list[Reading] = []
         self.passed_over: list[str] = []
-        self.sample = Sample()
+        self.sample = Sample(size=50_000)
         self.repeated: dict[str, int] = {}
         self._repeats: dict[str, Repeats] = {}
         self._scratch = scratch
         self._options = options
-        self._regional = regional
         self._spilled = 0
 
     def read(self, kind: str, path: Path) -> None:
@@ -63,7 +73,7 @@ class Staging:
         for found in find_tables(kind, path, self._options, self._scratch):
             try:
                 with reading(found.table.name):
-                    self._read_table(Reading(Converter(found.kind, found.table, self._options)))
+                    self._read_table(found)
             except OtherTable as error:
                 if not found.one_of_several:
                     raise
@@ -71,6 +81,7 @@ class Staging:
                 refusal = error
         if len(self.readings) == before:
             raise refusal
+        _refuse_mostly_bad(str(path), self.readings[before:])
 
     def finish(self) -> None:
         """The checks that need every table. Raises to refuse the import."""
@@ -84,11 +95,22 @@ class Staging:
                     f"No file that takes {name} has a column {column!r}. The columns are: {found[:1000]}. "
                     "Correct --column."
                 )
+        if not any(each.good for each in self.readings):
+            counts = sum((converter.left_out for converter in converters), Counter[str]())
+            causes = ", ".join(f"{count:,} {reason}" for reason, count in counts.items())
+            raise InvalidInput(
+                f"Every row is left out, so there is nothing to import: {causes}. Check the export."
+            )
         for kind, repeats in self._repeats.items():
             self.repeated[kind] = repeats.count()
         id_columns = {c.table.name: c.mapping["photo_id"] for c in converters if "photo_id" in c.mapping}
         if id_columns and "photo_id" not in self._options.columns:
             self._repeats["photos"].refuse_shared_ids(*next(reversed(id_columns.items())))
+
+    def refuse_mirrored(self, tracked: Sequence[City]) -> None:
+        """Refuses a table whose points lie in no city, tracked or known, and would once mended."""
+        for each in self.readings:
+            refuse_mirrored(each.converter.table.name, each.converter.mapping, each.points.rows, tracked)
 
     def of_kind(self, kind: str) -> list[Reading]:
         return [each for each in self.readings if each.converter.kind == kind]
@@ -114,26 +136,26 @@ class Staging:
             )
         return list(paths.values())
 
-    def _read_table(self, current: Reading) -> None:
-        converter = current.converter
-        points = Sample(size=2000)
+    def _read_table(self, found: Found) -> None:
+        converter = Converter(found.kind, found.table, self._options)
+        current = Reading(converter)
         for converted in converter:
             self._keep(current, converted)
-            if "lat" in converter.mapping and not self._regional:
-                points.add(converted.records.select("lat", "lon"))
+            if "lat" in converter.mapping:
+                current.points.add(converted.records.select("lat", "lon").drop_nulls())
         if not converter.mapping:
-            raise _empty(converter.table.name)
+            raise _empty(found.table.name)
         self.readings.append(current)
-        refuse_mirrored(converter.table.name, converter.mapping, points.rows)
-        _refuse_mostly_bad(current)
+        if current.good + current.rejected.total() > _TOO_FEW_TO_JUDGE:
+            _refuse_mostly_bad(found.table.name, [current])
 
     def _keep(self, current: Reading, converted: Converted) -> None:
         kind, table = current.converter.kind, current.converter.table
         good = converted.good
+        self._repeats.setdefault(kind, Repeats(kind)).add(good)
         if good.height:
             current.good += good.height
             current.parts.append(self._spill(good))
-            self._repeats.setdefault(kind, Repeats(kind)).add(good)
             if kind == "photos":
                 self.sample.add(good.filter(~pl.col("deleted")).select("user_id", "taken_at", "lat", "lon"))
         if good.height == converted.records.height:
@@ -154,7 +176,7 @@ class Staging:
     def _spill(self, frame: pl.DataFrame) -> Path:
         self._spilled += 1
         path = self._scratch / f"{self._spilled}.arrow"
-        frame.write_ipc(path, compression="lz4")
+        frame.write_ipc(path, compression="lz4" if self._spilled > _UNCOMPRESSED_PARTS else "uncompressed")
         return path
 
 
@@ -162,20 +184,18 @@ def _empty(name: str) -> OtherTable:
     return OtherTable(f"{name} has no rows, so there is nothing to import. Check the export that made it.")
 
 
-def _refuse_mostly_bad(current: Reading) -> None:
-    converter = current.converter
-    failed = current.rejected.total()
-    # Most of a person's own export, or of YFCC100M, simply has no geotag.
-    if current.good and converter.table.format in ("YFCC100M", "Flickr account export"):
-        failed -= current.rejected["no coordinates"]
-    if failed <= current.good:
+def _refuse_mostly_bad(name: str, readings: Sequence[Reading]) -> None:
+    good, failed = sum(each.good for each in readings), sum(each.failed for each in readings)
+    if failed <= good:
         return
-    mapping = ", ".join(f"{name} from {column!r}" for name, column in converter.mapping.items())
+    current = max(readings, key=lambda each: each.failed)
+    converter = current.converter
+    refuse_mirrored(converter.table.name, converter.mapping, current.points.rows, ())
+    mapping = ", ".join(f"{field} from {column!r}" for field, column in converter.mapping.items())
     first = pl.read_ipc(current.rejected_parts[0]).row(0, named=True)
-    example = ", ".join(f"{name}={(first.get(name) or '')[:40]!r}" for name in list(converter.mapping)[:5])
+    example = ", ".join(f"{field}={(first.get(field) or '')[:40]!r}" for field in list(converter.mapping)[:5])
     raise InvalidInput(
-        f"{converter.table.name} is refused, since {current.rejected.total():,} of its "
-        f"{current.rejected.total() + current.good:,} rows fail: {'; '.join(current.reasons())}. "
-        f"The first has {example}. Byway read {mapping}. If a column is the wrong one, add "
-        "--column FIELD=NAME; otherwise mend or remove those rows."
+        f"{name} is refused, since {failed:,} of its {failed + good:,} rows fail: "
+        f"{'; '.join(current.reasons())}. The first has {example}. Byway read {mapping}. If a column is the "
+        "wrong one, add --column FIELD=NAME; otherwise mend or remove those rows."
     )

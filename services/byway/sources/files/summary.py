@@ -19,6 +19,8 @@ def describe(staging: Staging) -> Iterator[str]:
         yield from _rows(kind, readings, repeated)
         if kind == "photos" and staging.sample.rows.height:
             yield _dates(staging.sample.rows["taken_at"])
+        elif kind in ("users", "friendships", "labels") and _are_strangers(readings, staging.sample.rows):
+            yield "  None of these people seems to have taken any of the photos. Check that the ids agree."
     if staging.passed_over:
         yield f"Passed over, for lack of the columns needed: {_some(staging.passed_over)}"
 
@@ -82,6 +84,14 @@ def _rows(kind: str, readings: Sequence[Reading], repeated: int) -> Iterator[str
         yield f"    and more in {len(troubled) - _SHOWN:,} other files"
     for name, count in sum((reading.converter.unreadable for reading in readings), Counter[str]()).items():
         yield f"  {name} is unreadable in {count:,} rows, and left empty there"
+
+
+def _are_strangers(readings: Sequence[Reading], photos: pl.DataFrame) -> bool:
+    if photos.is_empty():
+        return False
+    photographers = photos["user_id"].unique().implode()
+    batches = (records for reading in readings for records in reading.records())
+    return not any(records["user_id"].is_in(photographers).any() for records in batches)
 
 
 def _dates(taken_at: pl.Series) -> str:

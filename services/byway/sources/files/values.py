@@ -1,6 +1,6 @@
 """Reads cells of text as ids, numbers, truths and tags. What cannot be read becomes null."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import polars as pl
 
@@ -8,57 +8,75 @@ from byway.runtime.records import TAG_SEPARATOR
 
 # What R, pandas, SQL and spreadsheets write for nothing.
 _NOTHING = ["", "NA", "NaN", "nan", "NULL", "null", "None", "\\N", "#N/A", "N/A", "n/a", "<NA>"]
-_TRUTHS = dict.fromkeys(["1", "1.0", "true", "t", "yes", "y", "local", "familiar", "resident"], True) | (
-    dict.fromkeys(["0", "0.0", "false", "f", "no", "n", "visitor", "unfamiliar", "tourist"], False)
+_TRUTHS = dict.fromkeys(["1", "true", "t", "yes", "y", "local", "familiar", "resident"], True) | (
+    dict.fromkeys(["0", "false", "f", "no", "n", "visitor", "unfamiliar", "tourist"], False)
 )
 _DEGREES = (
     r"(?i)^(?<before>[NSEW])?\s*(?<minus>-)?(?<degrees>[0-9]+(?:\.[0-9]+)?)\s*(?:(?:°|º|deg)\s*"
     r"(?:(?<minutes>[0-5]?[0-9](?:\.[0-9]+)?)\s*['′’]\s*)?"
     r"(?:(?<seconds>[0-5]?[0-9](?:\.[0-9]+)?)\s*(?:\"|′′|''|”)\s*)?)?(?<after>[NSEW])?$"
 )
+_COMBINING = r"[\u0300-\u036f\u1160-\u11ff\u3099\u309a]"
+_UNUSUAL_IN_ID = "[^0-9A-Za-z@_-]"
 _CELL = pl.col("cell")
 
 
 def present(cells: pl.Series) -> pl.Series:
     """Stripped text, or null where the cell says nothing."""
-    stripped = cells.str.strip_chars()
-    return stripped.set(stripped.is_in(_NOTHING), None)
+    return _without_nothing(cells.str.strip_chars())
+
+
+def text(cells: pl.Series) -> pl.Series:
+    """Present text with its accents composed, since macOS writes them as separate characters."""
+    texts = present(cells)
+    return texts.str.normalize("NFC") if texts.str.contains(_COMBINING).any() else texts
 
 
 def ids(cells: pl.Series) -> pl.Series:
-    """Ids stay text. Only the ".0" goes, which a column of whole numbers gains from one gap in it."""
-    texts = present(cells)
-    return texts.str.replace(r"^([0-9]+)\.0$", "$1") if texts.str.ends_with(".0").any() else texts
+    """Ids stay text, without what a number format adds: "12.0" is 12, and "1,234" is 1234."""
+    if not cells.str.contains(_UNUSUAL_IN_ID).any():
+        return _without_nothing(cells)
+    texts = text(cells).str.replace(r"^([0-9]+)\.0$", "$1")
+    grouped = texts.str.contains(r"^[1-9][0-9]{0,2}([,\xa0\u202f][0-9]{3})+$").fill_null(False)
+    return texts.str.replace_all("[^0-9]", "").zip_with(grouped, texts) if grouped.any() else texts
 
 
-def rounded_ids(texts: pl.Series) -> pl.Series:
-    """True where a long id was saved as a floating-point number, which merges it with its neighbours."""
-    return texts.str.contains(r"^[0-9]\.[0-9]+[Ee]\+[0-9]{2}$")
+def id_faults(texts: pl.Series) -> Iterator[tuple[pl.Series, str]]:
+    """The rows whose id would merge different people or photos, or names none, with the reason."""
+    if texts.str.contains_any(["+", "[", TAG_SEPARATOR]).any():
+        yield (
+            texts.str.contains(r"^[0-9]([.,][0-9]+)?[Ee]\+[0-9]{2}$"),
+            f"{texts.name} rounded by a spreadsheet",
+        )
+        yield texts.str.contains(rf"^\[.*\]$|{TAG_SEPARATOR}$"), f"a list in place of one {texts.name}"
 
 
 def booleans(cells: pl.Series) -> pl.Series:
     words = cells.str.strip_chars().str.to_lowercase()
-    return words.replace_strict(_TRUTHS, default=None, return_dtype=pl.Boolean)
+    truths = words.replace_strict(_TRUTHS, default=None, return_dtype=pl.Boolean)
+    if truths.null_count() == cells.null_count():
+        return truths
+    return truths.fill_null(decimals(cells).replace_strict({0: False, 1: True}, default=None))
 
 
 def decimals(cells: pl.Series) -> pl.Series:
     """Numbers with a decimal point or comma."""
-    return _numbers(cells, lambda text: text.str.replace(",", ".").cast(pl.Float64, strict=False))
+    return _numbers(cells, lambda cell: cell.str.replace(",", ".").cast(pl.Float64, strict=False))
 
 
 def degrees(cells: pl.Series, hemispheres: str) -> pl.Series:
     """Decimal degrees, or degrees, minutes and seconds. `hemispheres` is "NS" or "EW"."""
 
-    def read(text: pl.Expr) -> pl.Expr:
-        text = text.str.replace_all(",", ".")
-        part = text.str.extract_groups(_DEGREES).struct.field
+    def read(cell: pl.Expr) -> pl.Expr:
+        cell = cell.str.replace_all(",", ".")
+        part = cell.str.extract_groups(_DEGREES).struct.field
         fraction = (part("minutes").cast(float) / 60).fill_null(0) + (
             part("seconds").cast(float) / 3600
         ).fill_null(0)
         side = pl.coalesce(part("before"), part("after"), pl.lit(hemispheres[0])).str.to_uppercase()
         sign = pl.when((side == hemispheres[1]) | part("minus").is_not_null()).then(-1).otherwise(1)
         spelled = pl.when(side.is_in(list(hemispheres))).then(sign * (part("degrees").cast(float) + fraction))
-        return pl.coalesce(text.cast(pl.Float64, strict=False), spelled)
+        return pl.coalesce(cell.cast(pl.Float64, strict=False), spelled)
 
     return _numbers(cells, read)
 
@@ -66,13 +84,13 @@ def degrees(cells: pl.Series, hemispheres: str) -> pl.Series:
 def counts(cells: pl.Series) -> pl.Series:
     """Whole numbers. A count has no decimals, so 1,234 and 1.234 are both over a thousand."""
 
-    def read(text: pl.Expr) -> pl.Expr:
-        grouped = text.str.contains(r"^[1-9][0-9]{0,2}([,.' ][0-9]{3})+$")
-        number = text.str.replace(",", ".").cast(pl.Float64, strict=False)
-        whole = pl.when(grouped).then(text.str.replace_all("[^0-9]", ""))
+    def read(cell: pl.Expr) -> pl.Expr:
+        grouped = cell.str.contains(r"^[1-9][0-9]{0,2}([,.' ][0-9]{3})+$")
+        number = cell.str.replace(",", ".").cast(pl.Float64, strict=False)
+        whole = pl.when(grouped).then(cell.str.replace_all("[^0-9]", ""))
         return pl.coalesce(
             whole.cast(pl.Int64, strict=False),
-            text.cast(pl.Int64, strict=False),
+            cell.cast(pl.Int64, strict=False),
             pl.when(number == number.floor()).then(number).cast(pl.Int64, strict=False),
         )
 
@@ -91,7 +109,7 @@ def tag_separator(cells: pl.Series) -> str | None:
 
 def tags(cells: pl.Series, separator: str | None) -> pl.Series:
     """Tags joined by TAG_SEPARATOR, without the brackets, quotes and hashes that lists are printed with."""
-    texts = present(cells)
+    texts = text(cells)
     if separator == " ":
         texts = texts.str.replace_all(r"\s+", TAG_SEPARATOR)
     elif separator not in (None, TAG_SEPARATOR):
@@ -100,6 +118,11 @@ def tags(cells: pl.Series, separator: str | None) -> pl.Series:
     if texts.str.contains(f"^{wrap}|{wrap}$|;{wrap}|{wrap};").any():
         texts = texts.str.replace_all(f"{wrap}*;{wrap}*", ";").str.replace_all(f"^{wrap}+|{wrap}+$", "")
     return texts
+
+
+def _without_nothing(texts: pl.Series) -> pl.Series:
+    nothing = texts.is_in(_NOTHING)
+    return texts.set(nothing, None) if nothing.any() else texts
 
 
 def _numbers(

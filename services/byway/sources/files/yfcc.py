@@ -1,12 +1,13 @@
 """YFCC100M: tab-separated, without a header, in 23 or 25 columns, with percent-encoded text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from urllib.parse import unquote_plus
 
 import polars as pl
 
 from byway.runtime.records import TAG_SEPARATOR
+from byway.sources.files.header import Header
 
 _FIELDS = {
     0: "photo_id",
@@ -20,31 +21,33 @@ _FIELDS = {
     13: "url",
     15: "license",
 }
+# In the wider layout a line number comes before the photo's id, and a hash after it.
+_LAYOUTS = {23: _FIELDS, 25: {index + 2 if index else 1: field for index, field in _FIELDS.items()}}
 
 
-def column_names(lines: Sequence[str]) -> list[str] | None:
-    """The names of the columns, if these first lines are YFCC100M's."""
-    for cells in (line.split("\t") for line in lines[:5]):
-        if len(cells) == 23:
-            fields = _FIELDS
-        elif len(cells) == 25:
-            # A line number comes before the photo's id, and a hash after it.
-            fields = {index + 2 if index else 1: field for index, field in _FIELDS.items()}
-        else:
+def find_layout(rows: Sequence[Sequence[str]]) -> Header | None:
+    """The names of the columns, if these first rows are YFCC100M's, below any title or added header."""
+    for cells in rows:
+        # The last column marks a photo or a video, and is never empty.
+        width = len(cells) - (cells[-1:] == [""])
+        if width not in _LAYOUTS or cells[width - 1] not in ("0", "1"):
             continue
-        names = [fields.get(index, str(index + 1)) for index in range(len(cells))]
-        if not cells[0].isdigit():
-            return None
-        if re.fullmatch(r"[0-9]+@N[0-9]+", cells[names.index("user_id")]):
-            return names
+        names = [_LAYOUTS[width].get(index, str(index + 1)) for index in range(width)]
+        person, _, taken, uploaded = cells[names.index("user_id") :][:4]
+        if re.fullmatch(r"[0-9]+@N[0-9]+", person) and ":" in taken and uploaded[:1].isdigit():
+            first_row = next(
+                index for index, row in enumerate(rows) if row is cells or "".join(row)[:1].isdigit()
+            )
+            return Header(names, first_row, (0, 0))
     return None
 
 
-def decode(batch: pl.DataFrame) -> pl.DataFrame:
-    # Tags are split before decoding, since a tag may hold an encoded comma. The closing separator shows
-    # that a lone tag's spaces do not split it.
-    tags = batch["tags"].str.replace_all("(?i)%3B", "+").str.replace_all(",", TAG_SEPARATOR) + TAG_SEPARATOR
-    return batch.with_columns(_unquote(batch["title"]), _unquote(tags))
+def decoded(batches: Callable[[], Iterator[pl.DataFrame]]) -> Iterator[pl.DataFrame]:
+    for batch in batches():
+        # Tags are split before decoding, since a tag may hold an encoded comma. The closing separator shows
+        # that a lone tag's spaces do not split it.
+        tags = batch["tags"].str.replace_all("(?i)%3B", "+").str.replace_all(",", TAG_SEPARATOR)
+        yield batch.with_columns(_unquote(batch["title"]), _unquote(tags + TAG_SEPARATOR))
 
 
 def _unquote(texts: pl.Series) -> pl.Series:

@@ -1,0 +1,88 @@
+"""`byway import`, end to end on an embedded Byway."""
+
+import csv
+import json
+
+import polars as pl
+import pytest
+
+from tests.sources.files.reading import CLEAN, INPUTS, table
+
+
+def test_an_import_tracks_the_city_and_a_second_form_of_the_file_changes_nothing(byway, tmp_path):
+    first = byway("import", INPUTS / "same" / "six-bad-rows.csv", "--set-aside", tmp_path / "aside.csv")
+    assert (first.code, first.out) == (0, "")
+    assert "88 photos, 6 set aside" in first.err
+    assert "Cities: Kyoto 100% (new)" in first.err
+    assert pl.read_csv(tmp_path / "aside.csv")["photo_id"].to_list() == [1, 2, 3, 4, 5, 6]
+
+    people = byway("users", "Kyoto", "--format", "csv", "--limit", 0).out
+    rows = list(csv.DictReader(people.splitlines()))
+    assert {row["user_id"] for row in rows[:6]} == {f"100{number}@N0{number}" for number in range(6)}
+    assert [(row["photos"], row["days"]) for row in rows] == [("8", "8")] * 6 + [("4", "2")] * 10
+    spots = byway("spots", "Kyoto", "--format", "json").out
+    assert json.loads(spots)
+
+    assert "Cities: Kyoto 100%\n" in byway("import", INPUTS / "same" / "wrapped-epoch.json").err
+    assert byway("users", "Kyoto", "--format", "csv", "--limit", 0).out == people
+    assert byway("spots", "Kyoto", "--format", "json").out == spots
+
+
+@pytest.mark.parametrize("path", sorted((INPUTS / "refused").iterdir()), ids=lambda path: path.name)
+def test_one_refused_file_stores_nothing_of_the_whole_import(byway, path):
+    outcome = byway("import", CLEAN, path)
+    assert outcome.code != 0
+    assert path.name in outcome.err
+    assert "--column" in outcome.err or "--date-order" in outcome.err
+    assert not byway.data_dir.exists()
+
+
+def test_a_dry_run_reports_and_creates_no_data_folder(byway):
+    outcome = byway("import", CLEAN, "--dry-run")
+    assert outcome.code == 0
+    assert "88 rows read: 88 photos" in outcome.err
+    assert "Kyoto 100%" in outcome.err
+    assert not byway.data_dir.exists()
+
+
+def test_mirrored_coordinates_stop_the_import_unless_their_area_is_named(byway, write):
+    path = write(
+        table().with_columns(lat=pl.col("lat").cast(float) + 5.7, lon=pl.col("lon").cast(float) - 61.8)
+    )
+    refused = byway("import", path, "--dry-run")
+    assert refused.code != 0
+    assert "--column lon=-lon" in refused.err
+    assert "Steppe 100% (new)" in byway("import", path, "--dry-run", "--area", "Steppe").err
+
+
+def test_an_unrelated_file_that_numbers_its_people_alike_needs_a_source(byway, write):
+    kyoto = table().with_columns(pl.col("user_id").rank("dense"))
+    dresden = kyoto.with_columns(
+        pl.col("taken_at").str.replace("201[89]", "2015"),
+        pl.col("lat").cast(float) + 16.03,
+        pl.col("lon").cast(float) - 122.02,
+    )
+    for part in (kyoto.gather_every(2), kyoto.gather_every(2, offset=1), kyoto):
+        assert byway("import", write(part), "--no-wait").code == 0
+    refused = byway("import", write(dresden), "--no-wait")
+    assert refused.code != 0
+    assert "--source NAME" in refused.err
+    assert byway("import", write(dresden), "--source", "saxony", "--no-wait").code == 0
+    sources = json.loads(byway("sources", "--format", "json").out)
+    assert {source["name"]: source["photos"] for source in sources} == {"default": 88, "saxony": 88}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([], "Name a file"),
+        (["absent.csv"], "no file or folder absent.csv"),
+        ([CLEAN, "--encoding", "klingon"], "not an encoding"),
+        ([CLEAN, "--source", "a b"], "cannot name a source"),
+        ([CLEAN, "--set-aside", CLEAN], "would overwrite"),
+    ],
+)
+def test_a_wrong_option_gets_one_clear_error(byway, arguments, cause):
+    outcome = byway("import", *arguments)
+    assert outcome.code != 0
+    assert cause in outcome.err

@@ -1,0 +1,124 @@
+"""Faults that no single row shows, the choice of cities, and mending what was set aside."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+from byway.geo.cities import circle
+from byway.geo.gazetteer import find_city
+from byway.sources.files.coverage import cover
+from byway.sources.files.repeats import Sample
+from byway.sources.files.summary import describe_cities
+from tests.sources.files.reading import CLEAN, EXPECTED, INPUTS, read, refusal, table
+
+KYOTO, DRESDEN, NEW_YORK = (35.02, 135.76), (51.05, 13.74), (40.73, -73.99)
+SYDNEY, BUENOS_AIRES, YELLOWSTONE = (-33.87, 151.21), (-34.6, -58.4), (44.6, -110.5)
+
+
+def around(lat, lon, count=40, people=10):
+    jitter = np.random.default_rng(0).normal(0, 0.005, (2, count))
+    user_ids = [f"u{row % people}" for row in range(count)]
+    return pl.DataFrame(
+        {"user_id": user_ids, "taken_at": "2018-05-01", "lat": lat + jitter[0], "lon": lon + jitter[1]}
+    )
+
+
+@pytest.mark.parametrize(
+    ("true", "written", "cause", "columns"),
+    [
+        (KYOTO, KYOTO[::-1], "look swapped", ["lat=lon", "lon=lat"]),
+        (DRESDEN, DRESDEN[::-1], "look swapped", ["lat=lon", "lon=lat"]),
+        (NEW_YORK, np.abs(NEW_YORK), "longitudes look to have lost", ["lon=-lon"]),
+        (SYDNEY, np.abs(SYDNEY), "latitudes look to have lost", ["lat=-lat"]),
+        (BUENOS_AIRES, np.abs(BUENOS_AIRES), "lost their minus signs", ["lat=-lat", "lon=-lon"]),
+    ],
+)
+def test_mirrored_coordinates_are_refused_and_the_named_fix_mends_them(write, true, written, cause, columns):
+    path = write(around(*written))
+    message = refusal(path)
+    assert cause in message
+    assert " ".join(f"--column {column}" for column in columns) in message
+    assert np.mean(read(path, columns=columns).rows("lat", "lon"), axis=0) == pytest.approx(true, abs=0.01)
+
+
+def test_photos_of_the_countryside_are_not_taken_for_mirrored_ones(write):
+    assert len(read(write(around(*YELLOWSTONE))).rows()) == 40
+
+
+def test_photos_in_a_tracked_area_are_right_whatever_their_mirror_image(write):
+    steppe = np.abs(NEW_YORK)
+    assert len(read(write(around(*steppe)), tracked=[circle("Steppe", *steppe, 20)]).rows()) == 40
+
+
+def test_a_file_in_which_most_rows_fail_is_refused_whole_even_beside_a_good_one(write):
+    spoilt = table().with_columns(pl.when(pl.int_range(88) >= 45).then("taken_at").otherwise(pl.lit("soon")))
+    message = refusal(CLEAN, write(spoilt))
+    assert "45 of its 88 rows fail: 45 no readable date taken (lines 2, 3, 4, 5, 6, …)" in message
+    assert "taken_at='soon'" in message
+
+
+def test_an_id_that_different_photos_share_is_refused(write):
+    path = write(table().rename({"photo_id": "id"}).with_columns(id=pl.col("user_id")))
+    assert "--column photo_id= " in refusal(path)
+    assert "88 rows read: 88 photos\n" in read(path, columns=["photo_id="]).summary
+
+
+def test_accuracy_in_metres_is_not_taken_for_flickrs_scale(write):
+    path = write(table().with_columns(accuracy=pl.Series([5, 30, 65, 2000] * 22)))
+    assert "--column accuracy_m=accuracy" in refusal(path)
+    assert read(path, columns=["accuracy_m=accuracy"]).column("accuracy")[:4] == [None, None, None, 11]
+
+
+def test_a_mistyped_column_choice_is_refused():
+    assert "has a column 'keywords'" in refusal(CLEAN, columns=["tags=keywords"])
+    assert "The fields are" in refusal(CLEAN, columns=["colour=tags"])
+
+
+def test_rows_set_aside_can_be_mended_and_imported_again(write, tmp_path):
+    frame = table().rename({"user_id": "who"}).with_columns(title=pl.lit("=1+1"))
+    frame[0, "lat"], frame[1, "taken_at"] = "north", "soon"
+    aside = tmp_path / "aside.csv"
+    read(write(frame), columns=["user_id=who"], set_aside=aside)
+    text = aside.read_text("utf-8")
+    assert "unreadable coordinates" in text
+    assert "data.csv, line 3" in text
+    assert ",'=1+1," in text
+    mended = write(text.replace("north", "35.039577").replace("soon", "2018-07-30 09:58"), "mended.csv")
+    result = read(mended, columns=["user_id=who"])
+    assert result.rows() == EXPECTED[:2]
+    assert result.rows("title", "tags") == [("=1+1", "kyoto;maple"), ("=1+1", "café;momiji")]
+
+
+def test_repeats_are_counted_across_files():
+    summary = read(CLEAN, INPUTS / "same" / "search-page.json").summary
+    assert "176 rows read: 88 photos, 88 repeated" in summary
+
+
+def test_a_sample_ignores_order_batching_and_repeats():
+    rows = pl.DataFrame({"number": range(5000)})
+    whole, pieces = Sample(size=100), Sample(size=100)
+    whole.add(rows)
+    for piece in pl.concat([rows.reverse(), rows]).iter_slices(130):
+        pieces.add(piece)
+    assert len(whole.rows) == 100
+    assert sorted(whole.rows["number"]) == sorted(pieces.rows["number"])
+
+
+def test_the_busiest_cities_that_nothing_covers_are_added():
+    photos = pl.concat(
+        [around(*KYOTO, 100), around(*DRESDEN, 40), around(*SYDNEY, 20, people=1), around(*YELLOWSTONE, 40)]
+    )
+    assert [city.id for city in cover(photos, [], [], None).added] == ["kyoto", "dresden"]
+    cities, outside = describe_cities(cover(photos, [circle("Old capital", *KYOTO, 10)], [], None), [])
+    assert cities == "Cities: Old capital 50%, Dresden 20% (new)"
+    assert "30% of the photos" in outside
+    assert "--area NAME" in outside
+
+
+def test_a_second_import_adds_no_city():
+    assert cover(around(*KYOTO), [find_city("Kyoto")], [], None).added == []
+
+
+def test_an_area_is_one_boundary_around_the_file():
+    coverage = cover(around(*YELLOWSTONE), [], [], "Yellowstone")
+    assert ([city.id for city in coverage.added], coverage.outside) == (["yellowstone"], 0)
