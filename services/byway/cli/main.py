@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from byway.cli import cities, crawl, evaluate, importing, serving, simulate, upkeep, users
+from byway.cli import cities, crawl, evaluate, importing, serving, simulate, spots, upkeep, users
 from byway.cli.common import notice
 from byway.errors import BywayError
 
@@ -16,6 +16,10 @@ app = typer.Typer(
     no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
 )
 app.command("import")(importing.import_files)
+app.command()(spots.spots)
+app.command()(spots.alternatives)
+app.command()(spots.curate)
+app.command()(spots.watch)
 app.command()(users.users)
 app.command()(evaluate.evaluate)
 app.command()(crawl.crawl)

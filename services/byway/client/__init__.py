@@ -2,11 +2,12 @@
 
 from byway.client.people import PeopleCalls
 from byway.client.records import RecordCalls, SendResult
+from byway.client.spots import SpotCalls
 
 __all__ = ["Client", "SendResult"]
 
 
-class Client(RecordCalls, PeopleCalls):
+class Client(RecordCalls, PeopleCalls, SpotCalls):
     """Byway's API, from a deployment or from services in this process. Close it, or use it in a `with`.
 
     Failures are the exceptions in `byway.errors`. Writes return a write token, and reads take `wait`.
