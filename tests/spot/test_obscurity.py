@@ -48,7 +48,8 @@ def test_gems_are_obscure_well_evidenced_good_and_lasting():
         ],
         ["name", "obscurity", "obscurity_low", "quality", "event", "expected"],
         orient="row",
-    ).with_columns(obscurity.verdicts())
+    ).with_columns(subject=True)
+    spots = spots.with_columns(obscurity.verdicts())
     assert spots["quadrant"].to_list() == spots["expected"].to_list()
     assert spots["gem"].is_sorted(descending=True)
 

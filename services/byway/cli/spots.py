@@ -87,7 +87,7 @@ def spots(
 def alternatives(
     city: CityName,
     spot: Annotated[str, typer.Argument(metavar="SPOT", help="A spot's name or id.", show_default=False)],
-    distance_m: Annotated[float, typer.Option(metavar="M", help="How far to look.")] = 5000,
+    distance_m: Annotated[float, typer.Option(metavar="M", help="How far to look.")] = 10_000,
     form: Form = "table",
     limit: Limit = 10,
     no_wait: NoWait = False,

@@ -10,11 +10,15 @@ from byway.spot.words import fold
 
 _MAX_CROWD_SHARE = 0.5
 # Nearer than this, a spot is the same sight seen from across the street.
-_MIN_GAP_M = 300.0
+_MIN_GAP_M = 500.0
 # What a spot with no word in common keeps of its score, and what a word that names no kind of sight weighs.
-_UNLIKE, _PLAIN_WORD_WEIGHT = 0.1, 0.3
+_UNLIKE, _PLAIN_WORD_WEIGHT = 0.05, 0.3
 _HALVING_M = 8000.0
 _MOST_SHARED = 5
+# Each spot is taken to have an unknown term of this weight, so that one stray word makes no close likeness.
+_DOUBT = 0.3
+# Kinds of sight that stand in for each other.
+_KIN = {"palace": "castle", "park": "garden", "shrine": "temple", "monastery": "church", "canal": "river"}
 
 
 def find_alternatives(
@@ -46,7 +50,8 @@ def _likeness(key: int, peers: pl.DataFrame, vocabulary: Vocabulary) -> pl.DataF
     uses = (
         peers.select("key", "people", text="terms", users="term_people").explode("text", "users").drop_nulls()
     )
-    uses = uses.with_columns(term=fold(pl.col("text")))
+    uses = uses.with_columns(term=fold(pl.col("text")).replace(_KIN))
+    uses = uses.group_by("key", "people", "term").agg(pl.col("text").min(), pl.col("users").sum())
     uses = uses.join(vocabulary.classify(uses["term"].unique()), on="term")
     kind = pl.col("generic") & (pl.col("role") == "sight")
     rarity = (np.log1p(peers.height) - pl.len().over("term").log()).sqrt()
@@ -54,7 +59,9 @@ def _likeness(key: int, peers: pl.DataFrame, vocabulary: Vocabulary) -> pl.DataF
         pl.col("users") / pl.col("people") * rarity * pl.when(kind).then(1.0).otherwise(_PLAIN_WORD_WEIGHT)
     )
     uses = uses.with_columns(weight=weight)
-    uses = uses.with_columns(pl.col("weight") / pl.col("weight").pow(2).sum().over("key").sqrt())
+    uses = uses.with_columns(
+        pl.col("weight") / (pl.col("weight").pow(2).sum().over("key") + _DOUBT**2).sqrt()
+    )
     own = uses.filter(pl.col("key") == key).select("term", own="weight")
     shared = uses.join(own, on="term").with_columns(part=(pl.col("weight") * pl.col("own")).round(9))
     ranked = shared.sort("part", "term", descending=[True, False]).group_by("key")

@@ -95,7 +95,7 @@ class Api:
     def list_alternatives(
         self, request: pb.ListAlternativesRequest, call: Call
     ) -> pb.ListAlternativesResponse:
-        limit, reach_m = read_limit(request.limit, 10), read_distance(request.distance_m, 5000)
+        limit, reach_m = read_limit(request.limit, 10), read_distance(request.distance_m, 10_000)
         exact, catalog = _exact(request, call), self._catalog(request, call)
         catalog.check_rankable()
         found = catalog.details(catalog.find(request.spot))

@@ -108,6 +108,9 @@ class Atlas:
                 **obscurity.share(locals_[rows], scored[rows], baselines[level]),
             }
         )
+        frame = frame.hstack(
+            self._descriptions.select(subject=pl.col("named") | pl.col("kind").is_not_null())
+        )
         return frame.hstack(
             self._descriptions.drop("spot", "own_name", "kind", *_DETAILS)
         ), baselines.tolist()

@@ -20,7 +20,7 @@ _SPOTS = pl.Schema(
     {
         **dict.fromkeys(("key", "parent"), pl.UInt64),
         **dict.fromkeys(("level", "people", "photos"), pl.Int64),
-        **dict.fromkeys(("hidden", "event", "named"), pl.Boolean),
+        **dict.fromkeys(("hidden", "event", "named", "subject"), pl.Boolean),
         **dict.fromkeys(("lat", "lon", "radius_m", "quality", "appreciation", "attention"), pl.Float64),
         **dict.fromkeys(("local_share", "obscurity", "obscurity_low", "obscurity_high"), pl.Float64),
         "name": pl.String,
@@ -133,19 +133,15 @@ class Catalog:
         return spots["key"][int(gaps_m.argmin())] if (gaps_m <= LEVEL_DISTANCES_M[level]).any() else key
 
     def _named(self, text: str) -> pl.DataFrame:
-        """Sights come before other levels, and busy spots first. A bearing from a name does not bear it."""
+        """Spots by that name, else with it in their name, else among their terms; likeliest first."""
         [wanted] = fold_all([text])
-        if not wanted:
-            return self.spots.clear()
-        name = fold(pl.col("name"))
-        terms = pl.col("terms").list.eval(fold(pl.element()))
-        ranked = self.spots.sort((pl.col("level") - DEFAULT_LEVEL).abs(), -pl.col("people"), "key")
-        bears = (name == wanted) | pl.col("named") & name.str.contains(wanted, literal=True)
-        whole = ranked.filter(name == wanted, pl.col("level") == DEFAULT_LEVEL)
-        if (found := whole if whole.height else ranked.filter(bears)).height:
-            return found
-        users = pl.col("term_people").list.get(terms.list.eval(pl.element() == wanted).list.arg_max())
-        sights = self.details(ranked.filter(pl.col("level") == DEFAULT_LEVEL)).filter(
-            terms.list.contains(wanted)
-        )
-        return sights.sort(users, descending=True, maintain_order=True).select(ranked.columns)
+        name, steps = fold(pl.col("name")), (pl.col("level") - DEFAULT_LEVEL).abs()
+        whole = name == wanted
+        # "400 m north of Zwinger" is not the Zwinger.
+        bearers = self.spots.filter(whole | pl.col("named") & name.str.contains(wanted, literal=True))
+        if wanted and bearers.height:
+            claim = pl.col("people") * (1 + 3 * whole) * 0.25**steps
+            return bearers.sort(whole & (steps == 0), claim, "key", descending=True)
+        uses = self.details(self.spots.filter(steps == 0)).explode("terms", "term_people")
+        uses = uses.filter(fold(pl.col("terms")) == wanted).sort("term_people", "key", descending=True)
+        return uses.select(self.spots.columns)

@@ -12,7 +12,7 @@ from byway.spot.words import Kind, as_name, split_terms, usual_spellings
 # Words are read from a sample, drawn by key so that it depends on the records alone.
 _SAMPLE_PEOPLE, _SAMPLE_PHOTOS = 80, 6
 _PRIVATE_SHARE, _PRIVATE_PEOPLE = 0.4, 2
-_ERRAND_WEIGHT = 1.5
+_ERRAND_WEIGHT, _MODIFIER_WEIGHT = 1.5, 0.3
 _MIN_DISTINCTION, _MIN_NAME_SHARE = 0.15, 0.1
 _COMMON_NOUN_WEIGHT, _LONE_WORD_WEIGHT = 0.35, 0.5
 _MIN_KIND_SHARE, _KIND_OUTVOTES = 0.3, 3
@@ -51,8 +51,10 @@ class Lexicon:
         self._visits = _roles_by_visit(sample, said)
 
         telling = said.filter(
-            ~pl.col("role").is_in(["filler", "private", "private_alone"]), ~pl.col("term").is_in(city_terms)
+            ~pl.col("role").is_in(["filler", "private_alone"]), ~pl.col("term").is_in(city_terms)
         )
+        # No word of "Dave's apartment" may name anything.
+        telling = telling.join(said.filter(_is_private()), on="row", how="anti")
         shared = telling.filter(pl.col("person").n_unique().over("code") >= floor)
         weight = pl.when(pl.col("kind").min() == Kind.WORD).then(_LONE_WORD_WEIGHT).otherwise(1.0)
         self._uses = shared.group_by("leaf", "person", "code").agg(weight=weight)
@@ -160,23 +162,26 @@ def _sample(placed: pl.DataFrame) -> pl.DataFrame:
 
 
 def _roles_by_visit(sample: pl.DataFrame, said: pl.DataFrame) -> pl.DataFrame:
-    """(leaf, person, sight, errand, private): the share of the visit's photos with the first two, any of the last."""
+    """(leaf, person, sight, errand, private): the first two as shares of the visit's photos."""
+    role, in_phrase = pl.col("role"), pl.col("kind") == Kind.WORD
+    flags = said.lazy().filter(role != "")
+    by_photo = flags.group_by("row").agg(
+        # A phrase has the role of its last word. Its other words say less: Park Slope is no park.
+        sight=((role == "sight") * pl.when(in_phrase).then(_MODIFIER_WEIGHT).otherwise(1.0)).max(),
+        errand=(role == "errands").any(),
+        eatery=((pl.col("concept") == "food") & in_phrase).any(),
+        private=_is_private().any(),
+    )
+    # "Museum station" is a station, and "Burger Palace" no palace.
+    by_photo = by_photo.with_columns(pl.col("sight") * ~(pl.col("errand") | pl.col("eatery")))
+    photos = sample.lazy().join(by_photo, on="row", how="left").fill_null(strategy="zero")
+    visits = photos.group_by("leaf", "person")
+    return visits.agg(pl.col("sight", "errand").mean(), pl.col("private").any()).collect()
+
+
+def _is_private() -> pl.Expr:
     role = pl.col("role")
-    private = (role == "private") | (role == "private_alone") & (pl.col("kind") != Kind.WORD)
-    flags = (
-        said.lazy()
-        .filter(role != "")
-        .with_columns(sight=role == "sight", errand=role == "errands", private=private)
-    )
-    by_photo = flags.group_by("row").agg(pl.col("sight", "errand", "private").any())
-    photos = sample.lazy().join(by_photo, on="row", how="left").fill_null(False)
-    # "Museum station" is a station.
-    photos = photos.with_columns(pl.col("sight") & ~pl.col("errand"))
-    return (
-        photos.group_by("leaf", "person")
-        .agg(pl.col("sight", "errand").mean(), pl.col("private").any())
-        .collect()
-    )
+    return (role == "private") | (role == "private_alone") & (pl.col("kind") != Kind.WORD)
 
 
 def _appeal() -> pl.Expr:

@@ -19,6 +19,7 @@ _MIN_PLACE_REACH_M = 100.0
 _CANDIDATES = 4
 # As a landmark, a listed place counts like a spot of this many people.
 _PLACE_FAME = 20
+_FAME_POWER = 0.3
 
 
 def name_spots(spots: pl.DataFrame, marks: pl.DataFrame, located: pl.DataFrame, city: City) -> pl.DataFrame:
@@ -43,7 +44,7 @@ def name_spots(spots: pl.DataFrame, marks: pl.DataFrame, located: pl.DataFrame, 
     kind = pl.col("kind").str.head(1).str.to_uppercase() + pl.col("kind").str.slice(1)
     bearing = pl.lit(bearings)
     alone = bearing.str.replace("^near", "Near")
-    return spots.select(pl.coalesce("name", kind + " " + bearing, alone), named=pl.col("name").is_not_null())
+    return spots.select(pl.coalesce("name", kind + ", " + bearing, alone), named=pl.col("name").is_not_null())
 
 
 def _listed_places(spots: pl.DataFrame, xy: Points, places_xy: Points) -> pl.Series:
@@ -70,7 +71,7 @@ def _bearings(xy: Points, landmarks_xy: Points, names: pl.Series, fame: Rows, ci
 
     # With no landmark in reach, the tree answers with the index past its last point: the centre's.
     gaps_m, near = KDTree(landmarks_xy).query(xy, _CANDIDATES, distance_upper_bound=_LANDMARK_REACH_M)
-    pull = np.append(fame, 0)[near] ** 0.5 / (gaps_m + _STEP_M)
+    pull = np.append(fame, 0)[near] ** _FAME_POWER / (gaps_m + _STEP_M)
     nearest = near[np.arange(len(xy)), pull.argmax(axis=1)]
     east, north = (xy - np.vstack([landmarks_xy, [0, 0]])[nearest]).T
     offsets = pl.DataFrame(

@@ -15,7 +15,7 @@ _PRIOR_PEOPLE = 4.0
 _Z_90 = 1.6449
 # Under a filter, those who came for something else count half, and as this many people at most.
 _OTHERS_WEIGHT, _OTHERS_PEOPLE = 0.5, 10.0
-_EVENT_DISCOUNT = 0.6
+_EVENT_DISCOUNT, _NO_SUBJECT_DISCOUNT = 0.6, 0.85
 
 
 def baseline_shares(locals_: Floats, visits: Floats) -> Floats:
@@ -90,11 +90,13 @@ def as_membership(scores: Floats) -> Floats:
 
 
 def verdicts(scale: float = 1.0) -> list[pl.Expr]:
-    """`gem` and `quadrant`, from a spot's quality, `event` and obscurity, which reaches `scale` at most."""
+    """`gem` and `quadrant`, from a spot's quality, `event`, `subject` and obscurity (at most `scale`)."""
     obscure, good = pl.col("obscurity") > 0, pl.col("quality") >= 0.5
     # Halfway to the interval's lower end: thin evidence costs a spot something, but not its place.
     assured = (2 + (pl.col("obscurity") + pl.col("obscurity_low")) / scale).clip(0, 4) / 4
     lasting = pl.when("event").then(_EVENT_DISCOUNT).otherwise(1.0)
+    # Where no few people name the same thing, a visitor may find only a street that locals walk along.
+    definite = pl.when("subject").then(1.0).otherwise(_NO_SUBJECT_DISCOUNT)
     quadrant = (
         pl.when(obscure & good)
         .then(pl.lit("hidden gem"))
@@ -104,4 +106,7 @@ def verdicts(scale: float = 1.0) -> list[pl.Expr]:
         .then(pl.lit("famous sight"))
         .otherwise(pl.lit("tourist stop"))
     )
-    return [(assured * pl.col("quality").sqrt() * lasting).alias("gem"), quadrant.alias("quadrant")]
+    return [
+        (assured * pl.col("quality").sqrt() * lasting * definite).alias("gem"),
+        quadrant.alias("quadrant"),
+    ]
