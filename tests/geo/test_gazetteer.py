@@ -46,6 +46,11 @@ def test_a_citys_name_and_id_find_it_again():
         assert find_city(city.name) == find_city(city.id) == city
 
 
+@pytest.mark.parametrize("name", ["Kyoto", "Dresden"])
+def test_a_known_city_is_the_same_added_by_name_or_whole(client, name):
+    assert client.add_city(find_city(name)) == client.add_city(name) == find_city(name)
+
+
 def test_a_landmark_belongs_to_its_city_and_not_to_a_ward_or_a_neighbour():
     landmarks = [
         ("Kyoto", 35.0394, 135.7292),

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from byway.cli.common import connect, ensure_city, notice, working
+from byway.cli.common import connect, notice, working
 from byway.errors import InvalidInput, NotFound
 
 if TYPE_CHECKING:
@@ -78,12 +78,11 @@ def _find_area(name: str, track: bool) -> "City":
     from byway.geo.gazetteer import find_city, suggest
 
     with connect() as client:
-        wanted = ensure_city(client, name) if track else slug(name)
         tracked = {city.id: city for city in client.cities()}
-    if wanted in tracked:
-        return tracked[wanted]
-    if known := find_city(name):
-        return tracked.get(known.id, known)
+        if slug(name) in tracked:
+            return tracked[slug(name)]
+        if known := find_city(name):
+            return tracked.get(known.id) or (client.add_city(known) if track else known)
     hint = f" Did you mean {' or '.join(close)}?" if (close := suggest(name)[:3]) else ""
     raise NotFound(f"No city is called {name!r}.{hint} Draw any other area with `byway cities add`.")
 

@@ -1,7 +1,7 @@
 """A city and its boundary."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -77,8 +77,13 @@ def circle(name: str, lat: float, lon: float, radius_km: float, time_zone: str =
 
 def polygon(name: str, geojson_text: str, time_zone: str = "") -> City:
     """A city made of all the polygons in a GeoJSON geometry, Feature or FeatureCollection."""
+    from byway.geo.gazetteer import find_city
     from byway.geo.outline import read_outline
 
+    # A known city keeps its true centre, so that it is the same whether it is added by name or whole.
+    known = find_city(name)
+    if known and known.boundary and (known.name, known.boundary) == (name, geojson_text):
+        return replace(known, time_zone=_time_zone(time_zone or known.time_zone))
     boundary, (lat, lon, radius_m) = read_outline(geojson_text)
     if radius_m > MAX_RADIUS_KM * 1000:
         raise InvalidInput(
@@ -120,10 +125,14 @@ def _city(name: str, time_zone: str, lat: float, lon: float, radius_m: float, bo
         from byway.geo.gazetteer import time_zone_at
 
         time_zone = time_zone_at(lat, lon)
+    return City(slug(name), name, _time_zone(time_zone), float(lat), float(lon), float(radius_m), boundary)
+
+
+def _time_zone(time_zone: str) -> str:
     try:
         ZoneInfo(time_zone)
     except (ZoneInfoNotFoundError, ValueError, OSError):
         raise InvalidInput(
             f"There is no time zone {time_zone[:60]!r}. Give an IANA name, such as Asia/Tokyo."
         ) from None
-    return City(slug(name), name, time_zone, float(lat), float(lon), float(radius_m), boundary)
+    return time_zone

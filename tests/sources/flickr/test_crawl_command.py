@@ -24,6 +24,7 @@ def photos_by_person(byway):
 def test_a_crawl_stops_at_its_budget_resumes_and_imports(byway, out):
     stopped = byway("crawl", "Kyoto", "--out", out, "--budget", "2")
     assert (stopped.code, "budget is spent" in stopped.err) == (0, True)
+    assert byway("import", out).code == 0
     finished = byway("crawl", "京都", "--out", out)
     assert "complete" in finished.err
     assert KEY not in stopped.out + stopped.err + finished.out + finished.err
