@@ -25,7 +25,7 @@ def emit(frame: "pl.DataFrame", form: Format) -> None:
     if form == "table":
         write(_table(frame))
     else:
-        write(_csv(frame) if form == "csv" else frame.write_json() + "\n")
+        write(to_csv(frame) if form == "csv" else frame.write_json() + "\n")
 
 
 def write(text: str) -> None:
@@ -35,7 +35,7 @@ def write(text: str) -> None:
     sys.stdout.buffer.flush()
 
 
-def _csv(frame: "pl.DataFrame") -> str:
+def to_csv(frame: "pl.DataFrame") -> str:
     import polars as pl
 
     lists = [name for name, dtype in frame.schema.items() if dtype == pl.List]

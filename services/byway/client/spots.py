@@ -82,7 +82,7 @@ class SpotCalls(Connection):
                 break
             request.ClearField("wait")
         # A list that changes between two pages could repeat a spot.
-        frame = _frame(pb.Spot, spots).unique("spot_id", keep="first", maintain_order=True)
+        frame = frame_of(pb.Spot, spots).unique("spot_id", keep="first", maintain_order=True)
         page.ClearField("spots")
         return SpotList(frame, page)
 
@@ -113,10 +113,10 @@ class SpotCalls(Connection):
             wait=wait_for(wait),
         )
         answer = self.call("SpotService/ListAlternatives", request)
-        spots = _frame(pb.Spot, [each.spot for each in answer.alternatives])
+        spots = frame_of(pb.Spot, [each.spot for each in answer.alternatives])
         return Alternatives(
             answer.spot,
-            spots.hstack(_frame(pb.Alternative, answer.alternatives)),
+            spots.hstack(frame_of(pb.Alternative, answer.alternatives)),
             list(answer.quieter_months),
         )
 
@@ -134,7 +134,7 @@ class SpotCalls(Connection):
             city=city, bbox=_shape(pb.Bounds, bbox), size_m=size_m, as_reader=as_reader, wait=wait_for(wait)
         )
         answer = self.call("SpotService/ListCells", request)
-        return _frame(pb.Cell, answer.cells).with_columns(size_m=answer.size_m)
+        return frame_of(pb.Cell, answer.cells).with_columns(size_m=answer.size_m)
 
     def topics(
         self, city: str, prefix: str = "", *, limit: int = 20, wait: Waiting = "settled"
@@ -143,7 +143,7 @@ class SpotCalls(Connection):
         request = pb.ListTopicsRequest(
             city=city, prefix=prefix, limit=min(limit, _PAGE) or _PAGE, wait=wait_for(wait)
         )
-        return _frame(pb.Term, self.call("SpotService/ListTopics", request).topics).drop("origin")
+        return frame_of(pb.Term, self.call("SpotService/ListTopics", request).topics).drop("origin")
 
     def watch(
         self,
@@ -206,7 +206,7 @@ def _shape(message: Any, numbers: Sequence[float] | None) -> Any:
     return message(**dict(zip(names, numbers, strict=True)))
 
 
-def _frame(message: Any, rows: Sequence[Any]) -> pl.DataFrame:
+def frame_of(message: Any, rows: Sequence[Any]) -> pl.DataFrame:
     """A column for each plain field of the messages. An unset optional field is null."""
 
     def column(field: Any) -> pl.Series:
