@@ -79,6 +79,7 @@ services:
     environment:
       HOME: /tmp
       MONGODB_PASSWORD: ${MONGODB_PASSWORD:?}
+      MONGODB_ADMIN_PASSWORD: ${MONGODB_ADMIN_PASSWORD:?}
     networks: [servers]
     volumes: [./deploy/servers:/servers:ro, mongodb:/data/db]
     healthcheck:

@@ -8,6 +8,7 @@ _NAMES = (
     "BYWAY_WRITER_TOKEN",
     "BYWAY_ADMIN_TOKEN",
     "MONGODB_PASSWORD",
+    "MONGODB_ADMIN_PASSWORD",
     "GRAFANA_PASSWORD",
 )
 
@@ -18,7 +19,8 @@ def main() -> None:
         print(f"Keeping the secrets in {path}.")
         return
     values = {name: secrets.token_hex(24) for name in _NAMES}
-    values["BYWAY_MONGODB"] = f"mongodb://byway:{values['MONGODB_PASSWORD']}@mongodb/?directConnection=true"
+    account = f"byway:{values['MONGODB_PASSWORD']}"
+    values["BYWAY_MONGODB"] = f"mongodb://{account}@mongodb:27017/?directConnection=true"
     path.touch(mode=0o600)
     path.write_text("".join(f"{name}={value}\n" for name, value in values.items()))
     print(f"Wrote new secrets to {path}.")

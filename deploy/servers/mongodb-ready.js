@@ -1,4 +1,4 @@
-// The health check, for mongosh. On a blank server, each run also takes one step of the set-up.
+// The health check, for mongosh. On a blank server, each run also takes the next steps of the set-up.
 const admin = db.getSiblingDB("admin");
 const hello = admin.hello();
 if (!hello.setName) {
@@ -6,9 +6,12 @@ if (!hello.setName) {
 }
 if (!hello.isWritablePrimary) quit(1);
 try {
-  admin.auth("byway", process.env.MONGODB_PASSWORD);
+  admin.auth("admin", process.env.MONGODB_ADMIN_PASSWORD);
 } catch {
-  // MongoDB lets loopback create the first account, and no other.
-  const roles = [{ role: "readWrite", db: "byway" }, { role: "dbAdmin", db: "byway" }];
-  admin.createUser({ user: "byway", pwd: process.env.MONGODB_PASSWORD, roles });
+  // MongoDB lets loopback create the first account, and no other. This one is for backups.
+  admin.createUser({ user: "admin", pwd: process.env.MONGODB_ADMIN_PASSWORD, roles: ["root"] });
+  admin.auth("admin", process.env.MONGODB_ADMIN_PASSWORD);
+}
+if (!admin.getUser("byway")) {
+  admin.createUser({ user: "byway", pwd: process.env.MONGODB_PASSWORD, roles: [{ role: "readWrite", db: "byway" }] });
 }

@@ -129,7 +129,7 @@ def test_iso_times_agree_with_the_standard_library_in_uniform_and_mixed_batches(
         [(spell(moment), (int(moment.timestamp()) // step * step, clock)) for moment in moments]
         for spell, step, clock in spellings
     ]
-    for batch in [*batches, [pair for batch in batches for pair in batch]]:
+    for batch in [*batches, [pair for uniform in batches for pair in uniform]]:
         texts, expected = zip(*batch, strict=True)
         assert parse_iso(pl.Series(texts)).rows() == list(expected)
 

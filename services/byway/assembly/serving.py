@@ -41,6 +41,8 @@ def serve(settings: Settings, name: str) -> None:
         if settings.metrics_port:
             _serve_metrics(settings.host, settings.metrics_port)
         if process := _start(settings, name, stack, stop):
+            if name in ("gateway", "all"):
+                _serve_map(settings, process, stack)
             health.ready, health.lively = process.health.ready, process.health.lively
             log.info("Serving gRPC on %s.", process.address)
             stop.wait()
@@ -101,6 +103,15 @@ def _generation(store: Store, topic: str, topic_id: str) -> int:
     """Numbers the ids that a topic has had, in the order in which they were first seen."""
     known = (store.ensure("meta", {"_id": f"topic/{topic}/{n}", "topic_id": topic_id}) for n in count())
     return next(number for number, document in enumerate(known) if document["topic_id"] == topic_id)
+
+
+def _serve_map(settings: Settings, process: Process, stack: ExitStack) -> None:
+    from byway.gateway.questions import Questions
+    from byway.gateway.web import listen, serving_http
+
+    listener = stack.enter_context(listen(settings.host, settings.http_port))
+    address = stack.enter_context(serving_http(settings, Questions(process.peers.__getitem__), listener))
+    log.info("Serving the map on %s", address)
 
 
 def _serve_metrics(host: str, port: int) -> None:

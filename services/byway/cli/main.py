@@ -8,15 +8,17 @@ from typing import Annotated
 
 import typer
 
-from byway.cli import cities, crawl, evaluate, importing, serving, simulate, spots, upkeep, users
+from byway.cli import cities, crawl, evaluate, importing, mapping, serving, simulate, spots, upkeep, users
 from byway.cli.common import notice
 from byway.errors import BywayError
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
 )
+app.command()(mapping.demo)
 app.command("import")(importing.import_files)
 app.command()(spots.spots)
+app.command("map")(mapping.show_map)
 app.command()(spots.alternatives)
 app.command()(spots.curate)
 app.command()(spots.watch)

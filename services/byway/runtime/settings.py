@@ -57,6 +57,10 @@ class Settings(BaseSettings):
     """The gRPC port. By default 7400 for the gateway, then 7401 to 7406 from ingest to spot."""
     http_port: int = 7480
     """The gateway's port for the map and JSON."""
+    basemap: str = Field(
+        "https://tiles.openfreemap.org/styles/positron", pattern=r"^(off|https?://[\w.:\[\]-]+/\S*)$"
+    )
+    """The address of the MapLibre style that the map draws beneath its spots, or `off`."""
     metrics_port: int | None = None
     """A port for Prometheus."""
     health_port: int | None = None

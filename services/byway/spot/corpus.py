@@ -16,6 +16,7 @@ from byway.spot.photos import COLUMNS, LINK_COLUMNS, Photos
 from byway.spot.tally import padded
 from byway.spot.word_index import WordIndex
 
+Places = tuple[NDArray[np.int32], NDArray[np.bool_]]
 _READ = [name for name in COLUMNS if name not in LINK_COLUMNS]
 
 
@@ -30,6 +31,7 @@ class Corpus:
         self.photos, self._index, self._cells = Photos(), WordIndex(), Table()
         self._unindexed: list[Rows] = []
         self._version = 0
+        self._places: tuple[object, Places] | None = None
         self._cell_of = np.zeros(0, np.int64)  # by photo: a row of `_cells`
 
     def catch_up(self, catalog: Catalog) -> None:
@@ -51,11 +53,18 @@ class Corpus:
             self._unindexed = []
         return self._index
 
-    def places(self, catalog: Catalog, level: int) -> tuple[NDArray[np.int32], NDArray[np.bool_]]:
-        """By photo: its spot's row in `catalog.stored`, or that frame's height; and whether it may be counted.
+    def places(self, catalog: Catalog, level: int) -> Places:
+        """By photo: its spot's row in `catalog.stored`, or that frame's height; and whether it may count.
 
-        A photo in an excluded area or at a picked point may not, nor one in a hidden spot unless that is asked for.
+        A photo in an excluded area or at a picked point may not, nor one in a spot that `catalog` hides.
         """
+        versions = [catalog.view.manifests.get(table, {}).get("version") for table in ("spots", "cells")]
+        state = self._version, *versions, level, catalog.spots.height
+        if self._places is None or self._places[0] != state:
+            self._places = state, self._place(catalog, level)
+        return self._places[1]
+
+    def _place(self, catalog: Catalog, level: int) -> Places:
         stored = catalog.stored
         spot_of, usable = np.full(len(self._cells), stored.height, np.int32), np.zeros(len(self._cells), bool)
         if (cells := catalog.view.table("cells")) is not None and stored.height:

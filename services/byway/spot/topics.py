@@ -19,6 +19,7 @@ Flags = NDArray[np.bool_]
 # A tag is related when its users, on average, put this share of it on photos of the topic.
 _RELATED_SHARE, _RELATED_LIFT = 0.6, 3.0
 _RELATED_REACH, _MOST_RELATED = 0.05, 5
+_SAMPLE_PHOTOS = 20_000
 _NEIGHBOUR_S, _NEIGHBOUR_M = 600, 50.0
 _MOST_TERMS, _SPELLING_PHOTOS = 20, 20
 
@@ -84,8 +85,11 @@ class TopicSearch:
         index, person = self._index, self._photos.table["person"]
         least_share = max(_RELATED_SHARE, _RELATED_LIFT * found.sum() / self._usable.sum())
         least_people = max(self._floor, _RELATED_REACH * np.count_nonzero(np.bincount(person[found])))
-        together = np.bincount(index.codes_of(np.flatnonzero(found))[1], minlength=len(index.uses))
-        # A first cut by photos, loose enough for one prolific user, spares reading the commonest terms.
+        # A first cut by a sample of the photos, loose enough for one prolific user, spares reading most terms.
+        rows = np.flatnonzero(found)
+        stride = len(rows) // _SAMPLE_PHOTOS + 1
+        sample = rows[self._photos.table["key"][rows] % np.uint64(stride) == 0]
+        together = stride * np.bincount(index.codes_of(sample)[1], minlength=len(index.uses))
         likely = (together >= least_people) & (together >= index.uses * least_share / 2)
         likely[list(self._origins)] = False
         row, code = index.photos_with(np.flatnonzero(likely))
@@ -109,16 +113,15 @@ class TopicSearch:
         untagged = np.flatnonzero(self._usable & table["timed"] & ~table["tagged"] & ~found)
         untagged = untagged[involved[table["person"][untagged]]]
 
-        def in_time_order(rows: Rows) -> pl.DataFrame:
-            moment = (table["person"][rows].astype(np.int64) << 40) + table["local_s"][rows]
-            return pl.DataFrame({"moment": moment, "key": table["key"][rows], "row": rows}).sort(
-                "moment", "key"
-            )
+        def moments(rows: Rows) -> Rows:
+            return (table["person"][rows].astype(np.int64) << 40) + table["local_s"][rows]
 
-        pairs = in_time_order(untagged).join_asof(
-            in_time_order(matching), on="moment", strategy="nearest", tolerance=_NEIGHBOUR_S
-        )
-        shot, beside = pairs.drop_nulls().select("row", "row_right").to_numpy().T
+        shots = pl.DataFrame({"moment": moments(untagged), "shot": untagged}).sort("moment")
+        # The keys decide among a person's photos of the same second, so that the order of arrival does not.
+        tagged = pl.DataFrame({"moment": moments(matching), "key": table["key"][matching], "beside": matching})
+        tagged = tagged.sort("key").unique("moment", keep="first").sort("moment")
+        pairs = shots.join_asof(tagged, on="moment", strategy="nearest", tolerance=_NEIGHBOUR_S)
+        shot, beside = pairs.drop_nulls().select("shot", "beside").to_numpy().T
         gap_m = distance_m(table["lat"][shot], table["lon"][shot], table["lat"][beside], table["lon"][beside])
         return shot[gap_m <= _NEIGHBOUR_M]
 

@@ -62,6 +62,10 @@ spec:
             grpc: {port: 7491}
             periodSeconds: 5
             timeoutSeconds: 5
+          resources:
+            requests: {cpu: 100m, memory: 512Mi}
+            # No CPU limit: a refit is a burst, and throttling it only delays the answers.
+            limits: {memory: 2Gi}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

@@ -5,5 +5,8 @@ metadata:
   name: byway
 spec:
   clusterIP: None
+  # A service that has missed events is not ready until `byway rebuild`, which must still reach it.
+  # Callers skip the pods that do not answer.
+  publishNotReadyAddresses: true
   ports:
     - {name: grpc, port: 7400, appProtocol: grpc}

@@ -16,8 +16,12 @@ spec:
                 secretKeyRef: {name: byway-kafka, key: password}
           volumeMounts:
             - {name: kafka, mountPath: /etc/byway/kafka, readOnly: true}
+            - {name: mongodb, mountPath: /etc/byway/mongodb, readOnly: true}
       volumes:
         - name: kafka
           secret:
             secretName: byway-kafka
             items: [{key: ca.crt, path: ca.crt}]
+        # For a URI that names a private authority, as tlsCAFile=/etc/byway/mongodb/ca.crt.
+        - name: mongodb
+          secret: {secretName: byway-mongodb, optional: true}

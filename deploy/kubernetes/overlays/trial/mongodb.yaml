@@ -19,6 +19,9 @@ spec:
             - name: MONGODB_PASSWORD
               valueFrom:
                 secretKeyRef: {name: byway-secrets, key: MONGODB_PASSWORD}
+            - name: MONGODB_ADMIN_PASSWORD
+              valueFrom:
+                secretKeyRef: {name: byway-secrets, key: MONGODB_ADMIN_PASSWORD}
           readinessProbe:
             exec:
               command: [mongosh, --quiet, --file, /servers/mongodb-ready.js]

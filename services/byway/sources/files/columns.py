@@ -143,7 +143,7 @@ def _ends(table: str, batch: pl.DataFrame, choices: Mapping[str, str]) -> dict[s
     # A column named "friend" may hold true or false rather than a person.
     people = [name for name in columns if name in columns[:2] or not _is_flag(batch[name])]
     mapping = extend("friendships", table, batch.select(people), choices, {})
-    weighted_edge_list = columns[0] == "1" and 2 <= len(columns) <= 4
+    weighted_edge_list = columns[:1] == ["1"] and 2 <= len(columns) <= 4
     if not {"user_id", "friend_id"} & set(mapping) and (len(people) == 2 or weighted_edge_list):
         mapping |= {"user_id": columns[0], "friend_id": columns[1]}
     # Only now may the remaining fields take the true-or-false columns.

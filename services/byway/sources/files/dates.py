@@ -14,7 +14,8 @@ from byway.sources.files.table import POSITION, DateOrder, Table
 _MONTHS = "january february march april may june july august september october november december"
 _WEEKDAY = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b|\bof\b")
 _TIME = (
-    r"(?i)(?:^|(?: at)?[ T_,]+)(?<hour>[0-9]{1,2}):(?<minute>[0-9]{2})(?::(?<second>[0-9]{2})(?:[.,][0-9]+)?)?"
+    r"(?i)(?:^|(?: at)?[ T_,]+)(?<hour>[0-9]{1,2}):(?<minute>[0-9]{2})"
+    r"(?::(?<second>[0-9]{2})(?:[.,][0-9]+)?)?"
     r"(?: ?(?<half>[ap])\.?m\.?)? ?(?:(?<utc>z|utc|gmt)|[a-z]{2,3}t)?"
     r" ?(?:(?<sign>[+-])(?<offset_h>[0-9]{1,2}):?(?<offset_m>[0-9]{2})?)?(?: \(.*\)|\[.*\]| UTC)?(?: |$)"
 )
@@ -114,14 +115,12 @@ def _from_number(text: pl.Expr) -> pl.Expr:
     number = pl.when(~text.str.contains(r"^[0-9](\.[0-9]{0,7})?[Ee]")).then(text)
     number = number.str.replace(",", ".").cast(pl.Float64, strict=False)
     serial = number.is_between(_SERIAL_EPOCH_DAYS, 99_999)
-    seconds = (
-        pl.when(serial)
-        .then(((number - _SERIAL_EPOCH_DAYS) * 86_400).round())
-        .when(number.is_between(-3e9, 0))
-        .then(number)
+    scaled = (number / scale for scale in (1, 1e3, 1e6, 1e9))
+    seconds = pl.coalesce(
+        pl.when(serial).then(((number - _SERIAL_EPOCH_DAYS) * 86_400).round()),
+        pl.when(number.is_between(-3e9, 0)).then(number),
+        *(pl.when(count.is_between(1e8, 1e11, "left")).then(count.floor()) for count in scaled),
     )
-    for scale in (1, 1e3, 1e6, 1e9):
-        seconds = seconds.when((number / scale).is_between(1e8, 1e11, "left")).then((number / scale).floor())
     iso = (seconds * 1000).cast(pl.Int64).cast(pl.Datetime("ms")).dt.to_string("%Y-%m-%dT%H:%M:%S")
     return pl.when(serial & (number == number.floor())).then(iso.str.head(10)).otherwise(iso)
 

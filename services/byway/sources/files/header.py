@@ -38,11 +38,8 @@ def find_header(kind: str, rows: Sequence[Sequence[str]], choices: Mapping[str, 
         index = found.index(max(found))
         names = [rows[index][0].lstrip("#% "), *rows[index][1:]]
         return Header(_distinct(names), index + 1, (found[index], regular))
-    index = next(
-        (index for index, row in data.items() if len(row) == width and sum(map(bool, row)) > 1), None
-    )
-    if index is None:
-        index = next(iter(data), len(rows))
+    full_rows = (index for index, row in data.items() if len(row) == width and sum(map(bool, row)) > 1)
+    index = next(full_rows, next(iter(data), len(rows)))
     below = [row for later, row in data.items() if later > index]
     if index < len(rows) and _is_header(kind, rows[index], below):
         return Header(_distinct(rows[index]), index + 1, (0, regular))

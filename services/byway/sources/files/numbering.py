@@ -12,6 +12,7 @@ from byway.sources.files.staging import Reading
 
 COMPARED_PEOPLE = 200
 _SERIAL_ID = r"^[A-Za-z_-]{0,8}[0-9]{1,6}$"
+_AT_ONCE_S = 3 * 3600
 _FIELDS = ("user_id", "photo_id", "taken_at", "lat", "lon")
 # Fewer people than this cannot show that their habits differ.
 _MIN_PEOPLE_FOR_HABITS = 20
@@ -35,8 +36,8 @@ def refuse_unrelated(
         if sign := unrelated(new, known):
             raise InvalidInput(
                 f"{reading.converter.table.name} numbers its people ({', '.join(lowest[:3])}, …) like the "
-                f"photos before it, but they look like other people: {sign}. Import it by itself with "
-                "--source NAME to keep them apart, or with --source default if they are the same."
+                f"photos before it, but they look like other people: {sign}. To keep them apart, import it "
+                "with --source NAME and without those photos. If they are the same, add --source default."
             )
         known = pl.concat([known, new])
 
@@ -52,7 +53,7 @@ def unrelated(new: pl.DataFrame, known: pl.DataFrame) -> str | None:
     if same_moment >= 0.3 * people or _same_habits(new, known):
         return None
     if _people_sharing(_places(new, 50_000), _places(known, 50_000)) < 0.5 * people:
-        return "most were never near where their namesakes were"
+        return None if _never_at_once(new, known) else "most were never near where their namesakes were"
     if new.join(known, on=("user_id", "photo_id"), how="semi").height >= 0.3 * min(new.height, known.height):
         return "the same photo ids name other photos"
     if people >= _MIN_PEOPLE_FOR_HABITS and _same_period(new, known):
@@ -70,8 +71,8 @@ def _places(photos: pl.DataFrame, cell_m: float) -> pl.DataFrame:
     return photos.select("user_id", mark=pl.Series(cells)).unique()
 
 
-def _periods(photos: pl.DataFrame, days: int) -> pl.DataFrame:
-    return photos.select("user_id", mark=pl.col("taken_at") // (days * DAY_S)).unique()
+def _periods(photos: pl.DataFrame, length_s: int) -> pl.DataFrame:
+    return photos.select("user_id", mark=pl.col("taken_at") // length_s).unique()
 
 
 def _people_sharing(first: pl.DataFrame, second: pl.DataFrame) -> int:
@@ -81,7 +82,7 @@ def _people_sharing(first: pl.DataFrame, second: pl.DataFrame) -> int:
 def _same_habits(new: pl.DataFrame, known: pl.DataFrame) -> bool:
     """True if people share days or places with their namesakes clearly more often than with strangers."""
     people = new["user_id"].unique().sort().to_list()
-    marks = [(_periods(new, days), _periods(known, days)) for days in (1, 7)]
+    marks = [(_periods(new, length_s), _periods(known, length_s)) for length_s in (DAY_S, 7 * DAY_S)]
     marks += [(_places(new, cell_m), _places(known, cell_m)) for cell_m in (100, 50_000)]
     for ours, theirs in marks:
         strangers = (
@@ -97,6 +98,20 @@ def _same_habits(new: pl.DataFrame, known: pl.DataFrame) -> bool:
         if _people_sharing(ours, theirs) > by_chance + 4 * spread:
             return True
     return False
+
+
+def _never_at_once(new: pl.DataFrame, known: pl.DataFrame) -> bool:
+    """True if people are out at the same time as strangers in the other place, but not as their namesakes.
+
+    That marks two cities cut from one data set, since nobody is in both at once.
+    """
+    together = _periods(new, _AT_ONCE_S).join(_periods(known, _AT_ONCE_S), on="mark")
+    people = pl.Enum(new["user_id"].unique().sort())
+    ours, theirs = (together[side].cast(people).to_physical().cast(int) for side in ("user_id", "user_id_right"))
+    # Offset 0 pairs each person with their namesake, and each other offset with a stranger.
+    size = len(people.categories)
+    own, *strangers = np.bincount((ours - theirs) % size, minlength=size)
+    return bool(own < 0.5 * np.quantile(strangers, 0.05) - 1)
 
 
 def _same_period(new: pl.DataFrame, known: pl.DataFrame) -> bool:

@@ -99,9 +99,9 @@ def counts(cells: pl.Series) -> pl.Series:
 
 def tag_separator(cells: pl.Series) -> str | None:
     """What splits the tags in this column, or None while no cell holds two."""
-    shares = {mark: cells.str.contains(mark, literal=True).sum() for mark in (";", ",", "|")}
+    shares = {mark: int(cells.str.contains(mark, literal=True).sum()) for mark in (";", ",", "|")}
     mark = max(shares, key=lambda mark: shares[mark])
-    spaced = cells.str.contains(r"\S\s+\S").sum()
+    spaced = int(cells.str.contains(r"\S\s+\S").sum())
     if shares[mark] and shares[mark] >= 0.1 * spaced:
         return mark
     return " " if spaced else None

@@ -1,0 +1,65 @@
+# Every target does its own set-up, and needs only Python 3.11 or later.
+PYTHON ?= python3
+BIN := .venv/bin
+UV := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode
+
+.PHONY: install demo test lint cluster up accuracy bench chaos generate pins
+
+install: .venv/.product
+
+.venv/.product: pyproject.toml requirements.txt
+	test -x $(BIN)/uv || ($(PYTHON) -m venv .venv && $(BIN)/pip install --quiet --disable-pip-version-check uv==0.14.0)
+	$(UV) -r requirements.txt -e .
+	touch $@
+
+.venv/.tools: .venv/.product requirements-dev.txt
+	$(UV) -r requirements-dev.txt
+	touch $@
+
+.venv/.browser: .venv/.tools
+	command -v chromium || $(BIN)/playwright install --with-deps --only-shell chromium
+	touch $@
+
+.venv/.peers: .venv/.tools benchmarks/requirements.txt
+	$(UV) -c requirements.txt -r benchmarks/requirements.txt
+	touch $@
+
+demo: .venv/.product
+	$(BIN)/byway demo
+
+test: .venv/.browser
+	$(BIN)/pytest
+
+lint: .venv/.tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python -m deploy.local.check_protos
+
+cluster: .venv/.tools
+	$(BIN)/python -m deploy.local
+
+up:
+	$(PYTHON) deploy/compose/make_secrets.py
+	docker compose up --build --detach --wait
+
+accuracy: .venv/.product
+	$(BIN)/python -m benchmarks.accuracy
+
+bench: .venv/.peers
+	$(BIN)/python -m benchmarks
+
+chaos: .venv/.tools
+	$(BIN)/python -m tests.system.chaos
+
+# After a change to a proto, a command, a setting or a metric.
+generate: .venv/.tools
+	$(BIN)/python scripts/generate_protos.py
+	$(BIN)/python -m scripts.generate_reference
+
+# After a change to the dependencies in pyproject.toml.
+COMPILE := $(BIN)/uv pip compile --quiet pyproject.toml --universal --fork-strategy fewest --python-version 3.11 --no-header --no-annotate
+pins: .venv/.product
+	$(COMPILE) -o requirements.txt
+	$(COMPILE) --extra dev -c requirements.txt | grep -vxFf requirements.txt > requirements-dev.txt

@@ -1,0 +1,5 @@
+apiVersion: 1
+providers:
+  - name: Byway
+    type: file
+    options: {path: /etc/grafana/provisioning/byway.json}

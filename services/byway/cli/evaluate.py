@@ -1,0 +1,80 @@
+"""`byway evaluate`: judges every method against known answers."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from byway.cli.common import connect, ensure_city, notice, working
+from byway.cli.output import Format, emit
+from byway.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from byway.evaluation.results import Section
+
+
+def evaluate(
+    city: Annotated[str, typer.Argument(metavar="CITY", help="The city's name or id.", show_default=False)],
+    truth: Annotated[
+        Path, typer.Option(metavar="FILE", help="Known people: user_id, familiar, and perhaps city.")
+    ],
+    spot_truth: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Known places: lat, lon, obscure.")
+    ] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="Also write a page with the curves.")
+    ] = None,
+    source: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The source of the truth's ids, if several have them.")
+    ] = None,
+    output: Annotated[Format, typer.Option("--format", help="How to print the figures.")] = "table",
+) -> None:
+    """Judge every method against known answers, which are never stored."""
+    from byway.evaluation import answers, spots
+    from byway.evaluation.report import render
+    from byway.evaluation.sections import judge_people
+
+    known_people = answers.read_truth(truth)
+    known_places = answers.read_spot_truth(spot_truth) if spot_truth else None
+    if report:
+        _check_report(report, [path for path in (truth, spot_truth) if path])
+    with connect() as client:
+        city_id = ensure_city(client, city)
+        with working("Judging every method"):
+            people = client.users(city_id, limit=0, all_methods=True)
+            people = answers.with_truth(people, known_people, city_id, source)
+            sections = judge_people(people)
+            if known_places is not None:
+                sections.append(spots.compare_spots(known_places, spots.fetch_rankings(client, city_id)))
+    _show(sections, output)
+    if report:
+        try:
+            report.write_text(render(city, sections), encoding="utf-8")
+        except OSError as error:
+            raise InvalidInput(f"Cannot write {report}: {error.strerror}. Choose another path.") from None
+        notice(f"Wrote {report}.")
+
+
+def _check_report(report: Path, inputs: list[Path]) -> None:
+    if not report.parent.is_dir():
+        raise InvalidInput(f"There is no folder {report.parent} for the report. Make it, or choose another.")
+    if report.exists() and any(report.samefile(path) for path in inputs):
+        raise InvalidInput(
+            f"--report would overwrite {report}, which holds the answers. Choose another path."
+        )
+
+
+def _show(sections: list["Section"], output: Format) -> None:
+    """Tables one after another, or for a program, one table whose `section` column tells them apart."""
+    import polars as pl
+
+    if output != "table":
+        tables = [
+            section.table.select(pl.lit(section.key).alias("section"), pl.all()) for section in sections
+        ]
+        emit(pl.concat(tables, how="diagonal"), output)
+        return
+    for section in sections:
+        typer.echo(f"{section.title}\n{section.note}")
+        emit(section.table, output)
+        typer.echo()

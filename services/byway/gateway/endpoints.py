@@ -1,0 +1,78 @@
+"""The read-only JSON API, and lists of spots as files."""
+
+from typing import Any
+
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from byway.cli.output import to_csv
+from byway.cli.spot_exports import to_geojson, to_gpx
+from byway.client.spots import frame_of
+from byway.errors import BywayError, NotFound, OverLimit
+from byway.gateway.questions import Questions, as_json
+from byway.v1.spot_pb2 import Spot
+
+_METHODS = {
+    "spots": "ListSpots",
+    "spots/{spot}": "GetSpot",
+    "spots/{spot}/alternatives": "ListAlternatives",
+    "cells": "ListCells",
+    "topics": "ListTopics",
+}
+_FILES = {
+    "geojson": (to_geojson, "application/geo+json"),
+    "csv": (to_csv, "text/csv"),
+    "gpx": (to_gpx, "application/gpx+xml"),
+}
+_MOST_IN_A_FILE = 5000
+_HTTP_STATUS = {
+    "INVALID_ARGUMENT": 400,
+    "UNAUTHENTICATED": 401,
+    "PERMISSION_DENIED": 403,
+    "NOT_FOUND": 404,
+    "FAILED_PRECONDITION": 409,
+    "RESOURCE_EXHAUSTED": 429,
+    "UNAVAILABLE": 503,
+    "DEADLINE_EXCEEDED": 504,
+}
+
+
+def json_routes(questions: Questions) -> list[Route]:
+    def answering(method: str) -> Any:
+        return lambda request: JSONResponse(as_json(questions.ask(method, fields_of(request))))
+
+    def download(request: Request) -> Response:
+        fields = fields_of(request)
+        form = fields.pop("form")
+        if form not in _FILES:
+            raise NotFound(f"There is no format {form[:20]!r}. Use {', '.join(_FILES)}.")
+        answer = questions.ask("ListSpots", {"limit": _MOST_IN_A_FILE} | fields)
+        if "limit" not in fields and answer.total > _MOST_IN_A_FILE:
+            raise OverLimit(
+                f"A file holds {_MOST_IN_A_FILE:,} spots, and this list has {answer.total:,}. "
+                "Narrow it, or take it in parts with limit and offset."
+            )
+        write, media_type = _FILES[form]
+        headers = {"Content-Disposition": f'attachment; filename="spots.{form}"'}
+        return Response(write(frame_of(Spot, answer.spots)), headers=headers, media_type=media_type)
+
+    return [
+        Route("/api/cities", lambda _: JSONResponse(as_json(questions.cities()))),
+        Route("/api/cities/{city}/spots.{form}", download),
+        *(Route(f"/api/cities/{{city}}/{path}", answering(method)) for path, method in _METHODS.items()),
+    ]
+
+
+def fields_of(request: Request) -> dict[str, str]:
+    """The query's parameters that have a value, and those of the path."""
+    return {name: value for name, value in request.query_params.items() if value} | request.path_params
+
+
+def error_json(error: BywayError) -> dict[str, str]:
+    return {"error": str(error), "status": error.status}
+
+
+def error_response(error: BywayError, code: int | None = None) -> Response:
+    code = code or _HTTP_STATUS.get(error.status, 500)
+    return JSONResponse(error_json(error), code, {"WWW-Authenticate": "Bearer"} if code == 401 else None)

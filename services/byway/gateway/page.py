@@ -1,0 +1,87 @@
+"""The map's page: its files, its content security policy, and its served and self-contained forms."""
+
+import base64
+import hashlib
+import json
+import re
+from importlib.metadata import distribution
+from pathlib import Path
+from string import Template
+from urllib.parse import urlsplit
+
+from byway.gateway.questions import Json
+from byway.runtime.settings import Settings
+
+STATIC = Path(__file__).with_name("static")
+MAPLIBRE = {
+    name: Path(str(distribution("maplibre").locate_file(f"maplibre/srcjs/{name}")))
+    for name in ("maplibre-gl.js", "maplibre-gl.css")
+}
+_STYLES = ("base.css", "layout.css", "results.css", "panel.css", "map.css")
+_IMPORT = re.compile(r'^import (\{[^}]*\}) from "\./([\w.]+)";$', re.MULTILINE)
+_EXPORT = re.compile(r"^export ((?:async )?(?:function|class|const) (\w+))", re.MULTILINE)
+
+
+def content_policy(settings: Settings, scripts: str, styles: str) -> str:
+    """Thumbnails may come from any HTTPS host, and the base map only from its style's own."""
+    basemap = "{0.scheme}://{0.netloc}".format(urlsplit(url)) if (url := _basemap(settings)) else ""
+    return (
+        f"default-src 'none'; script-src {scripts}; style-src {styles}; worker-src blob:; "
+        f"img-src data: blob: https:; connect-src 'self' {basemap}; base-uri 'none'; form-action 'none'"
+    )
+
+
+def served_page(settings: Settings, simulated: bool) -> str:
+    sheets = ("maplibre/maplibre-gl.css", *(f"static/{name}" for name in _STYLES))
+    return _fill(
+        head="".join(f'<link rel="stylesheet" href="{sheet}">' for sheet in sheets),
+        scripts='<script src="maplibre/maplibre-gl.js"></script><script type="module" src="static/main.js"></script>',
+        site={"basemap": _basemap(settings), "simulated": simulated},
+    )
+
+
+def standalone_page(settings: Settings, saved: Json) -> str:
+    """One file with the library, the page and the `saved` answers. Only those two scripts may run in it."""
+    style = "".join(map(_read, (MAPLIBRE["maplibre-gl.css"], *(STATIC / name for name in _STYLES))))
+    library, program = _read(MAPLIBRE["maplibre-gl.js"]), _bundle("main.js")
+    policy = content_policy(settings, f"{_digest(library)} {_digest(program)}", _digest(style))
+    return _fill(
+        head=f'<meta http-equiv="Content-Security-Policy" content="{policy}"><style>{style}</style>',
+        scripts=f'<script>{library}</script><script type="module">{program}</script>',
+        site={"basemap": _basemap(settings), "saved": saved},
+    )
+
+
+def _fill(head: str, scripts: str, site: Json) -> str:
+    # With no "<" in it, people's text cannot close the element or open a comment.
+    data = json.dumps(site, ensure_ascii=False, separators=(",", ":")).replace("<", r"\u003c")
+    return Template(_read(STATIC / "index.html")).substitute(head=head, scripts=scripts, site=data)
+
+
+def _bundle(entry: str) -> str:
+    """The modules as one script, since a page on disk cannot import. They use named imports, with no cycle."""
+    scoped: dict[str, str] = {}
+
+    def add(name: str) -> None:
+        source = _read(STATIC / name)
+        for _, needed in _IMPORT.findall(source):
+            if needed not in scoped:
+                add(needed)
+        exports = ", ".join(exported for _, exported in _EXPORT.findall(source))
+        body = _EXPORT.sub(r"\1", _IMPORT.sub(r'const \1 = modules["\2"];', source))
+        scoped[name] = f'modules["{name}"] = (() => {{\n{body}return {{ {exports} }};\n}})();\n'
+
+    add(entry)
+    return "const modules = {};\n" + "".join(scoped.values())
+
+
+def _basemap(settings: Settings) -> str | None:
+    return None if settings.basemap == "off" else settings.basemap
+
+
+def _digest(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+
+
+def _read(path: Path) -> str:
+    return path.read_text(encoding="utf-8")

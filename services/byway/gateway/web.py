@@ -1,0 +1,96 @@
+"""The gateway's HTTP server: the map, JSON, files and events."""
+
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.middleware.gzip import GZipMiddleware
+from starlette.responses import FileResponse, HTMLResponse
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+
+from byway.errors import BywayError, InvalidInput, NotFound
+from byway.gateway.endpoints import error_response, json_routes
+from byway.gateway.events import Events
+from byway.gateway.guard import Guard
+from byway.gateway.page import MAPLIBRE, STATIC, served_page
+from byway.gateway.questions import Questions
+from byway.runtime.rpc import join_address
+from byway.runtime.settings import Settings
+
+# Beside the watchers. Past this, a request gets 503 at once.
+_MOST_CONNECTIONS = 1024
+_GRACE_S = 2
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """A listening socket. Port 0 is any that is free."""
+    try:
+        family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        listener = socket.create_server(address, family=family)
+    except OSError as error:
+        raise InvalidInput(
+            f"Cannot serve the map on {join_address(host, port)}: {str(error.strerror).partition(' (')[0]}. "
+            "Choose another port, with BYWAY_HTTP_PORT or the map's --port."
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+@contextmanager
+def serving_http(
+    settings: Settings, questions: Questions, listener: socket.socket, simulated: bool = False
+) -> Iterator[str]:
+    """Answers on `listener` from a thread, and gives the map's address."""
+    events = Events(questions, settings.max_watchers)
+    config = uvicorn.Config(
+        _application(settings, questions, events, simulated),
+        lifespan="off",
+        ws="none",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        proxy_headers=False,
+        limit_concurrency=settings.max_watchers + _MOST_CONNECTIONS,
+        timeout_graceful_shutdown=_GRACE_S,
+        ssl_certfile=settings.tls_cert,
+        ssl_keyfile=settings.tls_key if settings.tls_cert else None,
+    )
+    # Here, not on the thread, so that a fault in the TLS files stops the process.
+    config.load()
+    server = uvicorn.Server(config)
+    thread = threading.Thread(target=server.run, args=([listener],), name="http", daemon=True)
+    thread.start()
+    host = "localhost" if settings.host in ("0.0.0.0", "::") else settings.host
+    try:
+        yield f"http{'s' if settings.tls_cert else ''}://{join_address(host, listener.getsockname()[1])}/"
+    finally:
+        server.should_exit = True
+        events.close()
+        thread.join()
+
+
+def _application(settings: Settings, questions: Questions, events: Events, simulated: bool) -> ASGIApp:
+    page = served_page(settings, simulated)
+    routes = [
+        Route("/", lambda _: HTMLResponse(page)),
+        Mount("/static", StaticFiles(directory=STATIC)),
+        *(
+            Route(f"/maplibre/{name}", lambda _, path=path: FileResponse(path))
+            for name, path in MAPLIBRE.items()
+        ),
+        Route("/api/cities/{city}/events", events, methods=["GET"]),
+        *json_routes(questions),
+    ]
+    handlers: dict[Any, Any] = {
+        BywayError: lambda _, error: error_response(error),
+        404: lambda *_: error_response(NotFound("Nothing is at this address. Start from / or /api/cities.")),
+    }
+    return Guard(
+        GZipMiddleware(Starlette(routes=routes, exception_handlers=handlers), compresslevel=3), settings
+    )

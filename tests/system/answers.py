@@ -1,0 +1,50 @@
+"""Everything that a deployment answers, in a form that can be compared."""
+
+import polars as pl
+from google.protobuf.json_format import MessageToDict
+from polars.testing import assert_frame_equal
+
+from byway import Client
+from byway.errors import NotReady
+from tests.system.histories import Current, play
+
+
+def answers(client, slow=True, cities=None):
+    found = {} if cities else {"sources": client.sources().filter(pl.sum_horizontal(pl.exclude("name")) > 0)}
+    for city in cities or [city.id for city in client.cities()]:
+        questions = {
+            "users": lambda city: client.users(city, all_methods=slow).sort("source", "user_id"),
+            **{f"spots {n}": lambda city, n=n: client.spots(city, level=n).sort("spot_id") for n in (0, 3, 4)},
+            "topic": lambda city: client.spots(city, "temple").sort("spot_id"),
+            "details": lambda city: _messages(client.spot(city, spot) for spot in client.spots(city, sort="popularity", limit=2)["spot_id"]),
+            "communities": lambda city: pl.DataFrame([(each.people, each.social) for each in client.communities(city)], orient="row"),
+        }
+        if slow:
+            questions["regions"] = lambda city: pl.DataFrame([MessageToDict(region) for region in client.regions(city)])
+        for name, ask in questions.items():
+            try:
+                answer = ask(city)
+                found[f"{city} {name}"] = answer if slow else answer.drop("location", "svm", "dwe", "group_share", strict=False)
+            except NotReady as refusal:
+                found[f"{city} {name}"] = pl.DataFrame({"refusal": [str(refusal)]})
+    return found
+
+
+def fresh_answers(steps, folder, **options):
+    """The answers after importing, into an empty store, just the records that `steps` leave."""
+    with Client(data_dir=folder) as client:
+        return answers(play(play(steps, Current()).steps(), client), **options)
+
+
+def assert_same(found, expected):
+    assert found.keys() == expected.keys()
+    for name in expected:
+        try:
+            assert_frame_equal(found[name], expected[name], rel_tol=0, abs_tol=1e-6)
+        except AssertionError as difference:
+            raise AssertionError(f"{name}: {difference}") from None
+
+
+def _messages(details):
+    parts = ("monthPeople", "years", "photos", "terms", "reason")
+    return pl.DataFrame([{part: str(MessageToDict(each).get(part)) for part in parts} for each in details])

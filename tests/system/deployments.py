@@ -1,0 +1,43 @@
+"""All the services in the test's own process, where it can reach into them."""
+
+import secrets
+from contextlib import ExitStack, contextmanager
+
+from byway import Client
+from byway.assembly.process import Process
+from byway.assembly.serving import open_node
+from byway.runtime.node import Node, describe_store
+from byway.runtime.settings import SERVICES, Settings
+from byway.runtime.sqlite import Database, SqliteBus, SqliteStore
+
+
+def real_settings(kafka, mongo, **more):
+    namespace = f"test_{secrets.token_hex(4)}"
+    return Settings(kafka=kafka.address, mongodb=mongo.uri, namespace=namespace, **{"partitions": 2, "kafka_session_timeout_s": 6} | more)
+
+
+@contextmanager
+def on_sqlite(path, partitions=3, **settings):
+    """A client of services that score unasked, as in a deployment."""
+    with ExitStack() as stack:
+        database = Database(path)
+        stack.callback(database.close)
+        store = SqliteStore(database)
+        meta = describe_store(store, partitions)
+        yield _start(Node(Settings(**settings), store, SqliteBus(database, partitions), meta), stack)
+
+
+@contextmanager
+def on_servers(settings, prepare=lambda node: None):
+    with ExitStack() as stack:
+        node = open_node(settings, stack)
+        prepare(node)
+        yield _start(node, stack)
+
+
+def _start(node, stack):
+    process = Process(node.settings, 0, node, SERVICES)
+    stack.callback(process.close)
+    client = stack.enter_context(Client(process.address))
+    client.node = node
+    return client

@@ -1,0 +1,142 @@
+"""Random histories of writes, and a slow, obvious account of the records that they leave."""
+
+import random
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from byway.geo.cities import circle
+from byway.runtime.records import SCHEMAS
+from byway.sources.simulator import simulate
+
+KYOTO = circle("Kyoto", 35.011, 135.768, 14)
+SMALLER_KYOTO = circle("Kyoto", 35.02, 135.77, 5)
+EAST = circle("Higashiyama", 35.0, 135.785, 2.5)  # lies within Kyoto
+OSAKA = circle("Osaka", 34.69, 135.5, 12)
+IDENTITY = {
+    "photos": ("user_id", "photo_id"),
+    "users": ("user_id",),
+    "friendships": ("user_id", "friend_id"),
+    "labels": ("user_id", "city"),
+    "places": ("name", "lat", "lon"),
+}
+
+
+@dataclass
+class Current:
+    """What a history leaves. Each step is the name of a method that this and the client both have, and its arguments."""
+
+    records: dict = field(default_factory=dict)
+    cities: dict = field(default_factory=dict)
+    forgotten: set = field(default_factory=set)
+
+    def send(self, kind, frame, source):
+        for row in frame.to_dicts():
+            if {(source, row.get("user_id")), (source, row.get("friend_id"))} & self.forgotten:
+                continue
+            key = (source, kind, *(row[name] for name in IDENTITY[kind]))
+            if (row.get("revision") or 0) >= (self.records.get(key, {}).get("revision") or 0):
+                self.records[key] = row
+
+    def add_city(self, city):
+        self.cities[city.id] = city
+
+    def remove_city(self, city):
+        del self.cities[city]
+
+    def forget(self, user_id, source):
+        self.forgotten.add((source, user_id))
+        self.records = {
+            key: row
+            for key, row in self.records.items()
+            if key[0] != source or user_id not in (row.get("user_id"), row.get("friend_id"))
+        }
+
+    def remove_source(self, source):
+        self.records = {key: row for key, row in self.records.items() if key[0] != source}
+
+    def frame(self, kind, source):
+        rows = [row for key, row in self.records.items() if key[:2] == (source, kind) and not row["deleted"]]
+        return pl.DataFrame(rows, SCHEMAS[kind])
+
+    def steps(self):
+        """A fresh import of the same records."""
+        shelves = sorted({key[:2] for key in self.records})
+        sends = [("send", kind, self.frame(kind, source), source) for source, kind in shelves]
+        return [*(("add_city", city) for city in self.cities.values()), *sends]
+
+
+def play(steps, target):
+    for name, *arguments in steps:
+        getattr(target, name)(*arguments)
+    return target
+
+
+def plain_import(photos=2500, people=150, friendships=600, seed=0, city=KYOTO, source="default"):
+    simulated = simulate(photos, people, friendships, seed)
+    kinds = ("users", "friendships", "places", "photos")
+    return [("add_city", city), *(("send", kind, getattr(simulated, kind), source) for kind in kinds)]
+
+
+def random_history(seed, photos=2500, largest_batch=400):
+    """Adds, edits, moves, deletions, repeats and late retries of every kind of record, among changes of city."""
+    chance = random.Random(seed)
+    simulated = simulate(photos, photos // 15, photos // 4, seed)
+    labels = simulated.truth.sample(fraction=0.4, seed=seed).with_columns(deleted=False)
+    kinds = {kind: getattr(simulated, kind) for kind in ("photos", "users", "friendships", "places")}
+    queues = {kind: _batches(chance, kind, frame, largest_batch) for kind, frame in (kinds | {"labels": labels}).items()}
+    order = [kind for kind, batches in queues.items() for _ in batches]
+    chance.shuffle(order)
+    steps = [("send", kind, queues[kind].pop(0), "default") for kind in order]
+    people = simulated.photos["user_id"].unique().sort()
+    for storyline in (
+        [("add_city", SMALLER_KYOTO), ("add_city", KYOTO)],
+        [("add_city", OSAKA)],
+        [("add_city", EAST), ("remove_city", EAST.id), ("add_city", EAST)][: chance.randint(1, 3)],
+        [("send", "photos", simulated.photos.tail(200), "guests"), ("remove_source", "guests")],
+        [("send", "photos", simulated.photos.head(100), "partner")],
+        [("forget", chance.choice(people), "default")],
+    ):
+        places = sorted(chance.sample(range(len(steps)), len(storyline)))
+        for place, step in reversed(list(zip(places, storyline, strict=True))):
+            steps.insert(place, step)
+    return steps
+
+
+def _batches(chance, kind, frame, largest):
+    timed = []
+    for row in frame.to_dicts():
+        moment, versions = chance.random(), [row]
+        while chance.random() < 0.25:
+            versions.append(_next_version(chance, kind, versions))
+        for version in versions:
+            timed.append((moment, len(timed), version))
+            # Often so soon that both versions share a batch.
+            moment += (1 - moment) * chance.random() ** 4
+    rows, batches = [row for *_, row in sorted(timed)], []
+    while rows:
+        size = chance.choice([1, largest // 10, largest, largest])
+        batches.append(pl.DataFrame(rows[:size], SCHEMAS[kind]))
+        rows = rows[size:]
+    return batches
+
+
+def _next_version(chance, kind, versions):
+    change = chance.choice(["retry", "delete", "edit", "edit"])
+    if change == "retry":
+        return chance.choice(versions)
+    row = versions[-1] | {"deleted": change == "delete"}
+    if kind == "photos":
+        row["revision"] = chance.choice([None, len(versions), len(versions)])
+        return row | chance.choice(
+            [
+                {"lat": 34.69 + chance.random() / 500, "lon": 135.5},
+                {"lat": 48.85, "lon": 2.35, "clock": 1},
+                {"taken_at": row["taken_at"] - chance.randrange(10**8)},
+                {"tags": "maple;edited", "views": chance.randrange(1000)},
+                {"accuracy": 9},
+            ]
+        )
+    if kind == "users":
+        return row | {"location": chance.choice(["Kyoto, Japan", "Osaka", "Paris", "everywhere", None])}
+    return row | {"familiar": not row["familiar"]} if kind == "labels" else row
