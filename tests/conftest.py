@@ -25,9 +25,9 @@ def _own_settings(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def real_data():
-    if REAL_DATA and Path(REAL_DATA).is_dir():
-        return Path(REAL_DATA).resolve()
-    (pytest.fail if os.environ.get("CI") else pytest.skip)("BYWAY_REAL_DATA does not name a folder.")
+    if not (REAL_DATA and Path(REAL_DATA).is_dir()):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("BYWAY_REAL_DATA does not name a folder.")
+    return Path(REAL_DATA).resolve()
 
 
 @pytest.fixture(scope="session")

@@ -14,17 +14,27 @@ def answers(client, slow=True, cities=None):
     for city in cities or [city.id for city in client.cities()]:
         questions = {
             "users": lambda city: client.users(city, all_methods=slow).sort("source", "user_id"),
-            **{f"spots {n}": lambda city, n=n: client.spots(city, level=n).sort("spot_id") for n in (0, 3, 4)},
+            **{
+                f"spots {n}": lambda city, n=n: client.spots(city, level=n).sort("spot_id") for n in (0, 3, 4)
+            },
             "topic": lambda city: client.spots(city, "temple").sort("spot_id"),
-            "details": lambda city: _messages(client.spot(city, spot) for spot in client.spots(city, sort="popularity", limit=2)["spot_id"]),
-            "communities": lambda city: pl.DataFrame([(each.people, each.social) for each in client.communities(city)], orient="row"),
+            "details": lambda city: _messages(
+                client.spot(city, spot) for spot in client.spots(city, sort="popularity", limit=2)["spot_id"]
+            ),
+            "communities": lambda city: pl.DataFrame(
+                [(each.people, each.social) for each in client.communities(city)], orient="row"
+            ),
         }
         if slow:
-            questions["regions"] = lambda city: pl.DataFrame([MessageToDict(region) for region in client.regions(city)])
+            questions["regions"] = lambda city: pl.DataFrame(
+                [MessageToDict(region) for region in client.regions(city)]
+            )
         for name, ask in questions.items():
             try:
                 answer = ask(city)
-                found[f"{city} {name}"] = answer if slow else answer.drop("location", "svm", "dwe", "group_share", strict=False)
+                found[f"{city} {name}"] = (
+                    answer if slow else answer.drop("location", "svm", "dwe", "group_share", strict=False)
+                )
             except NotReady as refusal:
                 found[f"{city} {name}"] = pl.DataFrame({"refusal": [str(refusal)]})
     return found

@@ -13,7 +13,12 @@ from byway.runtime.sqlite import Database, SqliteBus, SqliteStore
 
 def real_settings(kafka, mongo, **more):
     namespace = f"test_{secrets.token_hex(4)}"
-    return Settings(kafka=kafka.address, mongodb=mongo.uri, namespace=namespace, **{"partitions": 2, "kafka_session_timeout_s": 6} | more)
+    return Settings(
+        kafka=kafka.address,
+        mongodb=mongo.uri,
+        namespace=namespace,
+        **{"partitions": 2, "kafka_session_timeout_s": 6} | more,
+    )
 
 
 @contextmanager

@@ -24,7 +24,10 @@ IDENTITY = {
 
 @dataclass
 class Current:
-    """What a history leaves. Each step is the name of a method that this and the client both have, and its arguments."""
+    """What a history leaves.
+
+    Each step is the name of a method that this and the client both have, and its arguments.
+    """
 
     records: dict = field(default_factory=dict)
     cities: dict = field(default_factory=dict)
@@ -84,7 +87,10 @@ def random_history(seed, photos=2500, largest_batch=400):
     simulated = simulate(photos, photos // 15, photos // 4, seed)
     labels = simulated.truth.sample(fraction=0.4, seed=seed).with_columns(deleted=False)
     kinds = {kind: getattr(simulated, kind) for kind in ("photos", "users", "friendships", "places")}
-    queues = {kind: _batches(chance, kind, frame, largest_batch) for kind, frame in (kinds | {"labels": labels}).items()}
+    queues = {
+        kind: _batches(chance, kind, frame, largest_batch)
+        for kind, frame in (kinds | {"labels": labels}).items()
+    }
     order = [kind for kind, batches in queues.items() for _ in batches]
     chance.shuffle(order)
     steps = [("send", kind, queues[kind].pop(0), "default") for kind in order]

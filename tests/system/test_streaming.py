@@ -65,8 +65,10 @@ def test_applied_results_stay_close_to_settled_ones_while_a_tenth_more_arrives(t
         users = users.join(client.users("Kyoto"), on="user_id")
         settled = client.spots("Kyoto").filter(pl.col("people") >= 20)
         spots = settled.join(spots, on="spot_id")
-    authority, obscurity = (users["authority"] - users["authority_right"]).abs(), (spots["obscurity"] - spots["obscurity_right"]).abs()
-    print(authority.mean(), authority.max(), obscurity.mean(), obscurity.max(), spots.height / settled.height)
+    authority, obscurity = (
+        (users["authority"] - users["authority_right"]).abs(),
+        (spots["obscurity"] - spots["obscurity_right"]).abs(),
+    )
     assert authority.mean() < 0.01
     assert obscurity.mean() < 0.03
     assert spots.height > 0.8 * settled.height
@@ -92,7 +94,10 @@ def test_a_quiet_city_settles_by_itself(tmp_path):
         play(plain_import(), client).wait()
         client.send("photos", [photo()])
         client.wait()
-        while any(service.unsettled for service in client.status()) or client.user("Kyoto", "newcomer", wait="none").user.HasField("location") is False:
+        while (
+            any(service.unsettled for service in client.status())
+            or client.user("Kyoto", "newcomer", wait="none").user.HasField("location") is False
+        ):
             time.sleep(0.1)
         assert client.spots("Kyoto", wait="applied").height > 0
         assert client.freshness.settled
@@ -101,7 +106,13 @@ def test_a_quiet_city_settles_by_itself(tmp_path):
 def test_no_token_hangs_whatever_became_of_its_write(tmp_path):
     with on_sqlite(tmp_path / "db", 4) as client:
         for _ in ("before any city is tracked", "with one"):
-            for records in ([photo(lat=135.0)], [photo(lat=-33.9, lon=18.4)], [photo(deleted=True)], [photo()], []):
+            for records in (
+                [photo(lat=135.0)],
+                [photo(lat=-33.9, lon=18.4)],
+                [photo(deleted=True)],
+                [photo()],
+                [],
+            ):
                 token = client.send("photos", records).token
                 assert client.wait(token, settled=True).settled
             client.add_city(KYOTO)
@@ -138,7 +149,10 @@ def test_a_late_retry_undoes_neither_an_edit_nor_a_deletion(client):
     client.add_city(KYOTO)
     first, second = photo(photo_id="a", revision=1), photo(day=2, photo_id="b", revision=1)
     client.send("photos", [first, second])
-    client.send("photos", [first | {"revision": 2, "taken_at": "2019-01-01"}, second | {"revision": 2, "deleted": True}])
+    client.send(
+        "photos",
+        [first | {"revision": 2, "taken_at": "2019-01-01"}, second | {"revision": 2, "deleted": True}],
+    )
     client.wait()
     client.send("photos", [first, second])
     assert [(each.year, each.days) for each in client.user("Kyoto", "newcomer").years] == [(2019, 1)]
@@ -146,7 +160,9 @@ def test_a_late_retry_undoes_neither_an_edit_nor_a_deletion(client):
 
 def test_an_instant_counts_on_the_citys_own_day_and_a_camera_clock_is_never_converted(client):
     client.add_city(KYOTO)
-    client.send("photos", [photo("utc", taken_at="2023-12-31T16:00Z"), photo("camera", taken_at="2023-12-31T16:00")])
+    client.send(
+        "photos", [photo("utc", taken_at="2023-12-31T16:00Z"), photo("camera", taken_at="2023-12-31T16:00")]
+    )
     assert [client.history(user)[0].years[0].year for user in ("utc", "camera")] == [2024, 2023]
 
 

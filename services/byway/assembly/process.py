@@ -58,8 +58,10 @@ class Process:
         if self._node:
             self._node.announce_commit()
         with ExitStack() as closing:
-            closing.callback(self.peers.close)
-            closing.callback(self._server.stop, 0 if self._node and self._node.on_demand else _GRACE_S)
+            endings = [self.peers.close, partial(self._server.stop, _GRACE_S)]
+            # A server that only its own process calls stops last, or gRPC would log each connection's end.
+            for ending in reversed(endings) if self.peers.all_at else endings:
+                closing.callback(ending)
             for worker in self._workers:
                 worker.join(_JOIN_S)
 
@@ -89,7 +91,8 @@ class Process:
         assert self._node and self._internal
         while not self._stopping.is_set():
             self._node.monitor.look()
-            self._ready = not any([self._internal.status(service).problem for service in self._services])
+            statuses = [self._internal.status(service) for service in self._services]
+            self._ready = not any(status.problem for status in statuses)
             self._stopping.wait(_MONITOR_S)
 
 

@@ -125,7 +125,7 @@ def _serve_metrics(host: str, port: int) -> None:
 
 def _log_as_json(service: str) -> None:
     handler = logging.StreamHandler(sys.stderr)
-    steps = [
+    steps: list[structlog.typing.Processor] = [
         structlog.stdlib.add_log_level,
         structlog.stdlib.add_logger_name,
         structlog.processors.TimeStamper("iso", utc=True),
@@ -134,7 +134,7 @@ def _log_as_json(service: str) -> None:
     ]
     handler.setFormatter(
         structlog.stdlib.ProcessorFormatter(structlog.processors.JSONRenderer(), foreign_pre_chain=steps)
-    )  # type: ignore[arg-type]
+    )
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.getLogger("byway").setLevel(logging.INFO)
     # The client reports every reconnection. Byway says once what is out of reach.

@@ -65,7 +65,8 @@ def main(arguments: Sequence[str]) -> int:
         notice(f"Error: {error}")
     except OSError as error:
         notice(
-            f"Error: Cannot use {error.filename or 'a file'}: {error.strerror or error}. Check the path and the disk."
+            f"Error: Cannot use {error.filename or 'a file'}: {error.strerror or error}. "
+            "Check the path and the disk."
         )
     return 1
 

@@ -8,6 +8,8 @@ from byway.cli.common import CityName, Limit, NoWait, connect, ensure_city, wait
 from byway.cli.output import FormatOption, emit, printable, write
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from byway.v1.ensemble_pb2 import GetUserResponse
 
 Method = Literal["fused", "social", "temporal", "location", "svm", "dwe", "span"]
@@ -24,42 +26,32 @@ def users(
     no_wait: NoWait = False,
 ) -> None:
     """Rank the people who know a city, or explain one person's score."""
-    import polars as pl
-
     with connect() as client, working("Scoring people"):
         city = ensure_city(client, city, no_wait)
         if user is None:
-            people = client.users(city, method, limit, all_methods=True, wait=waiting(no_wait)).select(
-                _COLUMNS
-            )
+            people = client.users(city, method, limit, all_methods=True, wait=waiting(no_wait))
         else:
             answer = client.user(city, user, source, method, all_methods=True, wait=waiting(no_wait))
-    if user is not None:
-        present = {
-            name
-            for name in _COLUMNS
-            if name not in ("authority", "social", "temporal", "location") or answer.user.HasField(name)
-        }  # type: ignore[arg-type]
-        people = pl.DataFrame(
-            [{name: getattr(answer.user, name) if name in present else None for name in _COLUMNS}]
-        )
-        if form == "json":
-            people = people.with_columns(
-                years=pl.Series(
-                    [
-                        [
-                            {"year": y.year, "days": y.days, "days_anywhere": y.days_anywhere}
-                            for y in answer.years
-                        ]
-                    ]
-                ),
-                evidence=pl.Series([dict(sorted(answer.evidence.items()))]),
-                reasons=pl.Series([list(answer.reasons)], dtype=pl.List(pl.String)),
-                missing=pl.Series([list(answer.missing)], dtype=pl.List(pl.String)),
-            )
-    emit(people, form)
+    emit(people.select(_COLUMNS) if user is None else _row(answer, explained=form == "json"), form)
     if user is not None and form == "table":
         write(_explanation(answer))
+
+
+def _row(answer: "GetUserResponse", explained: bool) -> "pl.DataFrame":
+    import polars as pl
+
+    given = {field.name: value for field, value in answer.user.ListFields()}
+    row = {name: given.get(name) for name in _COLUMNS}
+    if explained:
+        row |= {
+            "years": [
+                {"year": y.year, "days": y.days, "days_anywhere": y.days_anywhere} for y in answer.years
+            ],
+            "evidence": dict(sorted(answer.evidence.items())),
+            "reasons": list(answer.reasons),
+            "missing": list(answer.missing),
+        }
+    return pl.DataFrame([row])
 
 
 def _explanation(answer: "GetUserResponse") -> str:

@@ -10,7 +10,8 @@ from byway.runtime.remote import Remote
 from byway.runtime.settings import load_settings, reveal
 from byway.v1.common_pb2 import Freshness, Wait
 
-# What a read waits for: every acknowledged write settled, or applied; nothing; or a `Wait` with a write token.
+# What a read waits for: every acknowledged write settled, or applied; nothing; or a `Wait` with a write
+# token.
 Waiting = Literal["settled", "applied", "none"] | Wait
 
 
@@ -25,7 +26,9 @@ class Connection:
         tls_ca: Path | str | None = None,
         lasting: bool = False,
     ) -> None:
-        """Connects to `server`, or with `data_dir` runs the services in this process. Each defaults to its setting.
+        """Connects to `server`, or with `data_dir` runs the services in this process.
+
+        Each defaults to its setting.
 
         A `lasting` embedded client scores without being asked, and shares its folder with other commands.
         """

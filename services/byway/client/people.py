@@ -21,7 +21,8 @@ class PeopleCalls(Connection):
     ) -> pl.DataFrame:
         """A city's people by `authority`, the score of `method`, with every other score and the evidence.
 
-        `location`, `svm` and `dwe` settle slowly, and are waited for only as the `method` or with `all_methods`.
+        `location`, `svm` and `dwe` settle slowly, and are waited for only as the `method` or with
+        `all_methods`.
         """
         request = ExportUsersRequest(
             city=city, method=method, limit=limit, all_methods=all_methods, wait=wait_for(wait)

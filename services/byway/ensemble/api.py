@@ -48,11 +48,13 @@ class Api:
         found = found.filter(found["source"] == request.source) if request.source else found
         if found.is_empty():
             raise NotFound(
-                f"{request.user_id[:200]!r} has no photos in {view.city.name}. List those who do with `byway users`."
+                f"{request.user_id[:200]!r} has no photos in {view.city.name}. "
+                "List those who do with `byway users`."
             )
         if found.height > 1:
             raise InvalidInput(
-                f"Several sources have that id. Choose one with --source: {', '.join(sorted(found['source']))}."
+                "Several sources have that id. "
+                f"Choose one with --source: {', '.join(sorted(found['source']))}."
             )
         row = _with_methods(view, found).row(0, named=True)
         why, missing = reasons(row)

@@ -44,7 +44,7 @@ def _communities(view: View) -> list[Community]:
     for ranks in nx.community.louvain_communities(graph, seed=0):
         members = people[sorted(ranks)]
         shown = members.head(_MEMBERS_SHOWN)
-        seeds, social = int((members["home"] == 1).sum()), members["social"].sum()
+        seeds, social = int((members["home"] == 1).sum()), float(members["social"].sum())
         found.append(
             Community(
                 people=len(ranks),

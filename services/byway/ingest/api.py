@@ -120,7 +120,8 @@ class Api:
     def remove_source(self, request: pb.RemoveSourceRequest, call: Call) -> pb.RemoveSourceResponse:
         if request.source not in (sources := self._catalogue(call, _LATEST).sources()):
             raise NotFound(
-                f"There is no source {request.source[:80]!r}. The sources are: {', '.join(sources) or 'none'}."
+                f"There is no source {request.source[:80]!r}. "
+                f"The sources are: {', '.join(sources) or 'none'}."
             )
         return pb.RemoveSourceResponse(token=self._command(Command(remove_source=request.source)))
 

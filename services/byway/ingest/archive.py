@@ -41,7 +41,10 @@ class Archive:
         return ((kind, source) for kind in KINDS for source in self._ledgers.cities(kind))
 
     def forget(self, person: int) -> Iterator[tuple[str, str, pl.DataFrame]]:
-        """Removes all that names the person, and bars their return. Yields each kind, source and lost records."""
+        """Removes all that names the person, and bars their return.
+
+        Yields each kind, source and lost records.
+        """
         sealed = self._seal(np.array([person], np.uint64))
         self._forgotten = np.union1d(self._forgotten, sealed)
         self._ledgers.get("", "forgotten").append(pl.DataFrame({"key": sealed}))

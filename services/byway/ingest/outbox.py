@@ -27,7 +27,8 @@ class Outbox:
         self._through: dict[Destination, int] = {}
 
     def send(self, facts: Iterable[Fact], first: int, through: int, only_for: str = "") -> None:
-        """Queues the facts of the offsets from `first` up to `through`; with the two equal, part of `first`'s."""
+        """Queues the facts of the offsets from `first` up to `through`; with the two equal, part of
+        `first`'s."""
         tables = defaultdict(list)
         for fact in facts:
             tables[fact.city, fact.table].append(fact.rows)

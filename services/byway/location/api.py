@@ -16,7 +16,8 @@ class Api:
         view = self._reader.city(call, request.city, request.wait, SLOW)
         if (regions := view.table("regions")) is None:
             raise NotReady(
-                f"{view.city.name} has no regions yet. They need photos with exact coordinates; if it has some, "
+                f"{view.city.name} has no regions yet. "
+                "They need photos with exact coordinates; if it has some, "
                 "ask for a settled answer."
             )
         response = ListRegionsResponse(freshness=view.freshness)

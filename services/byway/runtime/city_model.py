@@ -1,4 +1,4 @@
-"""What a service that is sharded by city supplies: a model of one city, and the tables that it reads and writes."""
+"""What a service that is sharded by city supplies: a model of one city, and its tables."""
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
@@ -20,7 +20,8 @@ class CityModel:
     """One city in memory. It does no I/O, and only the worker's thread calls it.
 
     A new model is given each stored table whole, then fitted in the main lane, then scored. That also happens
-    after a restart, a redrawn boundary and an erasure, so its first `score` must write every table that it can.
+    after a restart, a redrawn boundary and an erasure, so its first `score` must write every table that it
+    can.
     """
 
     def apply(self, table: str, rows: pl.DataFrame) -> None:

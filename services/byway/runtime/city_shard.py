@@ -1,4 +1,4 @@
-"""A shard that keeps a model of each of its cities, scores them as rows arrive, and refits them off the hot path."""
+"""A shard that scores its cities as rows arrive, and refits them off the hot path."""
 
 import logging
 import time
@@ -27,7 +27,8 @@ from byway.v1.events_pb2 import CityChange, Settle
 log = logging.getLogger(__name__)
 
 _UPSTREAM_RETRY_S = 0.5
-# A city is refitted once this many times its fitted rows have changed, so that a young stream soon has a fair fit.
+# A city is refitted once this many times its fitted rows have changed, so that a young stream soon has a fair
+# fit.
 _OUTGROWN = 4
 _MIN_FITTED_ROWS = 2_000
 
@@ -42,8 +43,8 @@ class _Loaded:
 
 
 class CityShard(FactShard):
-    """In the head, `unscored` cities have rows that their results lack, `unpulled` ones have yet to read their
-    upstream tables whole, and `erased` ones have lost rows since the last purge."""
+    """In the head, `unscored` cities have rows that their results lack, `unpulled` ones have yet to read
+    their upstream tables whole, and `erased` ones have lost rows since the last purge."""
 
     def __init__(self, node: Node, spec: CityWorkerSpec, number: int) -> None:
         super().__init__(node, spec, number, spec.facts)
@@ -69,7 +70,8 @@ class CityShard(FactShard):
             self.touch(city, table)
 
     def touch(self, city: str, table: str | None = None) -> None:
-        """Notes that a city needs scoring, and the fits that a change to `table`, or to everything, makes due."""
+        """Notes that a city needs scoring, and the fits that a change to `table`, or to everything, makes
+        due."""
         if self.head["cities"].get(city, {}).get("tracked"):
             self.enlist("unscored", city)
             for lane, tables in self.spec.lanes.items():

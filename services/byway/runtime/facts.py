@@ -18,8 +18,8 @@ from byway.v1.events_pb2 import CityChange, Facts, Settle
 
 # The columns to keep of each table. The rest are never decoded.
 Tables = Mapping[str, Sequence[str]]
-# A scoring pass that costs more than this earns a rest as long as the excess, so that a bulk load is scored in
-# a few large passes.
+# A scoring pass that costs more than this earns a rest as long as the excess, so that a bulk load is scored
+# in a few large passes.
 _FREE_PASS_S = 0.1
 
 

@@ -161,15 +161,9 @@ class Ledgers:
     def get(self, city: str, table: str) -> Ledger:
         """The city's table, or with an empty city the shard's own."""
         if (city, table) not in self._ledgers:
-            manifest = {"_id": ledger_id(city, table, self._shard), "group": str(self._shard), "city": city}
-            manifest |= {
-                "table": table,
-                "version": 0,
-                "floor": 0,
-                "waste": 0,
-                "tombstones": 0,
-                "segments": [],
-            }  # type: ignore[dict-item]
+            manifest: Document = {"_id": ledger_id(city, table, self._shard), "group": str(self._shard)}
+            manifest |= {"city": city, "table": table, "segments": []}
+            manifest |= dict.fromkeys(("version", "floor", "waste", "tombstones"), 0)
             self._ledgers[city, table] = Ledger(self._store, self._worker, manifest)
         return self._ledgers[city, table]
 

@@ -125,7 +125,8 @@ class Remote:
             return _ERRORS.get(code, BywayError)(details)
         if code in ("UNAVAILABLE", "CANCELLED"):
             return Unavailable(
-                f"Cannot reach {self._label} at {self.address}. Check that it runs, and its address and TLS settings."
+                f"Cannot reach {self._label} at {self.address}. "
+                "Check that it runs, and its address and TLS settings."
             )
         if code == "DEADLINE_EXCEEDED":
             return Lagging(f"No answer from {self._label} at {self.address} in time. See `byway status`.")

@@ -18,10 +18,10 @@ _ROUNDING = 1e-12
 class Output:
     """How one result table is stored.
 
-    Between fits a row is rewritten if a column that is not a float changed, or if one of the floats in `watch`
-    (by default, all) is out by `TOLERANCE`: absolutely, or with `relative` as a share of its value. After a fit
-    every difference counts. With `documents`, the columns that it returns for some rows are also kept as plain
-    documents in the collection `<service>.<table>`.
+    Between fits a row is rewritten if a column that is not a float changed, or if one of the floats in
+    `watch` (by default, all) is out by `TOLERANCE`: absolutely, or with `relative` as a share of its value.
+    After a fit every difference counts. With `documents`, the columns that it returns for some rows are also
+    kept as plain documents in the collection `<service>.<table>`.
     """
 
     watch: Sequence[str] | None = None

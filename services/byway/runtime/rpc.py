@@ -106,7 +106,8 @@ class Server:
             return self._server.add_secure_port(address, grpc.ssl_server_credentials([pair]))
         except RuntimeError:
             raise InvalidInput(
-                f"Cannot listen on {address}. Stop what is using it or set another port, and check any TLS files."
+                f"Cannot listen on {address}. "
+                "Stop what is using it or set another port, and check any TLS files."
             ) from None
 
     def _wrap(self, method: MethodDescriptor, handler: Handler) -> Any:

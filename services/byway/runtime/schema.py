@@ -49,7 +49,7 @@ def name_of(method: MethodDescriptor) -> str:
 
 
 def role_of(method: MethodDescriptor) -> int:
-    return method.GetOptions().Extensions[common_pb2.role] or common_pb2.ROLE_ADMIN  # type: ignore[index]
+    return method.GetOptions().Extensions[common_pb2.role] or common_pb2.ROLE_ADMIN
 
 
 def shape_of(method: MethodDescriptor) -> str:

@@ -35,7 +35,10 @@ class _Due:
 
 
 class Settling:
-    """A fit with no entry here is settled as far as the shard's frontier. `timers` is None where only requests count."""
+    """A fit with no entry here is settled as far as the shard's frontier.
+
+    `timers` is None where only requests count.
+    """
 
     def __init__(self, stored: Sequence[Document], timers: Settings | None) -> None:
         self._timers = timers

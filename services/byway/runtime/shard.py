@@ -75,7 +75,10 @@ class Shard:
             self.head["offset"] = offset
 
     def step(self, messages: Sequence[Message], subscription: Subscription) -> None:
-        """The commit protocol. After a crash at any point, the messages are read again from the stored offset."""
+        """The commit protocol.
+
+        After a crash at any point, the messages are read again from the stored offset.
+        """
         changes = Changes()
         # 1. Work in memory.
         if messages:

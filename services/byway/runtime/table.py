@@ -15,7 +15,8 @@ class Table:
     """Rows found by a 64-bit key. A row keeps its number for good, so other arrays can point at it.
 
     Finding or adding m keys among n costs O(m log² n), amortised. New rows are zero, or NaN in float columns.
-    Every table has the columns `key` and `live`; `table[name]` is a writable view that lasts until the next add.
+    Every table has the columns `key` and `live`; `table[name]` is a writable view that lasts until the next
+    add.
     """
 
     def __init__(self, columns: Mapping[str, DTypeLike] | None = None) -> None:
@@ -51,7 +52,10 @@ class Table:
         return rows[inverse]
 
     def upsert(self, frame: pl.DataFrame) -> Rows:
-        """Writes the columns that `frame` shares with the table. Keys are distinct; `gone` rows stop being live."""
+        """Writes the columns that `frame` shares with the table.
+
+        Keys are distinct; `gone` rows stop being live.
+        """
         rows = self.add(frame["key"].to_numpy())
         self["live"][rows] = ~frame["gone"].to_numpy()
         for name in (self._columns.keys() & frame.columns) - {"key", "live"}:
