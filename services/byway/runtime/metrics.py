@@ -2,6 +2,9 @@
 
 from prometheus_client import Counter, Gauge, Histogram
 
+from byway.runtime.bus import CONSUMERS
+from byway.runtime.records import SCHEMAS
+
 _SECONDS = (0.005, 0.02, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 30, 120)
 
 CALLS = Counter("byway_calls", "gRPC calls answered.", ["method", "code"])
@@ -23,3 +26,11 @@ WORKER_FAILURES = Counter("byway_worker_failures", "Times that a worker had to r
 REFIT_SECONDS = Histogram(
     "byway_refit_seconds", "Time to rerun a city's fits.", ["worker", "lane"], buckets=_SECONDS
 )
+
+# Prometheus misses the first increase of a counter that it has not seen at zero.
+for _kind in SCHEMAS:
+    RECORDS.labels(_kind)
+    REJECTED.labels(_kind)
+for _workers in CONSUMERS.values():
+    for _worker in _workers:
+        WORKER_FAILURES.labels(_worker)

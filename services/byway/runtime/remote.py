@@ -141,7 +141,8 @@ class Peers:
     """The other services, called with the admin token."""
 
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+        # A process that serves TLS expects it of the others too.
+        self._settings = settings.model_copy(update={"tls": settings.tls or bool(settings.tls_cert)})
         self._remotes: dict[str, Remote] = {}
         self._lock = threading.Lock()
         self.all_at: str | None = None  # the address of this process, if it runs every service

@@ -97,6 +97,8 @@ class Server:
 
     def _bind(self, settings: Settings, port: int, tls: bool) -> int:
         address = join_address(settings.host, port)
+        if settings.tls_key and not settings.tls_cert:
+            raise InvalidInput("BYWAY_TLS_KEY needs its certificate. Set BYWAY_TLS_CERT.")
         try:
             if not (tls and settings.tls_cert):
                 return self._server.add_insecure_port(address)
