@@ -106,6 +106,12 @@ class Cluster:
         replicas += [self._replica(name, index) for index in range(len(replicas), count)]
         self.start(name)
 
+    def add_replica(self, name: str) -> Replica:
+        """Start one more replica, whatever state the others are in."""
+        self.processes[name].append(replica := self._replica(name, len(self.processes[name])))
+        replica.start()
+        return replica
+
     def _take_ports(self) -> dict[str, str]:
         kinds = ("PORT", "HTTP_PORT", "METRICS_PORT", "HEALTH_PORT")
         return {f"BYWAY_{kind}": str(self._ports.take()) for kind in kinds}
