@@ -33,15 +33,15 @@ def on_sqlite(path, partitions=3, **settings):
 
 
 @contextmanager
-def on_servers(settings, prepare=lambda node: None):
+def on_servers(settings, prepare=lambda node: None, services=SERVICES):
     with ExitStack() as stack:
         node = open_node(settings, stack)
         prepare(node)
-        yield _start(node, stack)
+        yield _start(node, stack, services)
 
 
-def _start(node, stack):
-    process = Process(node.settings, 0, node, SERVICES)
+def _start(node, stack, services=SERVICES):
+    process = Process(node.settings, 0, node, services)
     stack.callback(process.close)
     client = stack.enter_context(Client(process.address))
     client.node = node

@@ -69,6 +69,10 @@ class Current:
         return [*(("add_city", city) for city in self.cities.values()), *sends]
 
 
+def photo(user="newcomer", day=1, lat=35.0036, lon=135.7785, **more):
+    return {"user_id": user, "taken_at": f"2024-03-{day:02}T10:00", "lat": lat, "lon": lon} | more
+
+
 def play(steps, target):
     for name, *arguments in steps:
         getattr(target, name)(*arguments)

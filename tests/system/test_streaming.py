@@ -10,13 +10,9 @@ from byway.errors import InvalidInput, NotFound
 from byway.v1.common_pb2 import Wait
 from tests.system.answers import answers, assert_same, fresh_answers
 from tests.system.deployments import on_sqlite
-from tests.system.histories import KYOTO, plain_import, play, random_history
+from tests.system.histories import KYOTO, photo, plain_import, play, random_history
 
 NEVER = {"settle_quiet_s": 3600, "settle_max_age_s": 3600}
-
-
-def photo(user="newcomer", day=1, lat=35.0036, lon=135.7785, **more):
-    return {"user_id": user, "taken_at": f"2024-03-{day:02}T10:00", "lat": lat, "lon": lon} | more
 
 
 def thirds(steps):

@@ -1,0 +1,114 @@
+import time
+from contextlib import closing
+
+import bson
+import polars as pl
+import pytest
+from pymongo import MongoClient
+
+from byway import Client
+from byway.errors import InvalidInput, NotFound
+from byway.runtime.frames import decode
+from byway.runtime.keys import person_keys
+from byway.runtime.sqlite import Database
+from tests.system.deployments import on_servers, real_settings
+from tests.system.histories import photo, plain_import, play
+
+PERSON, WORD = "quentin-zyxwv", "qwertzuiop"
+KEY = int(person_keys("default", pl.Series([PERSON]))[0])
+
+
+def with_the_person():
+    steps = plain_import(1500, 100, 300)
+    other = steps[-1][2]["user_id"][0]
+    photos = [photo(PERSON, day, photo_id=f"{PERSON}/{day}", title=WORD, tags=WORD) for day in range(1, 20)]
+    return [
+        *steps,
+        ("send", "photos", photos),
+        (
+            "send",
+            "photos",
+            [photos[0] | {"title": f"{WORD} edited"}, photos[1] | {"deleted": True, "revision": 5}],
+        ),
+        ("send", "users", [{"user_id": PERSON, "location": f"Kyoto, {WORD}"}]),
+        ("send", "labels", [{"user_id": PERSON, "city": "Kyoto", "familiar": True}]),
+        (
+            "send",
+            "friendships",
+            [{"user_id": PERSON, "friend_id": other}, {"user_id": other, "friend_id": PERSON}],
+        ),
+    ]
+
+
+def traces(documents):
+    """The collections that hold the person's id, words or hashed id, packed rows included."""
+    found = set()
+    for collection, document in documents:
+        text = str({name: value for name, value in document.items() if name != "data"})
+        if "data" in document:
+            text += decode(document["data"]).write_json()
+        if any(trace in text for trace in (PERSON, WORD, str(KEY), f"{KEY:016x}")):
+            found.add(collection)
+    return found
+
+
+def in_sqlite(folder):
+    with closing(Database(folder / "byway.sqlite")) as database, database.transaction() as db:
+        assert db.execute("SELECT count(*) FROM log").fetchone() == (0,)
+        return [
+            (name, bson.decode(body)) for name, body in db.execute("SELECT collection, body FROM documents")
+        ]
+
+
+def in_mongodb(database):
+    return [
+        (name, document) for name in database.list_collection_names() for document in database[name].find()
+    ]
+
+
+def test_a_forgotten_person_is_in_no_collection_and_no_replay_or_import_restores_them(kafka, mongo):
+    settings, steps = real_settings(kafka, mongo), with_the_person()
+    with MongoClient(mongo.uri) as server:
+        database = server[settings.namespace]
+        with on_servers(settings) as client:
+            assert play(steps, client).user("Kyoto", PERSON, all_methods=True).user.photos == 18
+            while "ensemble.scores" not in traces(in_mongodb(database)):
+                time.sleep(0.1)
+            assert len(traces(in_mongodb(database))) == 8
+            client.wait(client.forget(PERSON), settled=True)
+            assert traces(in_mongodb(database)) == set()
+        # Every worker reads its whole topic again.
+        for name in database.list_collection_names():
+            if name.endswith(".heads"):
+                database[name].update_many({}, {"$set": {"offset": 0}})
+        with on_servers(settings) as client:
+            client.wait(client.rebuild(), settled=True)
+            play(steps, client).wait(settled=True)
+            assert PERSON not in client.users("Kyoto", all_methods=True)["user_id"]
+        assert traces(in_mongodb(database)) == set()
+
+
+def test_a_forgotten_person_is_in_no_embedded_file(byway):
+    steps = with_the_person()
+    with Client() as client:
+        play(steps, client).users("Kyoto", all_methods=True)
+        client.wait(settled=True)
+    assert len(traces(in_sqlite(byway.data_dir))) == 7
+    for _ in ("at first", "and after another import"):
+        assert byway("forget", PERSON).code == 0
+        assert traces(in_sqlite(byway.data_dir)) == set()
+        files = b"".join(path.read_bytes() for path in byway.data_dir.iterdir())
+        assert not any(
+            trace in files for trace in (PERSON.encode(), WORD.encode(), KEY.to_bytes(8, "little"))
+        )
+        with Client() as client, pytest.raises(NotFound, match="no photos"):
+            play(steps, client).user("Kyoto", PERSON)
+
+
+def test_with_several_sources_forgetting_asks_which_and_spares_the_others(client):
+    for source in ("flickr", "survey"):
+        client.send("photos", [photo(PERSON)], source)
+    with pytest.raises(InvalidInput, match="flickr, survey"):
+        client.forget(PERSON)
+    client.forget(PERSON, "flickr")
+    assert client.sources().filter(pl.col("photos") > 0)["name"].to_list() == ["survey"]
