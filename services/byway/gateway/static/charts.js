@@ -1,0 +1,81 @@
+// The quadrant chart, and the panel's small charts.
+
+import { el, svg } from "./dom.js";
+import { RAMP, colour, sizing } from "./palette.js";
+import { go, view } from "./view.js";
+import { people, signed } from "./words.js";
+
+const [WIDTH, HEIGHT, MARGIN] = [340, 330, 22];
+
+/** Obscurity across and quality up. The vertical axis is stretched to fit, about ordinary quality. */
+export function quadrantChart(spots, onPoint) {
+  const spread = Math.max(0.1, ...spots.map((spot) => Math.abs(spot.quality - 0.5)));
+  const [midX, midY] = [(MARGIN + WIDTH) / 2, (HEIGHT - MARGIN) / 2];
+  const radius = sizing(spots, 2.5, 10);
+  const text = (words, x, y, anchor, more) => svg("text", { x, y, "text-anchor": anchor, ...more }, words);
+  const corner = (words, right, top) =>
+    text(words, right ? WIDTH - 8 : MARGIN + 8, top ? 17 : 2 * midY - 9, right ? "end" : "start", { class: "corner" });
+  const dot = (spot) =>
+    svg(
+      "circle",
+      {
+        class: spot.spot_id === view.spot ? "chosen" : "",
+        cx: midX + spot.obscurity * (WIDTH - midX - 10),
+        cy: midY - ((spot.quality - 0.5) / spread) * (midY - 32),
+        r: radius(spot),
+        fill: colour(spot.obscurity),
+        onclick: () => go({ spot: spot.spot_id }),
+        onmouseenter: () => onPoint(spot),
+        onmouseleave: () => onPoint(),
+      },
+      svg("title", {}, spot.name),
+    );
+  return svg(
+    "svg",
+    { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": "The listed spots, by obscurity and quality" },
+    svg("rect", { class: "ground", x: MARGIN, width: WIDTH - MARGIN, height: 2 * midY }),
+    svg("rect", { class: "gems", x: midX, width: WIDTH - midX, height: midY }),
+    svg("path", { d: `M${midX} 0V${2 * midY}M${MARGIN} ${midY}H${WIDTH}` }),
+    [corner("Famous sights", false, true), corner("Hidden gems", true, true)],
+    [corner("Tourist stops", false, false), corner("Local haunts", true, false)],
+    [text("← More visitors", MARGIN, HEIGHT - 5, "start"), text("More locals →", WIDTH, HEIGHT - 5, "end")],
+    text("Quality →", -midY, 13, "middle", { transform: "rotate(-90)" }),
+    [...spots].sort((a, b) => radius(b) - radius(a)).map(dot),
+  );
+}
+
+/** Each column is { name, label, count, strong }. A count of 0 stands for too few to show. */
+export function bars(columns) {
+  const most = Math.max(...columns.map((column) => column.count));
+  const told = ({ name, count }) => `${name}: ${count ? people(count) : "too few to show"}`;
+  const bar = (column) =>
+    el(
+      "div",
+      { title: told(column), class: column.strong ? "strong" : "" },
+      el("i", { style: { height: `${(44 * column.count) / most}px` } }),
+      el("span", {}, column.label),
+    );
+  return el("div", { class: "bars", role: "img", "aria-label": columns.map(told).join("; ") }, columns.map(bar));
+}
+
+/** The spot's obscurity and its interval, on the map's colours. */
+export function gauge({ obscurity, obscurity_low: low, obscurity_high: high }) {
+  const percent = (score) => `${50 * (score + 1)}%`;
+  return el(
+    "div",
+    { class: "gauge" },
+    el(
+      "div",
+      { class: "ramp", style: { background: RAMP } },
+      el("i", { style: { left: percent(low), right: percent(-high) } }),
+      el("b", { style: { left: percent(obscurity), background: colour(obscurity) } }),
+    ),
+    el(
+      "div",
+      { class: "ends" },
+      el("span", {}, "Visitors"),
+      el("span", { title: "Obscurity, and its 90% interval" }, `${signed(obscurity)} (${signed(low)} to ${signed(high)})`),
+      el("span", {}, "Locals"),
+    ),
+  );
+}

@@ -1,0 +1,54 @@
+// Scales and shapes on the map. A box is [west, south, east, north].
+
+const METRES_PER_DEGREE = 111195;
+const CELL_SIZES_M = [100, 200, 400, 800, 1600];
+const LEAST_CELL_PX = 9;
+// A level shows once its spots lie this far apart. The finest splits single sights, so it waits longer.
+const APART_PX = 9;
+const FINEST_APART_PX = 30;
+
+const squeeze = (lat) => Math.cos((lat * Math.PI) / 180);
+const apartPx = (level, distances) => (level === distances.length - 1 ? FINEST_APART_PX : APART_PX);
+
+export const metresPerPixel = (lat, zoom) => (360 * METRES_PER_DEGREE * squeeze(lat)) / (512 * 2 ** zoom);
+
+export const levelAt = (scale, distances) =>
+  Math.max(0, distances.findLastIndex((metres, level) => metres / scale >= apartPx(level, distances)));
+
+/** A zoom at which the spot's own level shows. */
+export const zoomFor = ({ lat, level }, distances) =>
+  Math.log2((metresPerPixel(lat, 0) * apartPx(level, distances)) / distances[level]) + (level < 3 ? 1 : 1.8);
+
+export const cellSizeAt = (scale) =>
+  CELL_SIZES_M.find((size) => size / scale >= LEAST_CELL_PX) ?? CELL_SIZES_M.at(-1);
+
+/** [lon, lat], on the same side of the 180th meridian as `middleLon`. */
+export const beside = ({ lat, lon }, middleLon) => [lon - 360 * Math.round((lon - middleLon) / 360), lat];
+
+export function boxAround(places, marginM) {
+  const lons = places.map((place) => beside(place, places[0].lon)[0]);
+  const lats = places.map((place) => place.lat);
+  return widen([Math.min(...lons), Math.min(...lats), Math.max(...lons), Math.max(...lats)], marginM);
+}
+
+export function widen([west, south, east, north], metres) {
+  const up = metres / METRES_PER_DEGREE;
+  const across = up / squeeze((south + north) / 2);
+  return [west - across, Math.max(south - up, -90), east + across, Math.min(north + up, 90)];
+}
+
+export const inBox = (box) => (place) => {
+  if (!box) return true;
+  const [lon, lat] = beside(place, (box[0] + box[2]) / 2);
+  return lon >= box[0] && lat >= box[1] && lon <= box[2] && lat <= box[3];
+};
+
+export const point = ({ lat, lon }, properties) => feature("Point", [lon, lat], properties);
+
+export function square(middle, widthM, properties) {
+  const [west, south, east, north] = boxAround([middle], widthM / 2);
+  const ring = [[west, south], [east, south], [east, north], [west, north], [west, south]];
+  return feature("Polygon", [ring], properties);
+}
+
+const feature = (type, coordinates, properties) => ({ type: "Feature", geometry: { type, coordinates }, properties });

@@ -1,0 +1,102 @@
+// The ranked list, and the lines above it that say what it rests on.
+
+import { button, byId, byKey, el, fill } from "./dom.js";
+import { disc } from "./palette.js";
+import { go, view } from "./view.js";
+import { MONTHS, capital, count, dotted, evidenceLine, months, people } from "./words.js";
+
+const PAGE = 30;
+const MOST_TERMS = 6;
+
+export class List {
+  #spots = [];
+  #length = PAGE;
+  #onPoint;
+
+  constructor(onPoint) {
+    this.#onPoint = onPoint;
+    byId("more").onclick = () => {
+      const next = this.#spots[this.#length];
+      this.#length += PAGE;
+      this.show(this.#spots);
+      this.focus(next.spot_id);
+    };
+    byId("list").onkeydown = (event) => {
+      const row = event.target.closest("li");
+      const next = { ArrowDown: row.nextElementSibling, ArrowUp: row.previousElementSibling }[event.key];
+      if (!next) return;
+      event.preventDefault();
+      next.firstChild.focus();
+    };
+  }
+
+  rewind() {
+    this.#length = PAGE;
+    byId("scroller").scrollTop = 0;
+  }
+
+  show(spots) {
+    this.#spots = spots;
+    const rows = spots.slice(0, this.#length).map((spot, index) => spotRow(spot, facts(spot), this.#onPoint, index + 1));
+    fill(byId("list"), rows);
+    byId("more").hidden = spots.length <= this.#length;
+    this.flag("chosen", view.spot);
+  }
+
+  flag(kind, id) {
+    for (const row of byId("list").querySelectorAll("button")) row.classList.toggle(kind, row.dataset.key === id);
+  }
+
+  focus(id) {
+    (byKey(byId("list"), id) ?? byId("sort")).focus();
+  }
+}
+
+/** A row that opens a spot, and shows it on the map while it is pointed at. */
+export function spotRow(spot, note, onPoint, rank = "") {
+  const [enter, leave] = [() => onPoint(spot), () => onPoint()];
+  const listeners = { onmouseenter: enter, onfocus: enter, onmouseleave: leave, onblur: leave };
+  const row = el(
+    "button",
+    { class: "row", "data-key": spot.spot_id, onclick: () => go({ spot: spot.spot_id }), ...listeners },
+    el("span", { class: "disc", style: disc(spot) }, `${rank}`),
+    el("span", {}, el("strong", { dir: "auto" }, spot.name), el("small", {}, note)),
+  );
+  return el("li", {}, row);
+}
+
+function facts(spot) {
+  const everyone = people(spot.people);
+  return dotted(
+    spot.event ? "An event" : capital(spot.quadrant),
+    spot.matching_people ? `${spot.matching_people.toLocaleString("en")} of ${everyone}` : everyone,
+    spot.best_months.length && `best in ${months(spot.best_months)}`,
+  );
+}
+
+export const say = (...lines) => fill(byId("summary"), lines);
+
+/** `showAll` moves the map to the whole list. */
+export function summarise(answer, showAll) {
+  const filter = `${view.topic && ` for “${view.topic}”`}${view.month && ` in ${MONTHS[view.month - 1]}`}`;
+  const link = (text, action) => [" ", button(text, action, { class: "link" })];
+  const matched = answer.matched_terms.slice(0, MOST_TERMS).map((term) => term.text);
+  const more = answer.matched_terms.length - matched.length;
+  const lost = answer.suggestions.length > 0 || !answer.evidence.people;
+  const headline = lost
+    ? `${answer.unsaved ? "This file holds no list" : "No spot has enough people"}${filter}.`
+    : `${answer.total ? count(answer.total, "spot") : "No spots"} in view${filter}`;
+  say(
+    el("p", { class: "headline" }, headline, !lost && link("Show all", showAll), lost && view.month && link("Try any month", () => go({ month: "" }))),
+    !lost && el("p", {}, evidenceLine(answer.evidence)),
+    (matched.length || view.exact) &&
+      el(
+        "p",
+        { id: "matched" },
+        matched.length && `Matched ${matched.join(", ")}${more ? ` and ${more} more` : ""}.`,
+        link(view.exact ? "Include related words" : "Exact words only", () => go({ exact: view.exact ? "" : "true" })),
+      ),
+    answer.suggestions.length &&
+      el("p", { id: "suggestions", class: "chips" }, "Try", answer.suggestions.map((topic) => button(topic, () => go({ topic })))),
+  );
+}
