@@ -28,7 +28,9 @@ x-settings: &settings
 
 x-service: &service
   <<: *locked-down
-  build: {context: ., dockerfile: deploy/Dockerfile}
+  # The gateway builds it, and the others use the same.
+  image: byway:0.1.0
+  pull_policy: never
   stop_grace_period: 45s
   healthcheck:
     test: [CMD, byway, health]
@@ -49,6 +51,7 @@ x-worker: &worker
 services:
   gateway:
     <<: *service
+    build: {context: ., dockerfile: deploy/Dockerfile}
     command: [serve, gateway]
     environment: *settings
     networks: [services]
@@ -62,7 +65,7 @@ services:
 
   kafka:
     <<: *locked-down
-    image: apache/kafka:4.3.0
+    image: apache/kafka:4.3.2
     entrypoint: [sh, /servers/kafka.sh]
     networks: [servers]
     volumes: [./deploy/servers:/servers:ro, kafka:/var/lib/kafka/data]

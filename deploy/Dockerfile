@@ -14,8 +14,9 @@ RUN /opt/uv/bin/uv pip install --python /opt/byway --no-deps .
 FROM python:3.11-slim
 COPY --from=build /opt/byway /opt/byway
 ENV PATH=/opt/byway/bin:$PATH
-# Only /tmp need be writable. Numba keeps the code that it compiles there.
+# Only /tmp need be writable. It holds the code that Numba compiles, and the gazetteer's index.
 ENV HOME=/tmp
+ENV XDG_CACHE_HOME=/tmp/cache
 ENV NUMBA_CACHE_DIR=/tmp/numba
 USER 10001:10001
 ENTRYPOINT ["byway"]

@@ -28,7 +28,8 @@ Ctrl-C stops it. The data stays in {folder}."""
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         ports = Ports()
         stack.callback(ports.release)
@@ -45,6 +46,7 @@ def main() -> None:
         cluster = stack.enter_context(Cluster(kafka.address, mongo.uri, _FOLDER / "logs", env))
         stack.callback(cluster.stop)
         print(_HOW_TO_TRY.format(cluster=cluster, kafka=kafka, mongo=mongo, folder=_FOLDER), flush=True)
+        stack.callback(print, "\nStopping...", file=sys.stderr)
         signal.pause()
 
 

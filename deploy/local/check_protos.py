@@ -8,14 +8,17 @@ from deploy.local.tools import tool
 
 
 def baseline(repository: Path) -> str | None:
-    """The last released commit that has protos: origin/main unless that is this commit, else the parent."""
+    """Where this branch left origin/main or, if it has not, the parent. Only a commit with protos counts."""
 
     def git(*arguments: str) -> str:
-        return subprocess.run(["git", *arguments], cwd=repository, capture_output=True, text=True).stdout
+        done = subprocess.run(["git", *arguments], cwd=repository, capture_output=True, text=True)
+        return done.stdout.strip()
 
-    for name in ("origin/main", "HEAD~1"):
-        commit = git("rev-parse", "--verify", "--quiet", name).strip()
-        if commit and commit != git("rev-parse", "HEAD").strip() and git("ls-tree", commit, "proto/buf.yaml"):
+    for commit in (
+        git("merge-base", "HEAD", "origin/main"),
+        git("rev-parse", "--verify", "--quiet", "HEAD~1"),
+    ):
+        if commit and commit != git("rev-parse", "HEAD") and git("ls-tree", commit, "proto/buf.yaml"):
             return commit
     return None
 

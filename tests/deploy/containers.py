@@ -29,8 +29,12 @@ class Running(Process):
 
     def probes(self):
         """Whether each of the manifest's own probes passes."""
-        calls = [serving(self.ports[each["port"]], each.get("service", "")) for each in self.container.grpc_probes]
-        runs = [subprocess.run(each, env=self.env, capture_output=True) for each in self.container.probe_commands]
+        calls = [
+            serving(self.ports[each["port"]], each.get("service", "")) for each in self.container.grpc_probes
+        ]
+        runs = [
+            subprocess.run(each, env=self.env, capture_output=True) for each in self.container.probe_commands
+        ]
         return calls + [each.returncode == 0 for each in runs]
 
 
@@ -48,7 +52,9 @@ class Deployment(ExitStack):
         self.addresses = servers | {
             f"{host}:{stated}": f"{LOOPBACK}:{real}" for host in ports for stated, real in ports[host].items()
         }
-        self.services = {each.args[-1]: Running(each, ports[each.host], self.addresses, folder) for each in containers}
+        self.services = {
+            each.args[-1]: Running(each, ports[each.host], self.addresses, folder) for each in containers
+        }
         for service in self.services.values():
             self.callback(service.close)
 

@@ -39,7 +39,7 @@ def compose_containers(env_file: Path) -> list[Container]:
     return [
         Container(name, each["command"], each["environment"], [], [each["healthcheck"]["test"][1:]])
         for name, each in compose_config(env_file)["services"].items()
-        if "build" in each
+        if each["image"].startswith("byway:")
     ]
 
 

@@ -14,8 +14,12 @@ STEPS = re.findall(r"^([A-Z]+) (.*)$", (ROOT / "deploy/Dockerfile").read_text(),
 
 def build(root):
     """Follows each COPY, RUN and ENV, and returns the variables of the last stage."""
-    in_context = {line[1:] for line in (ROOT / ".dockerignore").read_text().split("\n") if line.startswith("!")}
-    builder = os.environ | {"PATH": f"{Path(sys.executable).resolve().parent}{os.pathsep}{os.environ['PATH']}"}
+    in_context = {
+        line[1:] for line in (ROOT / ".dockerignore").read_text().split("\n") if line.startswith("!")
+    }
+    builder = os.environ | {
+        "PATH": f"{Path(sys.executable).resolve().parent}{os.pathsep}{os.environ['PATH']}"
+    }
     for word, rest in STEPS:
         rest = re.sub(r"(?<![\w/])/(?=opt|src|tmp)", f"{root}/", rest)
         if word == "FROM":
@@ -49,10 +53,13 @@ def test_the_image_finds_spots_and_writes_only_to_tmp(tmp_path):
     (tmp_path / "tmp").mkdir()
     installed = files(tmp_path / "opt")
     example = ["python", ROOT / "examples/python/spots.py"]
-    printed = subprocess.run(example, env=env, cwd=tmp_path / "opt", stdout=subprocess.PIPE, text=True, check=True)
+    printed = subprocess.run(
+        example, env=env, cwd=tmp_path / "opt", stdout=subprocess.PIPE, text=True, check=True
+    )
     assert "Frauenkirche" in printed.stdout
     subprocess.run(["byway", "status"], env=env, check=True)
     assert list((tmp_path / "tmp").rglob("*.nbi")), "Numba kept no compiled code"
+    assert list((tmp_path / "tmp/cache").rglob("towns-*"))
     assert files(tmp_path / "opt") == installed
 
 

@@ -101,6 +101,8 @@ def test_each_service_has_its_own_pods_budget_and_resources(overlay):
         template = of_kind(overlay, "Deployment")[name]["spec"]["template"]
         labels = template["metadata"]["labels"]
         assert of_kind(overlay, "Service")[name]["spec"]["selector"] == labels
+        assert of_kind(overlay, "Service")[name]["spec"]["publishNotReadyAddresses"]
+        assert template["spec"]["topologySpreadConstraints"][0]["labelSelector"]["matchLabels"] == labels
         assert of_kind(overlay, "PodDisruptionBudget")[name]["spec"]["selector"]["matchLabels"] == labels
         resources = template["spec"]["containers"][0]["resources"]
         assert resources["requests"].keys() == {"cpu", "memory"}

@@ -2,6 +2,7 @@
 
 import hmac
 import ipaddress
+import re
 
 from byway.errors import Denied, InvalidInput, Unauthenticated
 from byway.runtime.settings import Settings, reveal
@@ -22,6 +23,12 @@ class Access:
     def __init__(self, settings: Settings) -> None:
         tokens = {role: reveal(getattr(settings, f"{name}_token")) for role, name in _NAMES.items()}
         self._tokens = {role: token.encode() for role, token in tokens.items() if token}
+        for role, token in tokens.items():
+            if token and not re.fullmatch(r"[!-~]+", token):
+                raise InvalidInput(
+                    f"BYWAY_{_NAMES[role].upper()}_TOKEN has a space, a line break or a character that "
+                    "is not ASCII. Remove that."
+                )
         if len(self._tokens) < len(tokens) and not is_loopback(settings.host):
             raise InvalidInput(
                 f"Byway will not listen on {settings.host} without access control. Set BYWAY_READER_TOKEN, "

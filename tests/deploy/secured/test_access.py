@@ -11,6 +11,8 @@ from byway import Client
 from byway.errors import Unavailable
 from byway.runtime.schema import DESCRIPTORS, shape_of
 from byway.runtime.settings import SERVICES
+from deploy.local.cluster import serving
+from deploy.local.process import Ports, Process
 
 # Stated here, apart from the protos, so that a method cannot be opened up unnoticed.
 READER = {"ListSpots", "GetSpot", "ListAlternatives", "ListCells", "ListTopics", "WatchSpots", "ListCities"}
@@ -41,7 +43,11 @@ def test_every_method_refuses_a_missing_unknown_or_weak_token(production, keys, 
             for token in (None, keys.tokens["admin"][:-1]):
                 assert status(channel, method, token) == "UNAUTHENTICATED", method.name
             for role, allowed in ALLOWED.items():
-                expected = {"OK", "INVALID_ARGUMENT", "NOT_FOUND"} if method.name in allowed else {"PERMISSION_DENIED"}
+                expected = (
+                    {"OK", "INVALID_ARGUMENT", "NOT_FOUND"}
+                    if method.name in allowed
+                    else {"PERMISSION_DENIED"}
+                )
                 assert status(channel, method, keys.tokens[role]) in expected, (method.name, role)
 
 
@@ -69,9 +75,9 @@ def test_json_is_served_over_tls_and_only_with_a_token(production, keys, kyoto):
 
 
 def test_mongodb_needs_its_password(secure_mongo, keys):
-    with MongoClient(secure_mongo.uri.replace(f"{keys.username}:{keys.password}@", "")) as anonymous:
-        with pytest.raises(OperationFailure, match="requires authentication"):
-            anonymous.byway.meta.find_one()
+    uri = secure_mongo.uri.replace(f"{keys.username}:{keys.password}@", "")
+    with MongoClient(uri) as anonymous, pytest.raises(OperationFailure, match="requires authentication"):
+        anonymous.byway.meta.find_one()
 
 
 def test_logs_are_json_and_hold_no_secret(production, keys, kyoto):
@@ -79,3 +85,17 @@ def test_logs_are_json_and_hold_no_secret(production, keys, kyoto):
         log = service.log.read_text()
         assert {json.loads(line)["service"] for line in log.splitlines()} == {name}
         assert not any(secret in log for secret in (keys.password, *keys.tokens.values()))
+
+
+@pytest.mark.parametrize("server", ["Kafka", "MongoDB"])
+def test_a_wrong_password_is_explained_but_not_logged(production, keys, tmp_path, server):
+    temporal, ports, wrong = production.services["temporal"], Ports(), "not-the-password"
+    env = {name: value for name, value in temporal.env.items() if not name.endswith("_PORT")}
+    name = {"Kafka": "BYWAY_KAFKA_PASSWORD", "MongoDB": "BYWAY_MONGODB"}[server]
+    env |= {name: env[name].replace(keys.password, wrong), "BYWAY_HEALTH_PORT": str(port := ports.take())}
+    log = tmp_path / "log"
+    with Process(temporal.command, log, lambda: server in log.read_text(), env):
+        assert (serving(port, "liveness"), serving(port)) == (True, False)
+    ports.release()
+    assert "Authentication" in log.read_text()
+    assert wrong not in log.read_text()

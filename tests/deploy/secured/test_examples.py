@@ -14,7 +14,9 @@ from deploy.local.tools import run, tool
 from tests.deploy.manifests import ROOT
 from tests.deploy.waiting import eventually
 
-SPOTS = r"accepted 56\nPrießnitzgrund: obscurity 0\.\d+, 6 people\nFrauenkirche: obscurity -0\.\d+, 8 people\n"
+SPOTS = (
+    r"accepted 56\nPrießnitzgrund: obscurity 0\.\d+, 6 people\nFrauenkirche: obscurity -0\.\d+, 8 people\n"
+)
 
 
 @pytest.fixture(autouse=True)
@@ -39,9 +41,14 @@ def test_python_sends_photos_and_reads_spots():
 
 
 def test_grpcurl_sends_photos_and_reads_spots_by_reflection():
-    _, sent, found = map(json.loads, re.findall(r"^\{.*?^\}", run("sh", "examples/grpcurl/spots.sh"), re.S | re.M))
+    _, sent, found = map(
+        json.loads, re.findall(r"^\{.*?^\}", run("sh", "examples/grpcurl/spots.sh"), re.S | re.M)
+    )
     assert sent["receipt"]["accepted"] == 56
-    assert [(spot["name"], spot["people"]) for spot in found["spots"]] == [("Prießnitzgrund", 6), ("Frauenkirche", 8)]
+    assert [(spot["name"], spot["people"]) for spot in found["spots"]] == [
+        ("Prießnitzgrund", 6),
+        ("Frauenkirche", 8),
+    ]
 
 
 def test_node_sends_photos_and_reads_spots_from_the_protos_alone(tmp_path):
@@ -49,6 +56,8 @@ def test_node_sends_photos_and_reads_spots_from_the_protos_alone(tmp_path):
         shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("node_modules"))
     run("npm", "install", "--ignore-scripts", "--no-audit", cwd=tmp_path / "examples/node")
     assert re.fullmatch(SPOTS, run("node", "spots.mjs", cwd=tmp_path / "examples/node"))
+    [excerpt] = blocks("js")
+    assert excerpt in (ROOT / "examples/node/spots.mjs").read_text()
 
 
 def test_the_api_page_runs_as_written(admin, secure_kafka, kafka_login, monkeypatch):
@@ -60,7 +69,7 @@ def test_the_api_page_runs_as_written(admin, secure_kafka, kafka_login, monkeypa
     assert names["sent"].rejected == [(1, "latitude outside -90 to 90")]
     assert "Frauenkirche" in names["spots"]["name"]
     assert names["update"].first
-    eventually(lambda: admin.stored_photos(["from-kafka"], "example").height == 1)
+    eventually(lambda: admin.stored_photos(["bob"], "example").height == 1)
     [calls] = blocks("bash")
     assert "Frauenkirche" in run("bash", "-ec", calls)
 
@@ -71,5 +80,7 @@ def test_a_bad_message_on_the_photos_topic_becomes_a_dead_letter(producer, kafka
     options = {"auto_offset_reset": "earliest", "consumer_timeout_ms": 60_000}
     with closing(kafka.KafkaConsumer("byway.dead-letters", **kafka_login, **options)) as consumer:
         letters = (DeadLetter.FromString(record.value) for record in consumer)
-        letter = next(each for each in letters if (each.partition, each.offset) == (sent.partition, sent.offset))
+        letter = next(
+            each for each in letters if (each.partition, each.offset) == (sent.partition, sent.offset)
+        )
     assert (letter.topic, letter.reason) == ("byway.photos", "not a Photo message")

@@ -16,7 +16,9 @@ from tests.deploy.waiting import eventually
 ALERTS = (ROOT / "deploy/prometheus/alerts.yml").read_text()
 RULES = yaml.safe_load(ALERTS)["groups"][0]["rules"]
 PANELS = json.loads((ROOT / "deploy/grafana/byway.json").read_text())["panels"]
-QUERIES = [target["expr"].replace("$__rate_interval", "1m") for panel in PANELS for target in panel["targets"]]
+QUERIES = [
+    target["expr"].replace("$__rate_interval", "1m") for panel in PANELS for target in panel["targets"]
+]
 
 
 @pytest.fixture(scope="module")

@@ -27,7 +27,9 @@ def answers(admin):
     return users.sort("user_id"), admin.spots("Kyoto").sort("spot_id"), admin.sources()
 
 
-def test_a_backup_taken_under_load_catches_up_with_kafka(production, secure_mongo, mongodb, admin, kyoto, tmp_path):
+def test_a_backup_taken_under_load_catches_up_with_kafka(
+    production, secure_mongo, mongodb, admin, kyoto, tmp_path
+):
     backup = [f"--uri={secure_mongo.uri}", "--gzip", f"--archive={tmp_path}/byway.archive"]
     person = kyoto.photos["user_id"][0]
     scores = mongodb.byway["ensemble.scores"]
@@ -65,7 +67,9 @@ def test_a_store_of_a_newer_format_is_refused_untouched(production, mongodb, kaf
     mongodb.newer.meta.insert_one(meta)
     ingest = production.services["ingest"]
     env = {name: value for name, value in ingest.env.items() if not name.endswith("_PORT")}
-    done = subprocess.run(ingest.command, env=env | {"BYWAY_NAMESPACE": "newer"}, capture_output=True, text=True)
+    done = subprocess.run(
+        ingest.command, env=env | {"BYWAY_NAMESPACE": "newer"}, capture_output=True, text=True
+    )
     assert done.returncode and "Upgrade Byway" in done.stderr and "Traceback" not in done.stderr
     assert mongodb.newer.list_collection_names() == ["meta"]
     assert list(mongodb.newer.meta.find()) == [meta]

@@ -62,8 +62,9 @@ spec:
             grpc: {port: 7491}
             periodSeconds: 5
             timeoutSeconds: 5
+          # Sized for a million photos: see "Sizing" in docs/operations.md.
           resources:
-            requests: {cpu: 100m, memory: 512Mi}
+            requests: {cpu: 100m, memory: 576Mi}
             # No CPU limit: a refit is a burst, and throttling it only delays the answers.
             limits: {memory: 2Gi}
           securityContext:

@@ -12,7 +12,7 @@ spec:
     spec:
       containers:
         - name: kafka
-          image: apache/kafka:4.3.0
+          image: apache/kafka:4.3.2
           command: [sh, /servers/kafka.sh]
           readinessProbe:
             tcpSocket: {port: 9092}

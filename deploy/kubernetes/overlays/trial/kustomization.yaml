@@ -17,3 +17,7 @@ configMapGenerator:
 patches:
   - path: server-patch.yaml
     target: {kind: StatefulSet}
+  # Little more than an idle service takes, so that a laptop's cluster has room for all nine pods.
+  - target: {kind: Deployment}
+    patch: |
+      - {op: replace, path: /spec/template/spec/containers/0/resources/requests, value: {cpu: 50m, memory: 192Mi}}

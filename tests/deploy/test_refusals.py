@@ -1,0 +1,35 @@
+"""Settings that would leave a deployment open stop it from starting."""
+
+import pytest
+
+from byway.errors import InvalidInput
+from byway.runtime.access import Access
+from byway.runtime.rpc import Health, Server
+from byway.runtime.settings import Settings
+
+TOKENS = {f"{role}_token": role * 4 for role in ("reader", "writer", "admin")}
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"host": "0.0.0.0"}, "without access control"),
+        ({"host": "::", "admin_token": "a" * 20}, "without access control"),
+        ({"reader_token": "r" * 20}, "Set BYWAY_ADMIN_TOKEN too"),
+        (TOKENS | {"reader_token": TOKENS["admin_token"]}, "must differ"),
+        (TOKENS | {"writer_token": "short"}, "16 characters"),
+        (
+            TOKENS | {"admin_token": TOKENS["admin_token"] + "\n"},
+            "BYWAY_ADMIN_TOKEN has a space, a line break",
+        ),
+    ],
+)
+def test_missing_or_unsound_tokens_are_refused(settings, message):
+    with pytest.raises(InvalidInput, match=message):
+        Access(Settings(**settings))
+
+
+@pytest.mark.parametrize(("given", "missing"), [("tls_key", "TLS_CERT"), ("tls_cert", "TLS_KEY")])
+def test_half_of_the_tls_settings_never_means_plaintext(given, missing, tmp_path):
+    with pytest.raises(InvalidInput, match=f"Set BYWAY_{missing}"):
+        Server(Settings(**{given: tmp_path / "tls.pem"}), 0, {}, Health(lambda: True, lambda: True))
