@@ -1,5 +1,7 @@
 """The worker's model, through the calls that the runtime makes."""
 
+from itertools import pairwise
+
 import numpy as np
 import polars as pl
 import pytest
@@ -79,7 +81,7 @@ def test_any_history_settles_to_the_results_of_a_fresh_import(photos, seed):
     drafts = kept.sample(1500, seed=seed).with_columns(pl.col("lat") + 0.003, tags=pl.lit("draft"))
     run = Run(photos).send(pl.concat([drafts, doomed]))
     cuts = [0, *np.sort(rng.integers(0, kept.height, 5)), kept.height]
-    for start, end in zip(cuts, cuts[1:], strict=False):
+    for start, end in pairwise(cuts):
         run.send(kept[start:end])
         if rng.random() < 0.3:
             run.settle()

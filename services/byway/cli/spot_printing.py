@@ -20,7 +20,7 @@ MAP_FORMATS = ("geojson", "gpx")
 _TABLE_COLUMNS = ("name", "obscurity", "quality", "quadrant", "people", "best_months")
 # Only some questions give these a value.
 _OCCASIONAL = ("matching_people", "matching_photos", "distance_m")
-_TERMS_SHOWN = 8
+_TERMS_SHOWN, _FEW_SPOTS = 8, 5
 
 
 def print_list(spots: "pl.DataFrame", form: SpotFormat, extra_columns: list[str]) -> None:
@@ -52,9 +52,14 @@ def summary(about: "ListSpotsResponse", shown: int, topic: str | None) -> str:
     if about.total:
         years = "–".join(str(year) for year in sorted({evidence.first_year, evidence.last_year}) if year)
         lines.append(
-            f"{shown:,} of {about.total:,} spots, from {evidence.photos:,} photos by {evidence.people:,} people, "
-            f"{evidence.likely_locals:,} of them likely locals{', in ' * bool(years)}{years}."
+            f"{shown:,} of {about.total:,} spots, from {evidence.photos:,} photos by "
+            f"{evidence.people:,} people, {evidence.likely_locals:,} of them likely locals"
+            f"{', in ' * bool(years)}{years}."
         )
+        if topic and about.total < _FEW_SPOTS and about.level:
+            lines.append("Few spots have enough people for this topic. A lower --level pools their photos.")
+    elif about.matched_terms and about.level:
+        lines.append(f"No one spot has enough people for {topic!r}. Try fewer filters, or a lower --level.")
     elif about.suggestions:
         lines.append(f"No spot has enough people for {topic!r} here. Try: {', '.join(about.suggestions)}.")
     else:

@@ -58,6 +58,8 @@ def spots(
             described = client.spot(ensure_city(client, city, no_wait), spot, wait=waiting(no_wait))
         printing.print_spot(described, as_json=form == "json")
         return
+    if hidden and form in MAP_FORMATS:
+        raise InvalidInput("A map file is made to be passed on, so it has no hidden spots. Use --format csv.")
     when, point, box = _month(month), _numbers(near, "--near", "LAT,LON"), _numbers(bbox, "--bbox", "W,S,E,N")
     with connect() as client, working("Finding spots"):
         found, about = client.spot_list(

@@ -107,7 +107,7 @@ class SpotCalls(Connection):
         request = pb.ListAlternativesRequest(
             city=city,
             spot=spot,
-            distance_m=distance_m,
+            distance_m=distance_m or 0,
             limit=min(limit, _PAGE) or _PAGE,
             as_reader=as_reader,
             wait=wait_for(wait),
@@ -131,7 +131,11 @@ class SpotCalls(Connection):
     ) -> pl.DataFrame:
         """The locals-and-visitors layer: `lat`, `lon`, `people`, `obscurity` and `size_m`."""
         request = pb.ListCellsRequest(
-            city=city, bbox=_shape(pb.Bounds, bbox), size_m=size_m, as_reader=as_reader, wait=wait_for(wait)
+            city=city,
+            bbox=_shape(pb.Bounds, bbox),
+            size_m=size_m or 0,
+            as_reader=as_reader,
+            wait=wait_for(wait),
         )
         answer = self.call("SpotService/ListCells", request)
         return frame_of(pb.Cell, answer.cells).with_columns(size_m=answer.size_m)
@@ -176,9 +180,8 @@ class SpotCalls(Connection):
         """Hides or shows a spot for good, or names it. An empty name restores the automatic one."""
         if hidden is not None and name is not None:
             raise InvalidInput("Hide or show a spot in one call, and name it in another.")
-        return self.call(
-            "SpotService/Curate", pb.CurateRequest(city=city, spot=spot, hidden=hidden, name=name)
-        )
+        action: dict[str, Any] = {"hidden": hidden, "name": name}
+        return self.call("SpotService/Curate", pb.CurateRequest(city=city, spot=spot, **action))
 
     def exclude(self, city: str, lat: float, lon: float, radius_m: float) -> str:
         """Keeps a circle out of every spot and cell. A radius of 0 lifts the exclusion at that centre."""
@@ -192,7 +195,7 @@ def _query(
     shapes = {"bbox": _shape(pb.Bounds, filters.get("bbox")), "near": _shape(pb.Point, filters.get("near"))}
     fields: dict[str, Any] = {**filters, **shapes}
     try:
-        return pb.ListSpotsRequest(city=city, topic=topic, offset=offset, wait=wait_for(wait), **fields)
+        return pb.ListSpotsRequest(city=city, topic=topic or "", offset=offset, wait=wait_for(wait), **fields)
     except (TypeError, ValueError) as error:
         raise InvalidInput(f"A filter of this list is unknown, or has a wrong value: {error}") from None
 

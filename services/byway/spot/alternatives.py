@@ -8,7 +8,7 @@ from byway.spot.query import Area
 from byway.spot.vocabulary import Vocabulary
 from byway.spot.words import fold
 
-_MAX_CROWD_SHARE = 0.5
+_MAX_CROWD_SHARE = 1 / 3
 # Nearer than this, a spot is the same sight seen from across the street.
 _MIN_GAP_M = 500.0
 # What a spot with no word in common keeps of its score, and what a word that names no kind of sight weighs.
@@ -35,6 +35,7 @@ def find_alternatives(
             pl.col("people") <= _MAX_CROWD_SHARE * crowded["people"],
             pl.col("obscurity") > crowded["obscurity"],
             pl.col("distance_m") >= max(_MIN_GAP_M, 2 * crowded["radius_m"]),
+            pl.col("quadrant") != "tourist stop",
             ~pl.col("event"),
         )
     )

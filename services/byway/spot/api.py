@@ -30,6 +30,8 @@ from byway.v1.common_pb2 import Wait
 
 _MOST_CELLS = 20_000
 _EVENTS_A_MESSAGE = 1000
+# A watcher rests for a multiple of its last look, so that costly watches leave time for other calls.
+_WATCH_REST, _LONGEST_REST_S = 4, 10.0
 _RESCORING_INPUTS = ("spots", "summary", "cells", "photos", "scores", "published")
 
 
@@ -141,7 +143,7 @@ class Api:
         )
 
     def watch_spots(self, request: pb.WatchSpotsRequest, call: Call) -> Iterator[pb.WatchSpotsResponse]:
-        """Each message is made when the last has been taken, so a slow watcher skips versions and queues nothing."""
+        """A message is made when the last has been taken, so a slow watcher skips versions."""
         query, view = self._open(request.query, call)
 
         def listed(view: View) -> pl.DataFrame:
@@ -157,8 +159,11 @@ class Api:
         held = listed(view)
         yield from _in_messages(messages.events(held, pb.SPOT_CHANGE_SNAPSHOT), view, first=True)
         for newer in self._reader.follow(call, view):
+            began = time.monotonic()
             events, held = messages.events_between(held, listed(newer))
+            rest_s = min(_WATCH_REST * (time.monotonic() - began), _LONGEST_REST_S)
             yield from _in_messages(events, newer, first=False)
+            self._node.stopping.wait(rest_s)
 
     def curate(self, request: pb.CurateRequest, call: Call) -> pb.CurateResponse:
         view = self._reader.city(call, request.city, Wait(token="latest"))

@@ -14,8 +14,10 @@ from byway.spot.photos import Photos
 from byway.spot.survey import DESCRIPTION, Context, Fit, Survey
 from byway.spot.tally import Tally, padded
 
-# A small spot is described again when its people double or a photo leaves. A larger one waits for the settling.
+# A small spot is described again when a photo leaves or, along with others, when its people double.
+# A larger one waits for the settling.
 _STEADY_PEOPLE = 20
+PLACE = ("lat", "lon", "radius_m")
 _DETAILS = (
     "last_active_year",
     "appeal",
@@ -29,10 +31,11 @@ _DETAILS = (
 
 
 class Atlas:
-    """Built from all of a city's photos, it is a pure function of them and the marks. `update` keeps it current."""
+    """When built, it is a pure function of the city's photos and marks. `update` keeps it current."""
 
     def __init__(self, context: Context, photos: Photos, marks: pl.DataFrame) -> None:
         self._context, self.marks = context, marks
+        self.exclusions = curation.of_kind(marks, "exclude")
         self.layout = Layout((context.city.lat, context.city.lon))
         self._visits, self._years = Tally(), Tally()
         # By photo: where and in which year it is counted.
@@ -51,7 +54,7 @@ class Atlas:
         self.update(photos, rows, marks)
 
     def update(self, photos: Photos, rows: Rows, marks: pl.DataFrame) -> None:
-        """Recounts the distinct photo `rows`, and describes the spots that need it. The exclusions must not change."""
+        """Recounts the distinct photo `rows`, and describes the spots that need it. Exclusions are fixed."""
         self._leaf_of = padded(self._leaf_of, len(photos.table), -1)
         self._year_of = padded(self._year_of, len(photos.table))
         self._photos_of = padded(self._photos_of, len(photos.people))
@@ -64,21 +67,16 @@ class Atlas:
         size = len(self.layout.spots)
         before = self._described_people = padded(self._described_people, size)
         people, floors = self._visits.people, self._context.floors
-        grown = (before < _STEADY_PEOPLE) & (people >= 2 * before) | (before < floors.links) & (
-            people >= floors.links
-        )
-        due = grown & (people >= floors.spot)
+        due = (before == 0) & (people >= floors.spot)
         due[left] |= (before[left] > 0) & (people[left] < max(_STEADY_PEOPLE, floors.spot, floors.links))
         if len(counted):
             self._unlink(photos.table["key"][counted])
-        remarked, self.marks = not marks.equals(self.marks), marks
+        remarked, self.marks = marks is not self.marks, marks
         if not (remarked or due.any()):
             return
-        located = curation.locate(marks, self.layout)
-        changed = pl.concat([self.located, located]).unique(keep="none")
-        if len(marked := curation.of_kind(changed, "hide", "show")["spot"].to_numpy()):
-            due[self.layout.lineage(self._leaves_under(marked))] = True
-        self.located = located
+        due |= (before > 0) & (before < _STEADY_PEOPLE) & (people >= 2 * before)
+        if marks.height or self.located.height:
+            due[self._relocate_marks()] = True
         self._describe(photos, due)
 
     def spots(self, authority: obscurity.Floats) -> tuple[pl.DataFrame, list[float]]:
@@ -90,8 +88,8 @@ class Atlas:
         unscored = np.isnan(authority)
         locals_ = self._visits.sum(np.where(unscored, 0, authority))
         scored = people - (self._visits.sum(unscored * 1.0) if unscored @ self._photos_of else 0.0)
-        totals = [np.bincount(table["level"], counts, len(LEVELS)) for counts in (locals_, scored)]
-        baselines = obscurity.baseline_shares(*totals)
+        totals = (np.bincount(table["level"], counts, len(LEVELS)) for counts in (locals_, scored))
+        baselines = obscurity.baseline_shares(*(total.astype(np.float64) for total in totals))
         rows = self._descriptions["spot"].to_numpy()
         level, parent = table["level"][rows], table["parent"][rows]
         hidden = curation.with_thin_parents(
@@ -116,13 +114,10 @@ class Atlas:
         ), baselines.tolist()
 
     def take_details(self) -> pl.DataFrame:
-        """The months, years, terms, links and anchor cell of the spots described since the last call."""
+        """The months, years, terms, links and places of the spots described since the last call."""
         fresh = self._descriptions.filter(self._undelivered[self._descriptions["spot"].to_numpy()])
         self._undelivered[:] = False
-        rows = fresh["spot"].to_numpy()
-        return fresh.select(_DETAILS).with_columns(
-            key=self.layout.spots["key"][rows], anchor=self.layout.spots["anchor"][rows]
-        )
+        return fresh.select(*_DETAILS, *PLACE, key=self.layout.spots["key"][fresh["spot"].to_numpy()])
 
     def cells(self, start: int = 0) -> pl.DataFrame:
         """The cells from row `start` on that are in a spot, with its key at each level. Rows never change."""
@@ -143,10 +138,11 @@ class Atlas:
         new = self.layout.cells.find(cells) < 0
         if new.any():
             unplaced = photos.frame(rows[new], "cell", "local_s", "key")
-            distinct = unplaced["cell"].unique().to_numpy()
-            barred = distinct[curation.excluded(self.marks, *cell_centers(distinct, CELL_M))]
-            self.layout.leave_out(barred)
-            self.layout.extend(unplaced.filter(~pl.col("cell").is_in(pl.Series(barred).implode())))
+            if self.exclusions.height:
+                barred = curation.excluded(self.exclusions, *cell_centers(cells[new], CELL_M))
+                self.layout.leave_out(cells[new][barred])
+                unplaced = unplaced.filter(~barred)
+            self.layout.extend(unplaced)
         self._leaf_of[rows] = self.layout.cells["leaf"][self.layout.cells.find(cells)]
         self._year_of[rows] = photos.table["month"][rows] // 12 + 1970
         return rows[self._leaf_of[rows] >= 0]
@@ -167,12 +163,16 @@ class Atlas:
         ] = True
         self._descriptions = self._descriptions.with_columns(after)
 
+    def _relocate_marks(self) -> Rows:
+        """Returns the spots in and around those that were hidden or shown."""
+        before, self.located = self.located, curation.locate(self.marks, self.layout)
+        changed = pl.concat([before, self.located]).unique(keep="none")
+        marked = curation.of_kind(changed, "hide", "show")["spot"].to_numpy()
+        held = self.layout.lineage(self._leaves())
+        return held[:, np.isin(held, marked).any(axis=0)].ravel()
+
     def _leaves(self) -> Rows:
         return np.flatnonzero(self.layout.spots["level"] == LEAF_LEVEL)
-
-    def _leaves_under(self, spots: Rows) -> Rows:
-        leaves = self._leaves()
-        return leaves[np.isin(self.layout.lineage(leaves), spots).any(axis=0)]
 
     def _visibility(self) -> tuple[curation.Flags, curation.Flags]:
         self._private = padded(self._private, len(self.layout.spots))
@@ -191,7 +191,7 @@ class Atlas:
             people=self._visits.people[rows],
             hidden=self._visibility()[0][rows],
         )
-        names = name_spots(spots, self.marks, self.located, self._context.city)
+        names = name_spots(spots, self.marks, self.located, self._context)
         self._descriptions = described.hstack(names)
 
     def _survey(self, photos: Photos, due: curation.Flags) -> list[pl.DataFrame]:

@@ -10,22 +10,23 @@ from byway.errors import InvalidInput, NotFound, NotReady
 from byway.geo.grid import cell_centers, distance_m, wrap_degrees
 from byway.runtime.reader import View
 from byway.spot import obscurity
-from byway.spot.levels import CELL_M, DEFAULT_LEVEL, LEVEL_DISTANCES_M, level_of, parse_id
+from byway.spot.frames import schema_of
+from byway.spot.levels import CELL_M, DEFAULT_LEVEL, level_of, parse_id
 from byway.spot.privacy import Floors
 from byway.spot.words import fold, fold_all
 
 Row = dict[str, Any]
 EVIDENCE = ("people", "likely_locals", "photos", "first_year", "last_year")
-_SPOTS = pl.Schema(
-    {
-        **dict.fromkeys(("key", "parent"), pl.UInt64),
-        **dict.fromkeys(("level", "people", "photos"), pl.Int64),
-        **dict.fromkeys(("hidden", "event", "named", "subject"), pl.Boolean),
-        **dict.fromkeys(("lat", "lon", "radius_m", "quality", "appreciation", "attention"), pl.Float64),
-        **dict.fromkeys(("local_share", "obscurity", "obscurity_low", "obscurity_high"), pl.Float64),
-        "name": pl.String,
-        "best_months": pl.List(pl.Int64),
-    }
+# A published centre and a cell's middle are each a few metres out.
+_ROUNDING_M = 15
+_SPOTS = schema_of(
+    (pl.UInt64, "key parent"),
+    (pl.Int64, "level people photos"),
+    (pl.Boolean, "hidden event named subject"),
+    (pl.Float64, "lat lon radius_m quality appreciation attention"),
+    (pl.Float64, "local_share obscurity obscurity_low obscurity_high"),
+    (pl.String, "name"),
+    (pl.List(pl.Int64), "best_months"),
 )
 
 
@@ -119,18 +120,16 @@ class Catalog:
         return float(lat[nearest]), float(lon[nearest])
 
     def _heir(self, key: int) -> int:
-        """The key of the spot that now holds the place where the spot `key` began."""
-        anchors = None if key in self.stored["key"] else self.view.table("anchors")
-        cells = None if anchors is None else self.view.table("cells")
-        if anchors is None or cells is None or (anchor := anchors.filter(pl.col("key") == key)).is_empty():
+        """The key of the spot that now holds the occupied cell nearest the old centre of the spot `key`."""
+        former = None if key in self.stored["key"] else self.view.table("former")
+        cells = None if former is None else self.view.table("cells")
+        if former is None or cells is None or (found := former.filter(pl.col("key") == key)).is_empty():
             return key
-        level, cell = level_of(key), anchor["anchor"].item()
-        if (holder := cells.filter(pl.col("key") == cell)).height:
-            return holder[f"level_{level}"].item()
-        # The photo has gone, and no other was taken in its cell.
-        spots = self.stored.filter(pl.col("level") == level)
-        gaps_m = distance_m(spots["lat"].to_numpy(), spots["lon"].to_numpy(), *cell_centers([cell], CELL_M))
-        return spots["key"][int(gaps_m.argmin())] if (gaps_m <= LEVEL_DISTANCES_M[level]).any() else key
+        place, cells = found.row(0, named=True), cells.sort("key")
+        gaps_m = distance_m(*cell_centers(cells["key"].to_numpy(), CELL_M), place["lat"], place["lon"])
+        if gaps_m.min() > place["radius_m"] + _ROUNDING_M:
+            return key
+        return cells[f"level_{level_of(key)}"][int(gaps_m.argmin())]
 
     def _named(self, text: str) -> pl.DataFrame:
         """Spots by that name, else with it in their name, else among their terms; likeliest first."""

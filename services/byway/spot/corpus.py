@@ -21,7 +21,7 @@ _READ = [name for name in COLUMNS if name not in LINK_COLUMNS]
 
 
 class Corpus:
-    """It follows the photo ledger, so after the first call it costs what has changed. Use it through `open_corpus`."""
+    """It follows the photo ledger, so a later call costs what has changed. Use it through `open_corpus`."""
 
     def __init__(self) -> None:
         self.lock = threading.Lock()

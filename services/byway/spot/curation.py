@@ -28,10 +28,10 @@ def of_kind(marks: pl.DataFrame, *kinds: str) -> pl.DataFrame:
     return marks.filter(pl.col("kind").is_in(kinds)).sort("key")
 
 
-def excluded(marks: pl.DataFrame, lat: NDArray[np.float64], lon: NDArray[np.float64]) -> Flags:
-    """Whether each point lies in an excluded area."""
+def excluded(areas: pl.DataFrame, lat: NDArray[np.float64], lon: NDArray[np.float64]) -> Flags:
+    """Whether each point lies in one of the excluded `areas`."""
     inside = np.zeros(len(lat), bool)
-    for area in of_kind(marks, "exclude").iter_rows(named=True):
+    for area in areas.iter_rows(named=True):
         inside |= distance_m(lat, lon, area["lat"], area["lon"]) <= area["radius_m"]
     return inside
 
@@ -47,13 +47,13 @@ def locate(marks: pl.DataFrame, layout: Layout) -> pl.DataFrame:
 def hidden_spots(layout: Layout, located: pl.DataFrame, private: Flags) -> tuple[Flags, Flags]:
     """Which spots are hidden, and which a curator has shown.
 
-    A spot is hidden by a mark, by its `private` words, or with its parent, unless it is shown. Showing a sight
-    shows its parts; showing a district does not show the clinics in it. Of two marks on a spot, hide wins.
+    A spot is hidden by a mark, by its `private` words, or with its parent, unless it is shown. Showing a
+    sight shows its parts; showing a district does not show its clinics. Of two marks on a spot, hide wins.
     """
     level, parent = layout.spots["level"], layout.spots["parent"]
     marked, shown = np.zeros((2, len(level)), bool)
-    marked[of_kind(located, "hide")["spot"].to_numpy()] = True
-    shown[of_kind(located, "show")["spot"].to_numpy()] = True
+    spot, kind = located["spot"].to_numpy(), located["kind"].to_numpy()
+    marked[spot[kind == "hide"]] = shown[spot[kind == "show"]] = True
     shown &= ~marked
     hidden = marked | private & ~shown
     for depth in LEVELS[1:]:

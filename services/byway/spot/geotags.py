@@ -16,7 +16,7 @@ _MAX_SHARE_OF_CELLS = 0.02
 
 
 def picked_cells(photos: Photos, rows: Rows, city: City) -> Keys:
-    """The cells where, over a year or more, several people share the city's very centre or a point in whole minutes.
+    """Cells where several people, over a year or more, share the city's centre or a point in arc minutes.
 
     Sharing a coordinate is not enough, because check-ins do. Where such points are more than a stray few,
     the source rounds all its coordinates, and none is picked.
@@ -25,8 +25,10 @@ def picked_cells(photos: Photos, rows: Rows, city: City) -> Keys:
     lat_off, lon_off = (np.abs(angle - np.round(angle * 60) / 60) for angle in (lat, lon))
     suspect = np.maximum(lat_off, lon_off) <= _TOLERANCE_DEG
     suspect |= distance_m(lat, lon, city.lat, city.lon) <= _CENTER_M
-    piles = photos.frame(rows[suspect], "cell", "person", "month").group_by("cell")
+    by_cell = photos.frame(rows[suspect], "cell", "person", "month").group_by("cell")
     month = pl.col("month")
-    piles = piles.agg(picked=(pl.col("person").n_unique() >= _MIN_PEOPLE) & (month.max() - month.min() >= 12))
+    piles = by_cell.agg(
+        picked=(pl.col("person").n_unique() >= _MIN_PEOPLE) & (month.max() - month.min() >= 12)
+    )
     stray = piles.height <= _MAX_SHARE_OF_CELLS * pl.Series(cell).n_unique()
     return piles.filter(pl.col("picked") & stray)["cell"].to_numpy()

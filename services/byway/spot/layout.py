@@ -28,9 +28,7 @@ class Layout:
     def __init__(self, origin: tuple[float, float]) -> None:
         self.origin = origin
         self.cells = Table({"leaf": np.int64})
-        self.spots = Table(
-            {"level": np.int8, "parent": np.int64, "anchor": np.uint64, "x": np.float64, "y": np.float64}
-        )
+        self.spots = Table({"level": np.int8, "parent": np.int64, "x": np.float64, "y": np.float64})
         self._finders: dict[int, tuple[KDTree, Rows]] = {}
 
     def leave_out(self, cells: Keys) -> None:
@@ -39,7 +37,7 @@ class Layout:
         self.cells["leaf"][rows] = -1
 
     def extend(self, photos: pl.DataFrame) -> None:
-        """Places the new cells of (cell, local_s, key): each joins the nearest spot in reach, or starts one."""
+        """Places the new cells of (cell, local_s, key): each joins a spot in reach, or starts one."""
         firsts = photos.sort("local_s", "key").with_row_index("age").unique("cell", keep="first").sort("cell")
         cells, age = firsts["cell"].to_numpy(), firsts["age"].to_numpy()
         xy = project(*cell_centers(cells, CELL_M), self.origin)
@@ -52,7 +50,7 @@ class Layout:
         from byway.spot.tree import cut_tree
 
         labels = np.zeros((len(LEVELS), len(cells)), np.int32)
-        labels[:, loose] = cut_tree(xy[loose], np.array(LEVEL_DISTANCES_M[::-1]))[::-1]
+        labels[:, loose] = cut_tree(xy[loose], LEVEL_DISTANCES_M[::-1])[::-1]
         # Oldest first, so that the first cell of each group is its anchor.
         loose = loose[np.argsort(age[loose])]
         table, column, below = self.cells, "leaf", rows[loose]
@@ -91,7 +89,6 @@ class Layout:
         parents = self._nearest(level - 1, centers, LEVEL_DISTANCES_M[level - 1]) if level else -1
         made = self.spots.add(spot_keys(level, first_photos, anchors))
         self.spots["level"][made], self.spots["parent"][made] = level, parents
-        self.spots["anchor"][made] = anchors
         self.spots["x"][made], self.spots["y"][made] = centers.T
         self._finders.pop(level, None)
         return made

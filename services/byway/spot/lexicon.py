@@ -1,9 +1,10 @@
-"""What people's words say about a spot: its name, its topics, and whether it is a sight, an errand or private."""
+"""What people's words say about a spot: its name, its topics, and whether it is a sight or private."""
 
 from dataclasses import dataclass
 
 import polars as pl
 
+from byway.spot.frames import collect, collect_all
 from byway.spot.levels import LEVELS
 from byway.spot.photos import Photos
 from byway.spot.vocabulary import Vocabulary
@@ -17,6 +18,8 @@ _MIN_DISTINCTION, _MIN_NAME_SHARE = 0.15, 0.1
 _COMMON_NOUN_WEIGHT, _LONE_WORD_WEIGHT = 0.35, 0.5
 _MIN_KIND_SHARE, _KIND_OUTVOTES = 0.3, 3
 _MOST_TERMS = 12
+# Three letters or one ideograph: the "ji" of Kinkaku-ji says nothing.
+_MIN_TERM_BYTES = 3
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class Usage:
 class Lexicon:
     """The words of some photos, given as (row, key, person, person_key, leaf, worded).
 
-    Its methods take `members`, (leaf, spot, level, muted), and answer by spot. A muted leaf lends no word to a name.
+    Its methods take `members`, (leaf, spot, level, muted), and answer by spot. A muted leaf names nothing.
     """
 
     def __init__(
@@ -51,7 +54,9 @@ class Lexicon:
         self._visits = _roles_by_visit(sample, said)
 
         telling = said.filter(
-            ~pl.col("role").is_in(["filler", "private_alone"]), ~pl.col("term").is_in(city_terms)
+            ~pl.col("role").is_in(["filler", "private_alone"]),
+            ~pl.col("term").is_in(city_terms),
+            pl.col("term").str.len_bytes() >= _MIN_TERM_BYTES,
         )
         # No word of "Dave's apartment" may name anything.
         telling = telling.join(said.filter(_is_private()), on="row", how="anti")
@@ -67,7 +72,7 @@ class Lexicon:
         appeal = self._visits.select(_appeal().mean()).item() or 0.0
         self.usage = usage or Usage(terms.select("term", known="uses"), self._visits.height, appeal)
         known = terms.join(self.usage.terms, on="term", how="left")
-        known = known.join(usual_spellings(shared.lazy(), "code").collect(), on="code")
+        known = known.join(usual_spellings(shared.lazy(), "code").pipe(collect), on="code")
         self._terms = known.with_columns(uses=pl.max_horizontal("uses", "known")).drop("role", "known")
 
     def private_spots(self, members: pl.DataFrame) -> pl.Series:
@@ -78,12 +83,12 @@ class Lexicon:
         return people.group_by("spot").agg(verdict).filter(marked)["spot"]
 
     def appeal(self, members: pl.DataFrame) -> pl.LazyFrame:
-        """(spot, person, appeal): words for sights count for, and for errands against; 0 is the city's mean."""
+        """(spot, person, appeal): sights' words count for, and errands' against; 0 is the city's mean."""
         people = self._visits.lazy().join(members.lazy(), on="leaf").group_by("spot", "person")
         return people.agg(appeal=_appeal().mean() - self.usage.appeal)
 
     def describe(self, members: pl.DataFrame) -> pl.DataFrame:
-        """(spot, own_name, kind, terms, term_people), for the spots that have any. A common noun is a `kind`."""
+        """(spot, own_name, kind, terms, term_people), for spots with any. A common noun is a `kind`."""
         heard = members.lazy().filter(~pl.col("muted"))
         sizes = self._visits.lazy().join(heard, on="leaf").group_by("spot")
         totals = sizes.agg(
@@ -99,7 +104,7 @@ class Lexicon:
             .join(self._terms.lazy(), on="code")
             .join(totals, on="spot")
             .with_columns(distinction=(pl.col("here") / pl.col("uses") - expected) / (1 - expected))
-            .with_columns(notable=pl.col("distinction") >= expected.clip(upper_bound=_MIN_DISTINCTION))
+            .with_columns(notable=pl.col("distinction") >= (2 * expected).clip(upper_bound=_MIN_DISTINCTION))
         )
         concepts = (
             self._concepts.lazy()
@@ -109,13 +114,13 @@ class Lexicon:
             .filter(pl.col("people") >= self._floor)
             .sort("people", "concept", descending=[True, False])
         )
-        kinds = concepts.join(totals, on="spot", maintain_order="left").filter(
+        common = concepts.join(totals, on="spot", maintain_order="left").filter(
             pl.col("role") == "sight", pl.col("people") >= _MIN_KIND_SHARE * pl.col("writers")
         )
-        kinds = kinds.group_by("spot").agg(
+        commonest = common.group_by("spot").agg(
             kind=pl.col("concept").first(), kind_people=pl.col("people").first()
         )
-        top, kinds, names = pl.collect_all([_top_terms(terms, concepts), kinds, _names(terms)])
+        top, kinds, names = collect_all(_top_terms(terms, concepts), commonest, _names(terms))
         names = names.with_columns(text=as_name(names["text"], names["term"], self._said))
         described = top.join(kinds, on="spot", how="full", coalesce=True).join(
             names, on="spot", how="full", coalesce=True
@@ -158,7 +163,7 @@ def _sample(placed: pl.DataFrame) -> pl.DataFrame:
     kept = (since(new_visit, position) < _SAMPLE_PHOTOS) & (
         since(new_leaf, new_visit.cum_sum()) < _SAMPLE_PEOPLE
     )
-    return worded.filter(kept).select("row", "leaf", "person").collect()
+    return worded.filter(kept).select("row", "leaf", "person").pipe(collect)
 
 
 def _roles_by_visit(sample: pl.DataFrame, said: pl.DataFrame) -> pl.DataFrame:
@@ -176,7 +181,7 @@ def _roles_by_visit(sample: pl.DataFrame, said: pl.DataFrame) -> pl.DataFrame:
     by_photo = by_photo.with_columns(pl.col("sight") * ~(pl.col("errand") | pl.col("eatery")))
     photos = sample.lazy().join(by_photo, on="row", how="left").fill_null(strategy="zero")
     visits = photos.group_by("leaf", "person")
-    return visits.agg(pl.col("sight", "errand").mean(), pl.col("private").any()).collect()
+    return visits.agg(pl.col("sight", "errand").mean(), pl.col("private").any()).pipe(collect)
 
 
 def _is_private() -> pl.Expr:

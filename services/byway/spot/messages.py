@@ -10,6 +10,10 @@ from byway.v1.spot_pb2 import Spot, SpotChange, SpotEvent
 
 _FIELDS = [field.name for field in Spot.DESCRIPTOR.fields]
 _CLEAR_RATING, _CLEAR_APPEAL = 0.06, 0.1
+_RATING_SENTENCES = {
+    "appreciation": "Photos from here draw {} interest than their photographers' others.",
+    "attention": "People give it {} time and shots than they give other places.",
+}
 # A score that moves by less is no news to a watcher.
 _NOTICEABLE = 0.005
 
@@ -61,7 +65,7 @@ def events(shown: pl.DataFrame, change: SpotChange.ValueType) -> list[SpotEvent]
 
 
 def _gone(spots: pl.DataFrame) -> list[SpotEvent]:
-    ids = id_texts(spots["key"]).sort() if spots.height else []
+    ids = id_texts(spots["key"]).sort().to_list() if spots.height else []
     return [SpotEvent(change=SpotChange.SPOT_CHANGE_GONE, spot=Spot(spot_id=each)) for each in ids]
 
 
@@ -74,14 +78,14 @@ def _sentences(spot: Row, baseline: float) -> Iterator[str]:
     share = f"about {spot['locals']:,} of them" if spot["locals"] else "hardly any of them"
     yield f"{spot['people']:,} people photographed it, {share} locals."
     usual = f"Locals make {baseline:.0%} of all visits in the city, so"
+    side = "locals" if spot["obscurity"] > 0 else "visitors"
     if spot["obscurity_low"] > 0 or spot["obscurity_high"] < 0:
-        yield f"{usual} it clearly leans to {'locals' if spot['obscurity'] > 0 else 'visitors'}."
+        yield f"{usual} it clearly leans to {side}."
     else:
-        yield f"{usual} it may lean to {'locals' if spot['obscurity'] > 0 else 'visitors'}, but that could be chance."
-    if spot["appreciation"] is not None and abs(spot["appreciation"] - 0.5) >= _CLEAR_RATING:
-        yield f"Photos from here draw {'more' if spot['appreciation'] > 0.5 else 'less'} interest than their photographers' others."
-    if spot["attention"] is not None and abs(spot["attention"] - 0.5) >= _CLEAR_RATING:
-        yield f"People give it {'more' if spot['attention'] > 0.5 else 'less'} time and shots than they give other places."
+        yield f"{usual} it may lean to {side}, but that could be chance."
+    for rating, sentence in _RATING_SENTENCES.items():
+        if spot[rating] is not None and abs(spot[rating] - 0.5) >= _CLEAR_RATING:
+            yield sentence.format("more" if spot[rating] > 0.5 else "less")
     if abs(spot["appeal"] or 0) >= _CLEAR_APPEAL:
         yield f"Their words suggest {'a sight' if spot['appeal'] > 0 else 'an errand rather than a sight'}."
     if spot["event"]:

@@ -9,6 +9,9 @@ from byway.runtime.table import Rows
 from byway.spot.curation import of_kind
 from byway.spot.layout import Points
 from byway.spot.levels import DEFAULT_LEVEL, LEVEL_DISTANCES_M, LEVELS
+from byway.spot.survey import Context
+from byway.spot.vocabulary import Vocabulary
+from byway.spot.words import fold
 
 _COMPASS = np.array(
     ["east", "north-east", "north", "north-west", "west", "south-west", "south", "south-east"]
@@ -22,11 +25,14 @@ _PLACE_FAME = 20
 _FAME_POWER = 0.3
 
 
-def name_spots(spots: pl.DataFrame, marks: pl.DataFrame, located: pl.DataFrame, city: City) -> pl.DataFrame:
+def name_spots(
+    spots: pl.DataFrame, marks: pl.DataFrame, located: pl.DataFrame, context: Context
+) -> pl.DataFrame:
     """(name, named) for (spot, level, lat, lon, people, hidden, own_name, kind), in order.
 
     A spot that is not `named` has only a bearing. No hidden spot is a landmark.
     """
+    city = context.city
     origin = city.lat, city.lon
     xy = project(spots["lat"].to_numpy(), spots["lon"].to_numpy(), origin)
     places = of_kind(marks, "place")
@@ -37,7 +43,7 @@ def name_spots(spots: pl.DataFrame, marks: pl.DataFrame, located: pl.DataFrame, 
     )
     spots = spots.with_columns(name=pl.coalesce("curated", "place", "own_name"))
 
-    is_landmark = (spots["level"] == DEFAULT_LEVEL) & ~spots["hidden"] & spots["name"].is_not_null()
+    is_landmark = _landmarks(spots, context.vocabulary)
     names = pl.concat([spots["name"].filter(is_landmark), places["text"]])
     fame = np.append(spots["people"].filter(is_landmark).to_numpy(), np.full(len(places_xy), _PLACE_FAME))
     bearings = _bearings(xy, np.concatenate([xy[is_landmark.to_numpy()], places_xy]), names, fame, city)
@@ -45,6 +51,16 @@ def name_spots(spots: pl.DataFrame, marks: pl.DataFrame, located: pl.DataFrame, 
     bearing = pl.lit(bearings)
     alone = bearing.str.replace("^near", "Near")
     return spots.select(pl.coalesce("name", kind + ", " + bearing, alone), named=pl.col("name").is_not_null())
+
+
+def _landmarks(spots: pl.DataFrame, vocabulary: Vocabulary) -> pl.Series:
+    """Which are named sights, or blocks named as a sight that none of the sights is, such as a large park."""
+    name, level = pl.col("name"), pl.col("level")
+    blocks = spots.filter(level == DEFAULT_LEVEL - 1).select(name, term=fold(name)).drop_nulls()
+    large = blocks.filter(vocabulary.classify(blocks["term"])["role"] == "sight")["name"].implode()
+    sight = level == DEFAULT_LEVEL
+    block = (level == DEFAULT_LEVEL - 1) & name.is_in(large) & ~name.is_in(name.filter(sight).implode())
+    return spots.select(name.is_not_null() & ~pl.col("hidden") & (sight | block)).to_series()
 
 
 def _listed_places(spots: pl.DataFrame, xy: Points, places_xy: Points) -> pl.Series:
@@ -66,7 +82,7 @@ def _listed_places(spots: pl.DataFrame, xy: Points, places_xy: Points) -> pl.Ser
 
 
 def _bearings(xy: Points, landmarks_xy: Points, names: pl.Series, fame: Rows, city: City) -> pl.Series:
-    """Such as "400 m north-east of Zwinger", from a near and well-known landmark, or else the city's centre."""
+    """Such as "400 m north-east of Zwinger", from a near and well-known landmark or the city's centre."""
     from scipy.spatial import KDTree
 
     # With no landmark in reach, the tree answers with the index past its last point: the centre's.

@@ -37,7 +37,7 @@ def evidence(authority: Floats, photos: int, years: Indices) -> dict[str, int]:
 
 
 def share(locals_: Floats, people: Floats, baseline: Floats | float) -> dict[str, Floats]:
-    """`obscurity`, its 90% interval and `local_share`, from each spot's summed authority and its number of scored people.
+    """`obscurity`, its 90% interval and `local_share`, from each spot's summed authority and scored people.
 
     The locals' share is shrunk towards the baseline and given a Wilson interval. All three are then scaled
     so that no locals is -1, the baseline is 0 and only locals is 1.

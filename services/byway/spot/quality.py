@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from byway.spot.frames import collect
 from byway.spot.photos import DAY_S, REACTIONS
 
 # Beyond three days, coming back is routine and no longer a compliment.
@@ -74,7 +75,7 @@ def rate_photos(photos: pl.DataFrame, norms: Norms | None) -> tuple[pl.DataFrame
         outings.group_by("sight", "person")
         .agg(pl.col("shots", "stay").mean(), returns=pl.len())
         .with_columns(pl.col("returns").clip(1, _MAX_RETURN_DAYS).log())
-        .collect()
+        .pipe(collect)
     )
     norms = norms or Norms(Norm.fit(reactions, REACTIONS), Norm.fit(visits, ("shots", "stay", "returns")))
     attention = visits.select("sight", "person", attention=norms.attention.deviations(visits))
@@ -89,7 +90,7 @@ def shrunk_mean(name: str) -> pl.Expr:
 
 
 def ratings() -> list[pl.Expr]:
-    """`quality`, `appreciation` and `attention` from 0 to 1, from the shrunk means of the last two and `appeal`."""
+    """`quality`, `appreciation` and `attention` (0 to 1), from shrunk means of the last two and `appeal`."""
     parts = pl.col("appreciation"), pl.col("attention")
     total = pl.sum_horizontal(*parts, pl.col("appeal"))
     return [*(_squash(part).name.keep() for part in parts), _squash(total / 1.5).alias("quality")]

@@ -10,6 +10,7 @@ import polars as pl
 from byway.errors import InvalidInput
 from byway.geo.grid import distance_m
 from byway.spot.levels import DEFAULT_LEVEL, LEAF_LEVEL, LEVELS
+from byway.spot.words import words_of
 from byway.v1 import spot_pb2
 
 MOST_ROWS = 5000
@@ -125,7 +126,7 @@ def _choice(field: str, given: str, choices: tuple[str, ...]) -> str:
 
 def _selection(request: spot_pb2.ListSpotsRequest) -> Selection | None:
     topic = request.topic.strip()
-    if len(topic) > _MAX_TOPIC_CHARS or len(re.findall(r"\w+", topic)) > _MAX_TOPIC_WORDS:
+    if len(topic) > _MAX_TOPIC_CHARS or len(words_of(topic)) > _MAX_TOPIC_WORDS:
         raise InvalidInput(
             f"Shorten the topic to {_MAX_TOPIC_WORDS} words and {_MAX_TOPIC_CHARS} characters."
         )

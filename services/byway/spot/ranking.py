@@ -124,7 +124,7 @@ def authority_of(catalog: Catalog, corpus: Corpus, method: str) -> Floats:
 def _select(
     corpus: Corpus, usable: Flags, selection: Selection, vocabulary: Vocabulary, floor: int
 ) -> tuple[Rows, pl.DataFrame]:
-    """The photos that pass. A topic's terms are counted over all dates, so a period cannot single out a word."""
+    """The photos that pass. Terms are counted over all dates, so a period cannot single out a word."""
     rows, terms = np.flatnonzero(usable), pl.DataFrame()
     if selection.topic:
         search = TopicSearch(corpus.photos, corpus.index(), usable, vocabulary, floor, selection.exact)

@@ -44,7 +44,7 @@ def trend(dates: pl.LazyFrame, floor: int) -> pl.LazyFrame:
 
 
 def last_active_year(floor: int) -> pl.Expr:
-    """Over a spot's people with their `last_month`: the latest year in or after which `floor` of them came."""
+    """Over a spot's people with their `last_month`: the latest year in or after which `floor` came."""
     return pl.when(pl.len() >= floor).then(pl.col("last_month").top_k(floor).min() // 12 + 1970).otherwise(0)
 
 

@@ -9,6 +9,7 @@ from byway.geo.cities import City
 from byway.geo.grid import project, unproject
 from byway.runtime.table import Rows
 from byway.spot import quality, seasons
+from byway.spot.frames import collect, collect_all, schema_of
 from byway.spot.lexicon import Lexicon, Usage
 from byway.spot.photos import DAY_S, REACTIONS, Photos
 from byway.spot.privacy import Floors
@@ -20,22 +21,14 @@ _MIN_RADIUS_M = 10
 # For people spread evenly over a disc, its radius is this many times their root-mean-square distance.
 _RADIUS_PER_RMS = 2**0.5
 LINK_FIELDS = ("title", "url", "thumbnail_url", "license")
-DESCRIPTION = pl.Schema(
-    {
-        "spot": pl.Int64,
-        **dict.fromkeys(
-            ("lat", "lon", "radius_m", "quality", "appreciation", "attention", "appeal"), pl.Float64
-        ),
-        "event": pl.Boolean,
-        "last_active_year": pl.Int64,
-        "own_name": pl.String,
-        "kind": pl.String,
-        "terms": pl.List(pl.String),
-        **dict.fromkeys(
-            ("term_people", "best_months", "month_people", "years", "year_people"), pl.List(pl.Int64)
-        ),
-        "links": pl.List(pl.Struct({"key": pl.UInt64, **dict.fromkeys(LINK_FIELDS, pl.String)})),
-    }
+DESCRIPTION = schema_of(
+    (pl.Int64, "spot last_active_year"),
+    (pl.Float64, "lat lon radius_m quality appreciation attention appeal"),
+    (pl.Boolean, "event"),
+    (pl.String, "own_name kind"),
+    (pl.List(pl.String), "terms"),
+    (pl.List(pl.Int64), "term_people best_months month_people years year_people"),
+    (pl.List(pl.Struct({"key": pl.UInt64, **dict.fromkeys(LINK_FIELDS, pl.String)})), "links"),
 )
 
 
@@ -83,7 +76,8 @@ class Survey:
         self._dates = placed.select("leaf", "person", "month").unique()
         merit = pl.col("appreciation").fill_null(0).round(9)
         linked = placed.lazy().filter("linked").select("leaf", "person", "row", "key", merit=merit)
-        self._links = _best_first(linked).unique(["leaf", "person"], keep="first").collect()
+        # A spot's best photos are among the best of its finest spots.
+        self._links = _best_by("leaf", linked)
 
         city_terms = set(fold_all([context.city.name, *context.city.name.split()]))
         self.lexicon = Lexicon(
@@ -96,7 +90,7 @@ class Survey:
         """A row of DESCRIPTION for each spot of `members`, (leaf, spot, level, muted)."""
         floor = self._context.floors.figure
         dates = self._dates.join(members, on="leaf")
-        figures, trend = pl.collect_all([self._figures(members), seasons.trend(dates.lazy(), floor)])
+        figures, trend = collect_all(self._figures(members), seasons.trend(dates.lazy(), floor))
         spots = figures.sort("spot")
         position = np.searchsorted(spots["spot"].to_numpy(), dates["spot"].to_numpy())
         months = seasons.month_people(
@@ -139,9 +133,7 @@ class Survey:
     def _best_photos(self, members: pl.DataFrame, spots: pl.DataFrame) -> pl.DataFrame:
         busy = spots.filter(pl.col("people") >= self._context.floors.links)
         heard = members.filter(~pl.col("muted")).join(busy, on="spot", how="semi")
-        ranked = _best_first(self._links.lazy().join(heard.lazy(), on="leaf"))
-        each = ranked.unique(["spot", "person"], keep="first", maintain_order=True)
-        best = each.group_by("spot").head(_MOST_PHOTOS).collect()
+        best = _best_by("spot", self._links.lazy().join(heard.lazy(), on="leaf"))
         text = self._photos.text(best["row"].to_numpy(), *LINK_FIELDS).drop("row").fill_null("")
         return (
             best.select("spot", links=best.select("key").hstack(text).to_struct())
@@ -150,5 +142,9 @@ class Survey:
         )
 
 
-def _best_first(links: pl.LazyFrame) -> pl.LazyFrame:
-    return links.sort("merit", "key", descending=[True, False])
+def _best_by(place: str, links: pl.LazyFrame) -> pl.DataFrame:
+    """Each place's best photos in order, one a person."""
+    own_best = links.filter(pl.col("merit") == pl.col("merit").max().over(place, "person"))
+    ranked = own_best.sort("merit", "key", descending=[True, False])
+    each = ranked.unique([place, "person"], keep="first", maintain_order=True)
+    return collect(each.group_by(place).head(_MOST_PHOTOS))

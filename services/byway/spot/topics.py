@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from byway.geo.grid import distance_m
 from byway.runtime.table import Rows
+from byway.spot.frames import collect
 from byway.spot.photos import Photos
 from byway.spot.tally import distinct_pairs
 from byway.spot.vocabulary import Vocabulary
@@ -44,7 +45,7 @@ class TopicSearch:
     def run(self, topic: str) -> Match:
         """Commas separate alternatives. Several words match as one term, or each on its own in one photo."""
         found = np.zeros(len(self._usable), bool)
-        for phrase in topic.split(","):
+        for phrase in filter(words_of, topic.split(",")):
             found |= self._with_word(phrase)
             if len(words := words_of(phrase)) > 1 and (words := self._telling(words)):
                 found |= np.logical_and.reduce([self._with_word(word) for word in words])
@@ -85,7 +86,7 @@ class TopicSearch:
         index, person = self._index, self._photos.table["person"]
         least_share = max(_RELATED_SHARE, _RELATED_LIFT * found.sum() / self._usable.sum())
         least_people = max(self._floor, _RELATED_REACH * np.count_nonzero(np.bincount(person[found])))
-        # A first cut by a sample of the photos, loose enough for one prolific user, spares reading most terms.
+        # A first cut by a sample, loose enough for one prolific user, spares reading most terms.
         rows = np.flatnonzero(found)
         stride = len(rows) // _SAMPLE_PHOTOS + 1
         sample = rows[self._photos.table["key"][rows] % np.uint64(stride) == 0]
@@ -98,7 +99,7 @@ class TopicSearch:
         )
         votes = uses.group_by("code", "person").agg(share=pl.col("found").mean()).group_by("code")
         terms = votes.agg(pl.col("share").mean().round(9), people=(pl.col("share") > 0).sum())
-        related = terms.filter(pl.col("share") >= least_share, pl.col("people") >= least_people).collect()
+        related = terms.filter(pl.col("share") >= least_share, pl.col("people") >= least_people).pipe(collect)
         related = related.hstack(self._vocabulary.classify(index.terms[related["code"]]))
         # The vocabulary already says what its own words mean.
         ranked = related.filter(~pl.col("generic")).sort("people", "term", descending=[True, False])
@@ -117,8 +118,10 @@ class TopicSearch:
             return (table["person"][rows].astype(np.int64) << 40) + table["local_s"][rows]
 
         shots = pl.DataFrame({"moment": moments(untagged), "shot": untagged}).sort("moment")
-        # The keys decide among a person's photos of the same second, so that the order of arrival does not.
-        tagged = pl.DataFrame({"moment": moments(matching), "key": table["key"][matching], "beside": matching})
+        # The keys decide among a person's photos of the same second, not the order of arrival.
+        tagged = pl.DataFrame(
+            {"moment": moments(matching), "key": table["key"][matching], "beside": matching}
+        )
         tagged = tagged.sort("key").unique("moment", keep="first").sort("moment")
         pairs = shots.join_asof(tagged, on="moment", strategy="nearest", tolerance=_NEIGHBOUR_S)
         shot, beside = pairs.drop_nulls().select("shot", "beside").to_numpy().T
@@ -135,10 +138,12 @@ class TopicSearch:
         terms = terms.head(_MOST_TERMS)
         uses = pl.LazyFrame({"code": code, "row": row, "key": table["key"][row]})
         samples = uses.join(terms.lazy(), on="code", how="semi").group_by("code")
-        rows = samples.agg(pl.col("row").bottom_k_by("key", _SPELLING_PHOTOS)).collect()["row"]
-        rows = rows.explode().drop_nulls().unique().to_numpy()
+        drawn = samples.agg(pl.col("row").bottom_k_by("key", _SPELLING_PHOTOS)).pipe(collect)["row"]
+        rows = drawn.explode().drop_nulls().unique().to_numpy()
         said = split_terms(self._photos.text(rows, "title", "tags"))
         said = said.with_columns(person=table["person"][said["row"].to_numpy()])
-        spelt = terms.join(usual_spellings(said.lazy(), "term").collect(), on="term", maintain_order="left")
+        spelt = terms.join(
+            usual_spellings(said.lazy(), "term").pipe(collect), on="term", maintain_order="left"
+        )
         origins = pl.Series([self._origins[code] for code in spelt["code"]], dtype=pl.String)
         return spelt.select("text", "people", origin=origins)

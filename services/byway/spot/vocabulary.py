@@ -47,7 +47,7 @@ class Vocabulary:
         return {name: group for name, group in self._concepts.items() if group & terms}
 
     def classify(self, terms: pl.Series) -> pl.DataFrame:
-        """(term, role, concept, generic) for distinct terms. The role and concept of an unknown term are empty.
+        """(term, role, concept, generic) for distinct terms. An unknown term's role and concept are empty.
 
         A joined word has the role of its head; `generic` marks the vocabulary's own words, as against
         proper names such as Frauenkirche.

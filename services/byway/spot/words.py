@@ -7,6 +7,7 @@ from enum import IntEnum
 import polars as pl
 
 from byway.runtime.records import TAG_SEPARATOR
+from byway.spot.frames import collect
 
 
 class Kind(IntEnum):
@@ -46,14 +47,14 @@ def split_terms(captions: pl.DataFrame) -> pl.DataFrame:
     broken = pl.col("title").str.replace_all(_PHRASE_BREAK, "\n").str.split("\n")
     titles = captions.lazy().select("row", text=broken, kind=Kind.PHRASE.value)
     phrases = (
-        pl.concat([tags, titles]).explode("text").filter(text != "").rename({"text": "phrase"}).collect()
+        pl.concat([tags, titles]).explode("text").filter(text != "").rename({"text": "phrase"}).pipe(collect)
     )
 
     distinct = phrases.lazy().select(pl.col("phrase").unique())
     distinct = distinct.filter(~pl.col("phrase").str.contains(_MACHINE_TAG))
     whole = distinct.with_columns(text=pl.col("phrase").str.strip_chars(), part=False)
     words = distinct.with_columns(text=pl.col("phrase").str.extract_all(_WORD), part=True)
-    pieces = pl.concat([whole, words.filter(text.list.len() > 1).explode("text")]).collect()
+    pieces = pl.concat([whole, words.filter(text.list.len() > 1).explode("text")]).pipe(collect)
 
     term = pl.col("term")
     terms = pieces.lazy().select(text.unique()).filter(text.str.len_chars() <= _MAX_TERM_CHARS)
@@ -61,7 +62,7 @@ def split_terms(captions: pl.DataFrame) -> pl.DataFrame:
     terms = terms.filter(term.str.len_bytes() > 1, ~term.str.contains(_NUMBER_OR_FILE_NAME))
     kind = pl.when("part").then(Kind.WORD.value).otherwise("kind").cast(pl.Int8)
     found = phrases.lazy().join(pieces.lazy().join(terms, on="text"), on="phrase")
-    return found.select("row", "term", "text", kind=kind).collect()
+    return found.select("row", "term", "text", kind=kind).pipe(collect)
 
 
 def words_of(text: str) -> list[str]:
@@ -106,7 +107,7 @@ def as_name(texts: pl.Series, terms: pl.Series, said: pl.DataFrame) -> pl.Series
     spaced = pl.coalesce(text.str.head(cut) + " " + text.str.slice(cut), text).str.replace(
         "strase$", "straße"
     )
-    named = names.join(agreed.collect(), on="term", how="left", maintain_order="left")
+    named = names.join(agreed.pipe(collect), on="term", how="left", maintain_order="left")
     return named.select(pl.when(bare).then(spaced.str.to_titlecase()).otherwise(text)).to_series()
 
 

@@ -12,7 +12,7 @@ from byway.runtime.results import Output, Results
 from byway.runtime.settling import MAIN
 from byway.runtime.table import Rows, Table
 from byway.spot import obscurity
-from byway.spot.atlas import Atlas
+from byway.spot.atlas import PLACE, Atlas
 from byway.spot.curation import MARKS, of_kind
 from byway.spot.levels import id_texts
 from byway.spot.photos import COLUMNS, Photos
@@ -69,10 +69,10 @@ class SpotModel(CityModel):
         results.write("summary", pl.DataFrame([summary]).with_columns(key=pl.lit(0, pl.UInt64)))
 
         details = atlas.take_details()
-        results.update("details", details.drop("anchor"))
+        results.update("details", details.drop(PLACE))
         results.retain("details", spots["key"].to_numpy())
-        # Never removed, so that an id that was once given out resolves after any redrawing.
-        results.update("anchors", details.select("key", "anchor"))
+        # Never removed, so that an old id resolves. It holds published centres, and no photo's own place.
+        results.update("former", details.select("key", *PLACE))
         results.write(
             "curated",
             atlas.located.select("key", spot=atlas.layout.spots["key"][atlas.located["spot"].to_numpy()]),
@@ -85,8 +85,9 @@ class SpotModel(CityModel):
 
     def _current_atlas(self) -> Atlas:
         # An excluded area must not wait for the next settling.
-        if self._atlas is None or not of_kind(self._atlas.marks, "exclude").equals(
-            of_kind(self._marks, "exclude")
+        if self._atlas is None or (
+            self._atlas.marks is not self._marks
+            and not self._atlas.exclusions.equals(of_kind(self._marks, "exclude"))
         ):
             return self._adopt(Atlas(self._context, self._photos, self._marks), [])
         rows = np.unique(np.concatenate([np.zeros(0, np.int64), *self._uncounted]))
@@ -122,7 +123,7 @@ WORKER = CityWorkerSpec(
     },
     outputs={
         "spots": Output(documents=_documents),
-        **dict.fromkeys(("summary", "details", "anchors", "curated", "cells"), Output()),
+        **dict.fromkeys(("summary", "details", "former", "curated", "cells"), Output()),
     },
     lanes={MAIN: ("photos", "marks")},
     stored_only=("published",),

@@ -148,7 +148,7 @@ class Spot(_message.Message):
     DISTANCE_M_FIELD_NUMBER: _builtins.int
     HIDDEN_FIELD_NUMBER: _builtins.int
     spot_id: _builtins.str
-    """Opaque. After the spots are redrawn, an old id resolves to the spot that holds its first photo's place."""
+    """Opaque. After the spots are redrawn, an old id resolves to the spot that holds its old centre."""
     name: _builtins.str
     """From a curator, the list of places, the photos' words, or else the bearing from a named spot."""
     lat: _builtins.float
@@ -676,7 +676,7 @@ class ListAlternativesRequest(_message.Message):
     spot: _builtins.str
     """A current or old id, or a name such as "Zwinger"."""
     distance_m: _builtins.float
-    """How far to look; 5,000 by default."""
+    """How far to look; 10,000 by default."""
     limit: _builtins.int
     """10 by default, at most 5,000."""
     as_reader: _builtins.bool
