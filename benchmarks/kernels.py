@@ -1,14 +1,12 @@
-"""Byway's four numerical kernels beside their peers, on simulated data: `python -m benchmarks.kernels`.
+"""Byway's four numerical kernels beside their peers.
 
 Both sides get their input ready in memory, in their own form, and run on one thread. Byway's compilation is
-left out. The exit status is 1 if any answers differ.
+left out.
 """
 
-import argparse
-import sys
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from pathlib import Path
 
 import fastcluster
 import igraph
@@ -24,7 +22,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import BayesianGaussianMixture
 from threadpoolctl import threadpool_limits
 
-from benchmarks.measure import Row, table, timed
+from benchmarks.measure import Row, Scale, timed
 from byway.geo.grid import project
 from byway.graph import social
 from byway.location.groups import ALPHA, BETA, Counts, sample_groups
@@ -43,19 +41,8 @@ _DISTANCES_M = (60, 150, 400, 1000, 2500)
 _CITY_RADIUS_M = 20_000
 
 
-@dataclass(frozen=True)
-class Scale:
-    photos: int
-    people: int
-    friendships: int
-
-
-FULL = Scale(photos=100_000, people=837_633, friendships=3_082_408)
-QUICK = Scale(photos=10_000, people=40_000, friendships=150_000)
-
-
-def rows(seed: int, scale: Scale = FULL) -> Iterator[Row]:
-    """The measurements, each as it is made. The peers take some minutes at full scale."""
+def rows(_: Path, scale: Scale, seed: int) -> Iterator[Row]:
+    scale = scale._replace(photos=min(scale.photos, 100_000))
     # Spare photos make up for those taken in other cities or at one and the same point.
     simulation = simulate(2 * scale.photos, scale.people, scale.friendships, seed)
     photos = simulation.photos.sample(fraction=1, shuffle=True, seed=seed)
@@ -204,17 +191,3 @@ def _cut(merges: Floats, distance_m: float) -> list[int]:
     for point, parent in enumerate(labels):
         labels[point] = labels[parent]
     return labels
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=0, help="seed of the simulated data")
-    parser.add_argument("--quick", action="store_true", help="small sizes, to which the targets do not apply")
-    options = parser.parse_args()
-    measured = list(rows(options.seed, QUICK if options.quick else FULL))
-    print(table(replace(row, target=None) if options.quick else row for row in measured))
-    sys.exit(not all(row.agrees for row in measured))
-
-
-if __name__ == "__main__":
-    main()

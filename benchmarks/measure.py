@@ -3,12 +3,22 @@
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 Answer = TypeVar("Answer")
 
 _ENOUGH_S = 3.0
 _MAX_RUNS = 5
+
+
+class Scale(NamedTuple):
+    photos: int
+    people: int
+    friendships: int
+
+
+PAPER = Scale(photos=929_403, people=837_633, friendships=3_082_408)
+QUICK = Scale(photos=30_000, people=40_000, friendships=150_000)
 
 
 @dataclass(frozen=True)
@@ -23,9 +33,37 @@ class Row:
     agrees: bool
     evidence: str
 
-    @property
-    def ratio(self) -> float:
-        return self.peer_s / self.byway_s
+    def cells(self) -> list[str]:
+        ratio = self.peer_s / self.byway_s
+        target = f"{self.target:g}×, {'met' if ratio >= self.target else 'missed'}" if self.target else ""
+        answers = f"{'agree' if self.agrees else 'DIFFER'}: {self.evidence}"
+        return [
+            self.work,
+            f"{self.byway_s:.3g} s",
+            self.peer,
+            f"{self.peer_s:.3g} s",
+            f"{ratio:.1f}×",
+            target,
+            answers,
+        ]
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A measurement with no peer, and the most that it should be."""
+
+    work: str
+    value: float
+    unit: str
+    limit: float | None = None
+
+    def cells(self) -> list[str]:
+        limit = (
+            f"{self.limit:g} {self.unit}, {'met' if self.value <= self.limit else 'missed'}"
+            if self.limit
+            else ""
+        )
+        return [self.work, f"{self.value:.3g} {self.unit}", limit]
 
 
 def timed(job: Callable[[], Answer]) -> tuple[float, Answer]:
@@ -42,22 +80,10 @@ def markdown(header: list[str], lines: Iterable[list[str]]) -> str:
     return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, ["---"] * len(header), *lines))
 
 
-def table(rows: Iterable[Row]) -> str:
+def row_table(rows: Iterable[Row]) -> str:
     header = ["Work", "Byway", "Peer", "Peer's time", "Ratio", "Target", "Answers"]
-    return markdown(header, map(_cells, rows))
+    return markdown(header, (row.cells() for row in rows))
 
 
-def _cells(row: Row) -> list[str]:
-    target = (
-        "" if row.target is None else f"{row.target:g}×, {'met' if row.ratio >= row.target else 'missed'}"
-    )
-    answers = f"{'agree' if row.agrees else 'DIFFER'}: {row.evidence}"
-    return [
-        row.work,
-        f"{row.byway_s:.3g} s",
-        row.peer,
-        f"{row.peer_s:.3g} s",
-        f"{row.ratio:.1f}×",
-        target,
-        answers,
-    ]
+def figure_table(figures: Iterable[Figure]) -> str:
+    return markdown(["Work", "Measured", "Limit"], (figure.cells() for figure in figures))

@@ -10,11 +10,13 @@ from byway import Client
 from byway.errors import InvalidInput, NotFound
 from byway.runtime.frames import decode
 from byway.runtime.keys import person_keys
+from byway.runtime.settings import SERVICES
 from byway.runtime.sqlite import Database
 from tests.system.deployments import on_servers, real_settings
 from tests.system.histories import photo, plain_import, play
 
 PERSON, WORD = "quentin-zyxwv", "qwertzuiop"
+EVERY_WORKER = {f"{name}.segments" for name in (*SERVICES, "graph_edges")}
 KEY = int(person_keys("default", pl.Series([PERSON]))[0])
 
 
@@ -72,9 +74,10 @@ def test_a_forgotten_person_is_in_no_collection_and_no_replay_or_import_restores
         database = server[settings.namespace]
         with on_servers(settings) as client:
             assert play(steps, client).user("Kyoto", PERSON, all_methods=True).user.photos == 18
+            client.wait(settled=True)
             while "ensemble.scores" not in traces(in_mongodb(database)):
                 time.sleep(0.1)
-            assert len(traces(in_mongodb(database))) == 8
+            assert traces(in_mongodb(database)) == {*EVERY_WORKER, "ensemble.scores"}
             client.wait(client.forget(PERSON), settled=True)
             assert traces(in_mongodb(database)) == set()
         # Every worker reads its whole topic again.
@@ -93,7 +96,7 @@ def test_a_forgotten_person_is_in_no_embedded_file(byway):
     with Client() as client:
         play(steps, client).users("Kyoto", all_methods=True)
         client.wait(settled=True)
-    assert len(traces(in_sqlite(byway.data_dir))) == 7
+    assert traces(in_sqlite(byway.data_dir)) == EVERY_WORKER
     for _ in ("at first", "and after another import"):
         assert byway("forget", PERSON).code == 0
         assert traces(in_sqlite(byway.data_dir)) == set()

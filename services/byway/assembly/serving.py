@@ -139,3 +139,7 @@ def _log_as_json(service: str) -> None:
     logging.getLogger("byway").setLevel(logging.INFO)
     # The client reports every reconnection. Byway says once what is out of reach.
     logging.getLogger("kafka").setLevel(logging.CRITICAL)
+    # It raises a mere timeout for a wrong password or certificate, and names the cause only here.
+    connecting = logging.getLogger("kafka.net.manager")
+    connecting.setLevel(logging.WARNING)
+    connecting.addFilter(lambda record: any(word in record.getMessage() for word in ("Authentic", "SSL")))

@@ -1,0 +1,248 @@
+"""Seven processes on Apache Kafka and MongoDB, all on this machine: streams, freshness, reads and idling."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+import numpy as np
+import polars as pl
+import psutil
+from pymongo import MongoClient, ReplaceOne
+
+from benchmarks.measure import Figure, Row, Scale
+from byway import Client
+from byway.geo.cities import circle
+from byway.runtime.frontier import covers, from_token
+from byway.sources.simulator import Simulation, simulate
+from byway.v1.common_pb2 import Wait
+from deploy.local.cluster import Cluster
+from deploy.local.servers import Kafka, Mongo
+
+_RATE, _BATCH, _ARRIVAL_S = 1_000, 100, 60
+_STREAM_BATCH = 10_000
+_TOPICS = (
+    "maples",
+    "temple",
+    "cherry blossom",
+    "river",
+    "garden",
+    "shrine",
+    "bridge",
+    "night",
+    "moss",
+    "snow",
+)
+
+
+@contextmanager
+def _deployed(scratch: Path, **env: str) -> Iterator[tuple[Cluster, Mongo, Client]]:
+    with (
+        Kafka(scratch / "kafka") as kafka,
+        Mongo(scratch / "mongo") as mongo,
+        Cluster(kafka.address, mongo.uri, scratch, env) as cluster,
+        Client(cluster.address) as client,
+    ):
+        client.add_city("Kyoto")
+        yield cluster, mongo, client
+
+
+def _load(client: Client, simulation: Simulation, photos: pl.DataFrame) -> None:
+    client.send("users", simulation.users)
+    client.send("friendships", simulation.friendships)
+    client.send("photos", photos)
+    _rest(client)
+
+
+def _rest(client: Client) -> None:
+    """Waits for the slow fits too, and for the readable documents to be written."""
+    client.wait(settled=True)
+    client.users("Kyoto", limit=1, all_methods=True)
+    while psutil.cpu_percent(1) > 15:
+        pass
+
+
+def _seconds(job: Callable[..., object], *arguments: object) -> float:
+    began = time.perf_counter()
+    job(*arguments)
+    return time.perf_counter() - began
+
+
+def stream(scratch: Path, scale: Scale, seed: int) -> Iterator[Row]:
+    simulation = simulate(scale.photos, scale.people, scale.friendships, seed)
+    first, rest = simulation.photos.head(scale.photos // 20), simulation.photos.slice(scale.photos // 20)
+    with _deployed(scratch) as (_, mongo, client), MongoClient(mongo.uri) as server:
+        _load(client, simulation, first)
+        byway_s = _seconds(list, client.stream_photos(rest.iter_slices(_STREAM_BATCH))) + _seconds(
+            client.wait
+        )
+        _rest(client)
+        peer_s = 0.0
+        for batch in rest.iter_slices(_STREAM_BATCH):
+            writes = [ReplaceOne({"_id": row["photo_id"]}, row, upsert=True) for row in batch.to_dicts()]
+            peer_s += _seconds(server.peer.photos.bulk_write, writes, False)
+        stored, upserted = (
+            client.sources()["photos"].sum() - first.height,
+            server.peer.photos.count_documents({}),
+        )
+    work = (
+        f"Sustained stream to applied results: {rest.height:,} photos, {rest.height / byway_s:,.0f} a second"
+    )
+    yield Row(
+        work, byway_s, "pymongo upserts", peer_s, 2, stored == upserted, f"{stored:,} and {upserted:,} stored"
+    )
+
+
+def standing_city(scratch: Path, scale: Scale, seed: int) -> Iterator[Row | Figure]:
+    spare = _RATE * _ARRIVAL_S + 100
+    simulation = simulate(scale.photos + spare, scale.people, scale.friendships, seed)
+    later = simulation.photos.tail(spare)
+    # A busy city is refitted every 20 s, not every 300, so that refits run during the measurement.
+    with _deployed(scratch, BYWAY_SETTLE_MAX_AGE_S="20") as (cluster, _, client):
+        _load(client, simulation, simulation.photos.head(scale.photos))
+        yield from _reads(cluster, client)
+        yield Figure("Idle: the seven processes' share of one core", _idle_percent(cluster), "%")
+        yield _one_photo(client, later.head(100))
+        yield from _freshness(client, later.slice(100))
+        for name, [replica] in cluster.processes.items():
+            yield Figure(
+                f"Memory of {name} at the end", psutil.Process(replica.pid).memory_info().rss / 1e9, "GB"
+            )
+
+
+def _reads(cluster: Cluster, client: Client) -> Iterator[Figure]:
+    def slowest(ask: Callable[[int], object], count: int = 300) -> float:
+        ask(count)
+        return 1000 * np.percentile([_seconds(ask, number) for number in range(count)], 99)
+
+    people = client.users("Kyoto")["user_id"].sample(301, seed=0)
+    spots = client.spots("Kyoto")["spot_id"].sample(301, with_replacement=True, seed=0)
+    topics = [*_TOPICS, *client.topics("Kyoto", limit=100)["text"]]
+    topics = list(dict.fromkeys(topics))
+    yield Figure(
+        "Read, p99: spots",
+        slowest(lambda n: client.spots("Kyoto", limit=20, offset=n, wait="none")),
+        "ms",
+        20,
+    )
+    yield Figure(
+        "Read, p99: one person", slowest(lambda n: client.user("Kyoto", people[n], wait="none")), "ms", 20
+    )
+    new_topic = slowest(lambda n: client.spots("Kyoto", topics[n], limit=20, wait="none"), len(topics) - 1)
+    yield Figure("Read, p99: a topic not asked before", new_topic, "ms", 200)
+    yield Figure(
+        "Read, p99: one spot in full", slowest(lambda n: client.spot("Kyoto", spots[n], wait="none")), "ms"
+    )
+    yield Figure(
+        "Read, p99: alternatives",
+        slowest(lambda n: client.alternatives("Kyoto", spots[n], wait="none")),
+        "ms",
+    )
+    with httpx.Client(base_url=cluster.http, trust_env=False) as http:
+        over_http = slowest(
+            lambda n: http.get(
+                "/api/cities/kyoto/spots", params={"limit": 20, "offset": n}
+            ).raise_for_status()
+        )
+    yield Figure("Read, p99: spots over HTTP", over_http, "ms")
+
+
+def _idle_percent(cluster: Cluster) -> float:
+    processes = [psutil.Process(replica.pid) for [replica] in cluster.processes.values()]
+    for process in processes:
+        process.cpu_percent()
+    time.sleep(10)
+    return sum(process.cpu_percent() for process in processes)
+
+
+def _one_photo(client: Client, photos: pl.DataFrame) -> Row:
+    [kyoto] = client.cities()
+    photos = photos.filter(kyoto.contains(photos["lat"].to_numpy(), photos["lon"].to_numpy())).head(21)
+    applied_s = np.median(
+        [
+            _seconds(lambda p=photo: client.wait(client.send("photos", p).token))
+            for photo in photos.iter_slices(1)
+        ]
+    )
+    applied = client.users("Kyoto", wait="none")
+    _rest(client)
+    whole_s = _seconds(
+        lambda: (
+            client.rebuild(),
+            client.users("Kyoto", limit=1, all_methods=True),
+            client.wait(settled=True),
+        )
+    )
+    both = applied.join(client.users("Kyoto"), on="user_id")
+    gap = (both["authority"] - both["authority_right"]).abs().max()
+    _rest(client)
+    return Row(
+        "One new photo applied (median)",
+        applied_s,
+        "`byway rebuild`",
+        whole_s,
+        50,
+        gap < 0.01,
+        f"authority within {gap:.4f}",
+    )
+
+
+def _freshness(client: Client, photos: pl.DataFrame) -> Iterator[Figure]:
+    """Batches leave on a fixed schedule.
+
+    A reader notes when each one shows in the spots, which follow authority.
+    """
+    pending: deque[tuple[float, str]] = deque()
+
+    def send(batch: pl.DataFrame) -> None:
+        token = client.send("photos", batch).token
+        pending.append((time.perf_counter(), token))
+
+    def arrive() -> None:
+        began = time.perf_counter()
+        with ThreadPoolExecutor(16) as senders:
+            for number, batch in enumerate(photos.iter_slices(_BATCH)):
+                time.sleep(max(0, began + number * _BATCH / _RATE - time.perf_counter()))
+                senders.submit(send, batch)
+
+    delays = []
+    with ThreadPoolExecutor(1) as clock:
+        arriving = clock.submit(arrive)
+        while pending or not arriving.done():
+            if not pending:
+                time.sleep(0.005)
+                continue
+            shown = client.spot_list("Kyoto", limit=20, wait=Wait(token=pending[0][1])).about.freshness.token
+            while pending and covers(from_token(shown), from_token(pending[0][1])):
+                delays.append(time.perf_counter() - pending.popleft()[0])
+    assert len(delays) == photos.height // _BATCH, "A batch was not acknowledged."
+    yield Figure(f"Freshness at {_RATE:,} photos a second: median", np.median(delays), "s")
+    yield Figure(f"Freshness at {_RATE:,} photos a second: p99", np.percentile(delays, 99), "s", 1)
+
+
+def many_cities(scratch: Path, scale: Scale, seed: int) -> Iterator[Figure]:
+    """The same photos into Kyoto, alone and among 199 more cities that have no photos or seeds."""
+    simulation = simulate(scale.photos // 10, scale.people, scale.friendships, seed)
+    for count in (1, 200):
+        with _deployed(scratch / str(count)) as (cluster, _, client):
+            for number in range(count - 1):
+                client.add_city(circle(f"Town {number}", -60, number - 100, 10))
+            client.wait(settled=True)
+            began = time.perf_counter()
+            for kind in ("users", "friendships", "photos"):
+                client.send(kind, getattr(simulation, kind))
+            client.wait(settled=True)
+            yield Figure(
+                f"{count} tracked: the graph and {simulation.photos.height:,} photos settled",
+                time.perf_counter() - began,
+                "s",
+            )
+            _rest(client)
+            memory = sum(
+                psutil.Process(replica.pid).memory_info().rss for [replica] in cluster.processes.values()
+            )
+            yield Figure(f"{count} tracked: memory of the seven processes", memory / 1e9, "GB")
+            yield Figure(f"{count} tracked: idle share of one core", _idle_percent(cluster), "%")
