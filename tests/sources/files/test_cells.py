@@ -15,6 +15,10 @@ SPELLINGS = {
         "19/06/18 3:41 PM",
         "19 Jun 2018 15:41:00 JST",
         "Tuesday, June 19th, 2018 at 3:41 p.m.",
+        "19.06.2018 15.41",
+        "19.06.2018 15:41 Uhr",
+        "2018-06-19_15-41-00",
+        "2018-06-19 15:41:00 Asia/Tokyo",
         "20180619T154100",
         "20180619154100",
         "2018年6月19日 15時41分",
@@ -66,9 +70,44 @@ def test_dates_that_a_spreadsheet_half_converted_are_refused(write):
     assert "swapped day and month" in refusal(path)
 
 
-def test_a_date_column_and_a_time_column_are_joined(write):
-    split = table().with_columns(date=TAKEN.dt.date(), time=TAKEN.dt.to_string("%H:%M")).drop("taken_at")
-    assert read(write(split)).rows() == EXPECTED
+DAY, TIME = TAKEN.dt.date(), TAKEN.dt.to_string("%H:%M")
+PARTS = {part: getattr(TAKEN.dt, part)() for part in ("year", "month", "day", "hour", "minute")}
+
+
+@pytest.mark.parametrize(
+    "pieces",
+    [
+        {"date": DAY, "time": TIME},
+        {"time_taken": TIME, "date_taken": DAY},
+        PARTS,
+        {f"date_taken_{part}": PARTS[part] for part in PARTS} | {"date_upload_year": 2020},
+    ],
+    ids=lambda pieces: next(iter(pieces)),
+)
+def test_a_date_in_several_columns_is_joined(write, pieces):
+    assert read(write(table().with_columns(**pieces).drop("taken_at"))).rows() == EXPECTED
+
+
+@pytest.mark.parametrize("spelling", ["%F 00:00:00", "%FT00:00:00.000Z"])
+def test_a_column_of_midnights_holds_days(write, spelling):
+    result = read(write(table().with_columns(TAKEN.dt.to_string(spelling))))
+    assert set(result.column("clock")) == {Clock.DATE}
+
+
+@pytest.mark.parametrize(
+    ("column", "shape"),
+    [
+        ("WKT", "POINT ({1} {0})"),
+        ("coordinates", "({0}, {1})"),
+        ("lonlat", "{1},{0}"),
+        ("location", "{0} {1}"),
+    ],
+)
+def test_a_point_in_one_cell_is_split(write, column, shape):
+    points = pl.Series(column, [shape.format(*point) for point in table().select("lat", "lon").rows()])
+    result = read(write(table().drop("lat", "lon").with_columns(points)))
+    assert result.rows() == EXPECTED
+    assert f"lat=lat ({column})" in result.summary
 
 
 def test_a_column_named_utc_holds_instants(write):
@@ -96,8 +135,8 @@ def test_counts_read_with_any_grouping():
 
 
 def test_ids_lose_only_what_a_number_format_added():
-    texts = ["007", "12.0", "1,234,567", " a.0 ", "1.50", "NULL", None]
-    assert values.ids(pl.Series(texts)).to_list() == ["007", "12", "1234567", "a.0", "1.50", None, None]
+    texts = ["007", '="08"', "12.0", "1,234,567", " a.0 ", "1.50", "NULL", None]
+    assert values.ids(pl.Series(texts)).to_list() == ["007", "08", "12", "1234567", "a.0", "1.50", None, None]
 
 
 @pytest.mark.parametrize(
@@ -131,6 +170,6 @@ def test_a_spoilt_cell_sets_its_row_aside_with_the_cause(write, field, cell, rea
 
 
 def test_an_unreadable_count_is_reported_and_keeps_its_photo(write):
-    result = read(write(table().with_columns(views=pl.Series(["lots"] + ["3"] * 87))))
-    assert result.column("views") == [None] + [3] * 87
-    assert "views is unreadable in 1 row" in result.summary
+    result = read(write(table().with_columns(views=pl.Series(["lots", "-1"] + ["3"] * 86))))
+    assert result.column("views") == [None, None] + [3] * 86
+    assert "views is unreadable in 2 rows" in result.summary

@@ -9,23 +9,38 @@ import pytest
 from tests.sources.files.reading import CLEAN, INPUTS, table
 
 
-def test_an_import_tracks_the_city_and_a_second_form_of_the_file_changes_nothing(byway, tmp_path):
-    first = byway("import", INPUTS / "same" / "six-bad-rows.csv", "--set-aside", tmp_path / "aside.csv")
+def answers(byway):
+    people = csv.DictReader(byway("users", "Kyoto", "--format", "csv", "--limit", 0).out.splitlines())
+    spots = json.loads(byway("spots", "Kyoto", "--format", "json", "--limit", 0).out)
+    return (
+        [(row["user_id"], int(row["photos"]), int(row["days"])) for row in people],
+        sorted((spot["lat"], spot["lon"], spot["people"], spot["photos"]) for spot in spots),
+    )
+
+
+def test_every_form_of_the_table_gives_the_same_people_and_spots(byway, monkeypatch, tmp_path):
+    first = byway("import", CLEAN)
     assert (first.code, first.out) == (0, "")
-    assert "88 photos, 6 set aside" in first.err
     assert "Cities: Kyoto 100% (new)" in first.err
-    assert pl.read_csv(tmp_path / "aside.csv")["photo_id"].to_list() == [1, 2, 3, 4, 5, 6]
+    people, spots = answers(byway)
+    assert sorted(people[:6]) == [(f"100{number}@N0{number}", 8, 8) for number in range(6)]
+    assert [person[1:] for person in people[6:]] == [(4, 2)] * 10
+    assert spots
 
-    people = byway("users", "Kyoto", "--format", "csv", "--limit", 0).out
-    rows = list(csv.DictReader(people.splitlines()))
-    assert {row["user_id"] for row in rows[:6]} == {f"100{number}@N0{number}" for number in range(6)}
-    assert [(row["photos"], row["days"]) for row in rows] == [("8", "8")] * 6 + [("4", "2")] * 10
-    spots = byway("spots", "Kyoto", "--format", "json").out
-    assert json.loads(spots)
+    assert "Cities: Kyoto 100%\n" in byway("import", CLEAN).err
+    assert answers(byway) == (people, spots)
 
-    assert "Cities: Kyoto 100%\n" in byway("import", INPUTS / "same" / "wrapped-epoch.json").err
-    assert byway("users", "Kyoto", "--format", "csv", "--limit", 0).out == people
-    assert byway("spots", "Kyoto", "--format", "json").out == spots
+    for path in sorted(set((INPUTS / "same").iterdir()) - {CLEAN}):
+        monkeypatch.setenv("BYWAY_DATA_DIR", str(tmp_path / path.stem))
+        assert byway("import", path).code == 0
+        assert answers(byway) == (people, spots), path.name
+
+
+def test_the_rows_set_aside_are_written_on_request(byway, tmp_path):
+    aside = tmp_path / "aside.csv"
+    outcome = byway("import", INPUTS / "same" / "six-bad-rows.csv", "--set-aside", aside, "--dry-run")
+    assert "88 photos, 6 set aside" in outcome.err
+    assert pl.read_csv(aside)["photo_id"].to_list() == [1, 2, 3, 4, 5, 6]
 
 
 @pytest.mark.parametrize("path", sorted((INPUTS / "refused").iterdir()), ids=lambda path: path.name)

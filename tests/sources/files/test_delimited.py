@@ -18,6 +18,7 @@ FORMS = {
     "old Mac line ends": CLEAN_TEXT.replace("\n", "\r"),
     "no final line end": CLEAN_TEXT.rstrip(),
     "a title above the header": "Photos of Kyoto, 2018\n\nExported by,someone\n" + CLEAN_TEXT,
+    "a title in brackets": "[Export] Kyoto\n" + CLEAN_TEXT,
     "a separator line": "sep=,\n" + CLEAN_TEXT,
     "a commented header": "# " + CLEAN_TEXT,
     "blank rows": HEADER + "\n  \n,,,,,\n".join(LINES) + "\n\n",
@@ -30,6 +31,7 @@ FORMS = {
     "names as words": "Photo ID,User ID,Date Taken,Latitude (°N),Longitude (°E),Tags\n" + BODY,
     "an index column": table().with_row_index("").write_csv(),
     "two files joined": HEADER + "".join(LINES[:40]) + HEADER + "".join(LINES[40:]),
+    "two files with marks joined": f"\ufeff{HEADER}{LINES[0]}\ufeff{HEADER}" + "".join(LINES[1:]),
     "decomposed accents": CLEAN_TEXT.replace("é", "e\u0301"),
     "NUL padding": CLEAN_TEXT.replace("temple", "temple\0\0"),
 }
@@ -52,6 +54,16 @@ def test_a_table_without_a_header_is_read_by_column_number(write):
     path = write(BODY)
     assert "numbered 1 to 6" in refusal(path)
     assert read(path, columns=["photo_id=1", "user_id=2", "taken_at=3", "lat=4", "lon=5"]).rows() == EXPECTED
+
+
+def test_joined_files_whose_columns_differ_are_refused(write):
+    second = table().tail(8).select("user_id", "photo_id", "taken_at", "lat", "lon", "tags")
+    assert "line 82 is a second header" in refusal(write(table().head(80).write_csv() + second.write_csv()))
+
+
+def test_a_last_row_that_stops_within_its_longitude_is_set_aside(write):
+    result = read(write(CLEAN_TEXT[: CLEAN_TEXT.rindex(",135") + 3]))
+    assert (result.rows(), result.rejected) == (EXPECTED[:-1], {"last row cut short": [89]})
 
 
 def test_a_row_with_surplus_cells_costs_only_itself(write):

@@ -13,7 +13,7 @@ import shapely
 import xlsxwriter
 
 from byway.runtime.records import Clock
-from byway.sources.files import json_stream
+from byway.sources.files import json_rows, json_stream
 from tests.sources.files.reading import CLEAN, EXPECTED, EXPECTED_TAGS, ROWS, read, refusal, table
 
 LINES = [json.dumps(row) for row in ROWS]
@@ -26,7 +26,14 @@ def feature(row):
     return {"type": "Feature", "id": int(row["photo_id"]), "geometry": point, "properties": properties}
 
 
+def document(row):
+    point = {"type": "Point", "coordinates": [row["lon"], row["lat"]]}
+    wrapped = {"photo_id": {"$numberLong": row["photo_id"]}, "taken_at": {"$date": row["taken_at"]}}
+    return wrapped | {"user_id": row["user_id"], "tags": row["tags"], "location": point}
+
+
 JSON_FORMS = {
+    "MongoDB documents": "\n".join(json.dumps(document(row)) for row in ROWS),
     "a list": json.dumps(ROWS),
     "indented": json.dumps({"meta": {"count": 88}, "result": {"items": ROWS}}, indent=2),
     "a list with a record on each line": "[\n" + ",\n".join(LINES) + "\n]",
@@ -62,6 +69,27 @@ def test_a_poor_json_record_is_set_aside_and_not_lost(write):
     assert read(write([{"photo_id": 1}, *ROWS], "photos.json")).rejected == {"no user": [1]}
 
 
+def test_json_with_an_object_for_each_column_is_refused_with_the_fix(write):
+    by_column = {cells.name: dict(enumerate(cells)) for cells in table()}
+    assert 'orient="records"' in refusal(write(by_column, "photos.json"))
+
+
+def test_json_with_unknown_keys_is_never_read_in_part(write, monkeypatch):
+    monkeypatch.setattr(json_rows, "BATCH_ROWS", 10)
+    pairs = [{"ego": number, "alter": number + 1} for number in range(30)]
+    for content in (dict(enumerate(pairs)), pairs):
+        path = write(content, "pairs.json")
+        assert "--column FIELD=NAME" in refusal(path, kind="friendships")
+        assert (
+            len(read(path, kind="friendships", columns=["user_id=ego", "friend_id=alter"]).rows("user_id"))
+            == 30
+        )
+
+
+def test_half_an_emoji_costs_only_itself(write):
+    assert read(write([ROWS[0] | {"title": "Maples \ud83c"}], "a.json")).column("title") == ["Maples ?"]
+
+
 def test_deep_nesting_is_refused(write):
     assert "nested over 16 levels" in refusal(write("[" * 100_000, "photos.json"))
 
@@ -95,6 +123,20 @@ def test_a_workbook_gives_the_table_below_a_title_and_passes_over_other_sheets(t
     result = read(tmp_path / "book.xlsx")
     assert (result.rows(), result.rejected) == (EXPECTED[:84], {"no user": [88, 89, 90, 91]})
     assert "sheet Notes" in result.summary.splitlines()[-1]
+
+
+def test_a_workbook_joins_its_dates_and_times(tmp_path):
+    taken = pl.col("taken_at").dt
+    TYPED.with_columns(date=taken.date(), time=taken.time()).drop("taken_at").write_excel(tmp_path / "a.xlsx")
+    assert read(tmp_path / "a.xlsx").rows() == EXPECTED
+
+
+def test_long_ids_in_a_workbook_are_read_only_if_they_were_kept_as_text(tmp_path):
+    long_ids = TYPED.with_columns(pl.col("user_id").rank("dense").cast(pl.Int64) + 10**18)
+    long_ids.write_excel(tmp_path / "numbers.xlsx")
+    long_ids.cast({"user_id": pl.String}).write_excel(tmp_path / "text.xlsx")
+    assert "user_id rounded by a spreadsheet" in refusal(tmp_path / "numbers.xlsx")
+    assert len(set(read(tmp_path / "text.xlsx").column("user_id"))) == 16
 
 
 @pytest.mark.parametrize("compress", [gzip.compress, bz2.compress, lzma.compress])

@@ -49,6 +49,17 @@ def test_other_people_in_the_same_city_are_unrelated(kyoto):
     assert unrelated(others.with_columns(photo_id=pl.lit(None, pl.String)), kyoto)
 
 
+def test_two_cities_cut_from_one_real_file_are_related(real_data):
+    world = read(real_data / "world" / "photos.csv.gz").by_kind["photos"]
+    austin, san_francisco = (
+        world.filter(
+            pl.col("lat").is_between(lat - 0.3, lat + 0.3), pl.col("lon").is_between(lon - 0.3, lon + 0.3)
+        )
+        for lat, lon in ((30.27, -97.74), (37.77, -122.42))
+    )
+    assert unrelated(austin, san_francisco) is None
+
+
 def test_parts_of_a_real_file_are_related_and_two_real_files_numbered_apart_are_not(real_data):
     new_york, world = (
         numbered(read(real_data / name / "photos.csv.gz").by_kind["photos"]) for name in ("new-york", "world")

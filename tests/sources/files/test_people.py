@@ -5,6 +5,7 @@ import itertools
 import networkx as nx
 import pytest
 
+from byway.sources.files import delimited
 from tests.sources.files.reading import CLEAN, read, refusal
 
 EDGES = [("1", "2"), ("2", "3"), ("3", "1")]
@@ -21,6 +22,8 @@ def friendships(path, **options):
         "Target,Source\n2,1\n3,2\n1,3\n",
         "ego;alter\n1;2\n2;3\n3;1\n",
         "1,2\n2,3\n3,1\n",
+        ",0,1\n0,1,2\n1,2,3\n2,3,1\n",
+        '"","V1","V2"\n"1",1,2\n"2",2,3\n"3",3,1\n',
         "1 2\n2   3\n 3 1 \n",
         "# Directed graph\n# Nodes: 3 Edges: 3\n# FromNodeId\tToNodeId\n1\t2\n2\t3\n3\t1\n",
         "% sym unweighted\n1 2 1 1199145600\n2 3 1 1199145601\n3 1 1 1199145602\n",
@@ -60,6 +63,7 @@ def every_pair(header, yes, no):
         every_pair("user_id,friend_id,is_friend\n", "TRUE", "FALSE"),
         every_pair("user1,user2,knows\n", "1", "0"),
         every_pair("a,b,friend\n", "yes", "no"),
+        every_pair("a,b,knows\n", "1", ""),
         every_pair("", "1.0", "0.0"),
     ],
 )
@@ -75,6 +79,32 @@ def test_a_mostly_true_column_of_unknown_meaning_needs_a_choice(write):
     assert len(friendships(path, columns=["is_friend="])) == 20
 
 
+@pytest.mark.parametrize(("yes", "no"), [("pal", "stranger"), ("1", "-1")])
+def test_a_table_of_every_pair_with_two_other_values_is_refused(write, yes, no):
+    assert "'tie' takes two values" in refusal(
+        write(every_pair("from,to,tie\n", yes, no)), kind="friendships"
+    )
+
+
+def test_pairs_that_are_labelled_false_are_never_friends_however_late_they_come(write, monkeypatch):
+    monkeypatch.setattr(delimited, "CHUNK_CHARS", 200)
+    path = write("from,to,label\n" + "".join(f"{row},{row + 1},{int(row < 60)}\n" for row in range(120)))
+    assert "--column is_friend=label" in refusal(path, kind="friendships")
+    assert len(friendships(path, columns=["is_friend=label"])) == 60
+
+
+@pytest.mark.parametrize(
+    ("text", "fix"),
+    [
+        ("1 2 3 4\n2 1 3\n3 1 2\n4 1\n5 6 7\n", ".adjlist"),
+        ("".join(f"{row},{row * 7},{row * 9}\n" for row in range(1, 9)), "user_id=2 --column friend_id=3"),
+    ],
+    ids=["an adjacency list", "numbered rows"],
+)
+def test_bare_rows_that_may_not_start_with_a_pair_are_refused(write, text, fix):
+    assert fix in refusal(write(text), kind="friendships")
+
+
 def test_a_true_or_false_column_is_never_taken_for_the_friend(write):
     path = write(every_pair("user_id,other,friend\n", "true", "false"))
     assert "no column for the friend" in refusal(path, kind="friendships")
@@ -86,9 +116,14 @@ def test_a_flag_in_a_sparse_table_does_not_undo_friendships(write):
     assert len(friendships(write("user_id,friend_id,family\n" + rows))) == 30
 
 
-def test_a_list_of_friends_in_one_cell_is_refused(write):
-    path = write([{"user_id": "1", "friend": ["2", "3"]}])
-    assert "a list in place of one friend_id" in refusal(path, kind="friendships")
+@pytest.mark.parametrize("content", [[{"user_id": "1", "friend": ["2", "3"]}], 'user,friend\n1,"2, 3"\n'])
+def test_a_list_of_friends_in_one_cell_is_refused(write, content):
+    assert "a list in place of one friend_id" in refusal(write(content), kind="friendships")
+
+
+def test_a_home_in_several_columns_is_joined(write):
+    path = write("user_id,country,city\n1,Canada,London\n2,Japan,\n3,,\n")
+    assert read(path, kind="users").column("location") == ["London, Canada", "Japan", None]
 
 
 def test_profiles_labels_and_places_are_read_by_their_usual_names(write):

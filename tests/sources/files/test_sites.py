@@ -56,10 +56,11 @@ def test_a_search_reply_gives_every_field(write):
 
 def test_private_photos_and_unknown_days_are_not_taken(write):
     changes = [{}, {}, {"ispublic": 0}, {"datetakenunknown": "1"}, {"datetakengranularity": 4}]
+    changes += [{"geo_is_public": 0}]
     replies = [REPLY | change | {"id": str(number)} for number, change in enumerate(changes)]
     result = read(write(replies))
     assert result.column("photo_id") == flickr_photos(replies)["photo_id"].to_list() == ["0", "1"]
-    assert (result.rejected, result.left_out) == ({"day taken not known": [4, 5]}, {"not public": 1})
+    assert (result.rejected, result.left_out) == ({"day taken not known": [4, 5]}, {"not public": 2})
 
 
 def test_a_file_of_only_private_photos_is_refused(write):
@@ -104,6 +105,18 @@ def test_an_account_export_gives_its_public_geotagged_photos(write, tmp_path):
     assert result.rows() == [(id_, "7@N01", seconds("2018-05-01T10:00:00"), 40.73, -73.99) for id_ in "01"]
     assert set(result.rows("title", "tags", "favorites")) == {("Arch", "washington square", 2)}
     assert (result.left_out, list(result.rejected)) == ({"not public": 1}, ["no coordinates"])
+
+
+def test_exif_hemispheres_give_the_signs(write):
+    result = read(
+        write(
+            "Author,DateTimeOriginal,GPSLatitude,GPSLatitudeRef,GPSLongitude,GPSLongitudeRef\n"
+            "aki,2018:05:01 10:00:00,34.6,South,-58.4,West\n"
+            "aki,2018:06:01 10:00:00,40.73,N,73.99,W\n"
+            "aki,2018:07:01 10:00:00,35.01,,135.76,E\n"
+        )
+    )
+    assert result.rows("lat", "lon") == [(-34.6, -58.4), (40.73, -73.99), (35.01, 135.76)]
 
 
 def test_yfcc_tags_are_split_before_they_are_decoded(write):

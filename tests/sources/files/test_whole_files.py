@@ -63,6 +63,21 @@ def test_an_id_that_different_photos_share_is_refused(write):
     assert "88 rows read: 88 photos\n" in read(path, columns=["photo_id="]).summary
 
 
+@pytest.mark.parametrize(
+    ("change", "remark"),
+    [
+        (pl.col("photo_id").replace("9000002", "9000001"), "1 of the repeats give a photo's id to another"),
+        (pl.col("photo_id").alias("user_id"), "No person has two photos"),
+        (pl.col("lat", "lon").cast(float).round(2), "rounded to 2 decimals"),
+        ((pl.col("photo_id") < "9000004").alias("deleted"), "3 marked as deleted"),
+    ],
+    ids=["replaced", "one each", "rounded", "deleted"],
+)
+def test_the_summary_points_out_what_is_valid_but_doubtful(write, change, remark):
+    assert remark in read(write(table().with_columns(change))).summary
+    assert remark not in read(CLEAN).summary
+
+
 def test_accuracy_in_metres_is_not_taken_for_flickrs_scale(write):
     path = write(table().with_columns(accuracy=pl.Series([5, 30, 65, 2000] * 22)))
     assert "--column accuracy_m=accuracy" in refusal(path)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import polars as pl
 
 from byway.errors import InvalidInput
-from byway.sources.files import names, values
+from byway.sources.files import names
 from byway.sources.files.table import column_names
 
 _MEANINGS = {
@@ -17,8 +17,6 @@ _MEANINGS = {
     "lon": "the longitude",
 }
 _LISTED_COLUMNS = 30
-# Every pair of four people. Fewer rows may simply be a few people who are all friends.
-_FEWEST_PAIRS = 6
 
 
 class OtherTable(InvalidInput):
@@ -65,24 +63,25 @@ def chosen(field: str, columns: Sequence[str], choices: Mapping[str, str]) -> st
 def choose(kind: str, table: str, batch: pl.DataFrame, choices: Mapping[str, str]) -> dict[str, str]:
     """Maps fields to the columns of a table's first batch. Raises unless every required field has one."""
     columns = column_names(batch)
-    if kind == "friendships":
-        mapping = _ends(table, batch, choices)
-    else:
-        mapping = extend(kind, table, batch, choices, {})
-    missing = [field for field in names.REQUIRED[kind] if field not in mapping]
-    if missing:
-        raise _lacking(kind, table, missing, columns, choices)
-    if kind == "friendships" and "is_friend" not in choices:
-        mapping |= _friend_flag(table, batch, mapping)
+    times = [column for column in columns if kind == "photos" and _is_time_of_day(batch[column])]
+    mapping = extend(kind, table, batch.drop(times), choices, {})
+    require(kind, table, mapping, columns, choices)
     homes_from_city = kind == "users" and names.rank("labels", "city", mapping["location"]) is not None
     if homes_from_city and "location" not in choices and required_found("labels", columns, {}) == 3:
         raise InvalidInput(
             f"{table} says who is familiar with a city, not where people live. Import it with --labels, or "
             f"add {option('location', mapping['location'])} if that column is their home."
         )
-    if kind == "photos" and "time_of_day" not in choices:
-        mapping |= _time_of_day(batch, mapping)
-    return mapping
+    if times and "time_of_day" not in choices and not _has_times(batch[mapping["taken_at"]]):
+        mapping["time_of_day"] = _only(table, "time_of_day", times, batch)
+    return extend(kind, table, batch, choices, mapping)
+
+
+def require(
+    kind: str, table: str, mapping: Mapping[str, str], columns: list[str], choices: Mapping[str, str]
+) -> None:
+    if missing := [field for field in names.REQUIRED[kind] if field not in mapping]:
+        raise _lacking(kind, table, missing, columns, choices)
 
 
 def extend(
@@ -137,53 +136,11 @@ def _lacking(
     )
 
 
-def _ends(table: str, batch: pl.DataFrame, choices: Mapping[str, str]) -> dict[str, str]:
-    """Maps a friendship table, whose two ends often have no names, or names of their author's own."""
-    columns = column_names(batch)
-    # A column named "friend" may hold true or false rather than a person.
-    people = [name for name in columns if name in columns[:2] or not _is_flag(batch[name])]
-    mapping = extend("friendships", table, batch.select(people), choices, {})
-    weighted_edge_list = columns[:1] == ["1"] and 2 <= len(columns) <= 4
-    if not {"user_id", "friend_id"} & set(mapping) and (len(people) == 2 or weighted_edge_list):
-        mapping |= {"user_id": columns[0], "friend_id": columns[1]}
-    # Only now may the remaining fields take the true-or-false columns.
-    return extend("friendships", table, batch, choices, mapping) if "friend_id" in mapping else mapping
+def _is_time_of_day(cells: pl.Series) -> bool:
+    named = names.simplify(cells.name) in names.TIMES_OF_DAY
+    return named and bool(cells.str.contains(r"^\s*[0-9]{1,2}:[0-9]{2}").any())
 
 
-def _friend_flag(table: str, batch: pl.DataFrame, mapping: Mapping[str, str]) -> dict[str, str]:
-    """Finds the column that says whether a listed pair are friends at all."""
-    spare = [column for column in column_names(batch) if column not in mapping.values()]
-    for column in spare:
-        if names.simplify(column) in names.FRIEND_FLAGS and values.booleans(batch[column]).count():
-            return {"is_friend": column}
-    flags = [column for column in spare if _is_flag(batch[column])]
-    if not flags or batch.height < _FEWEST_PAIRS:
-        return {}
-    people, friends = (batch[mapping[field]].n_unique() for field in names.REQUIRED["friendships"])
-    if people < 3 or batch.height < 0.45 * people * (friends - 1):
-        return {}
-    # Among all pairs, friends are the few. A column that is mostly true may say the opposite.
-    if len(flags) == 1 and 0 < values.booleans(batch[flags[0]]).sum() <= batch.height / 2:
-        return {"is_friend": flags[0]}
-    raise InvalidInput(
-        f"{table} lists nearly every pair of people, and {flags[0]!r} is true or false. If it says who "
-        f"are friends, add {option('is_friend', flags[0])}; if every row is a friendship, "
-        "add --column is_friend=."
-    )
-
-
-def _is_flag(cells: pl.Series) -> bool:
-    if not values.booleans(cells.drop_nulls().head(100)).count():
-        return False
-    truths = values.booleans(cells)
-    return not truths.all() and truths.count() >= 0.95 * values.present(cells).count()
-
-
-def _time_of_day(batch: pl.DataFrame, mapping: Mapping[str, str]) -> dict[str, str]:
-    """Finds the time that goes with a column of bare dates."""
-    for column in column_names(batch):
-        if column not in mapping.values() and names.simplify(column) in ("time", "timeofday"):
-            timed = batch[column].str.contains(r"^\s*\d{1,2}:\d\d").any()
-            if timed and not batch[mapping["taken_at"]].str.contains(r"\d:\d\d|^\d{9}").any():
-                return {"time_of_day": column}
-    return {}
+def _has_times(dates: pl.Series) -> bool:
+    """A spreadsheet gives a bare date as its midnight."""
+    return bool(dates.str.strip_suffix("00:00:00").str.contains(r"[0-9]:[0-9]{2}|^[0-9]{9}").any())

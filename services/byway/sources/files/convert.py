@@ -1,5 +1,6 @@
 """Turns a table's batches of text into checked records."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -9,13 +10,16 @@ import polars as pl
 
 from byway.errors import InvalidInput
 from byway.runtime.records import SCHEMAS, Clock, conform
-from byway.runtime.validation import MAX_ACCURACY, check, tidy
-from byway.sources.files import columns, dates, names, set_aside, sites, values
+from byway.runtime.validation import DAY_S, MAX_ACCURACY, check, tidy
+from byway.sources.files import columns, composed, dates, friendships, names, set_aside, sites, values
+from byway.sources.files.header import repeated_headers
 from byway.sources.files.objects import batches_of, flatten
 from byway.sources.files.table import FAULT, POSITION, Options, Table, column_names
 
 _IDS = ("user_id", "photo_id", "friend_id")
 _HEMISPHERES = {"lat": "NS", "lon": "EW"}
+# This many photos, all at the stroke of midnight, have no time of day.
+_FEWEST_MIDNIGHTS = 5
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,7 @@ class Converted:
 
     @property
     def good(self) -> pl.DataFrame:
-        return self.records.filter(self.reasons.is_null())
+        return self.records.filter(self.reasons.is_null()) if self.reasons.count() else self.records
 
 
 class Converter:
@@ -49,10 +53,12 @@ class Converter:
     def __iter__(self) -> Iterator[Converted]:
         for batch in self.table.batches():
             if batch.height:
-                yield self._convert(set_aside.unescape(batch))
+                yield self._convert(composed.extended(self.kind, set_aside.unescape(batch)))
 
     def _convert(self, batch: pl.DataFrame) -> Converted:
-        if self.mapping:
+        if self.kind == "friendships":
+            self.mapping = friendships.choose(self.table.name, batch, self._choices, self.mapping)
+        elif self.mapping:
             self.mapping = columns.extend(self.kind, self.table.name, batch, self._choices, self.mapping)
         else:
             self.mapping = columns.choose(self.kind, self.table.name, batch, self._choices)
@@ -75,7 +81,7 @@ class Converter:
         self, records: pl.DataFrame, cells: pl.DataFrame, site: sites.SiteColumns
     ) -> Iterator[tuple[pl.Series, str]]:
         """The faults that only a file can have. The last one that fits a row is its reason."""
-        for field in self.mapping:
+        for field in reversed(self.mapping):
             if field in _IDS:
                 yield from values.id_faults(records[field])
             elif field in _HEMISPHERES and records[field].has_nulls():
@@ -84,7 +90,7 @@ class Converter:
                     "unreadable coordinates",
                 )
             elif field == "is_friend":
-                yield values.booleans(cells[field]).is_null(), "is_friend is neither true nor false"
+                yield friendships.is_friend(cells[field]).is_null(), "is_friend is neither true nor false"
         if self.kind == "photos":
             yield from ((rows, "day taken not known") for rows in sites.day_unknown(site))
 
@@ -97,21 +103,14 @@ class Converter:
         return pl.DataFrame([*found, batch[POSITION], batch[FAULT]])
 
     def _without_excluded(self, batch: pl.DataFrame) -> pl.DataFrame:
-        exclusions = {"repeated headers": self._headers(batch)}
+        exclusions = {"repeated headers": repeated_headers(self.kind, self.table, batch, self.mapping)}
         if self.kind == "photos":
             exclusions["not public"] = sites.private(sites.SiteColumns(batch))
         elif "is_friend" in self.mapping:
-            exclusions["marked as not friends"] = ~values.booleans(self._cells(batch)["is_friend"])
+            exclusions["marked as not friends"] = ~friendships.is_friend(self._cells(batch)["is_friend"])
         found = {reason: rows for reason, rows in exclusions.items() if rows is not None and rows.any()}
         self.left_out.update({reason: int(rows.sum()) for reason, rows in found.items()})
         return batch.filter(*(~rows.fill_null(False) for rows in found.values())) if found else batch
-
-    def _headers(self, batch: pl.DataFrame) -> pl.Series | None:
-        """Files that were joined end to end keep their headers."""
-        first, second = (self.mapping[field] for field in names.REQUIRED[self.kind][:2])
-        if first.isdigit() or not {first, second} <= set(batch.columns):
-            return None
-        return (batch[first] == first) & (batch[second] == second)
 
     def _read(self, field: str, cells: pl.Series) -> pl.Series:
         dtype = SCHEMAS[self.kind][field]
@@ -127,6 +126,9 @@ class Converter:
         if dtype == pl.String:
             return values.text(cells)
         read = values.booleans(cells) if dtype == pl.Boolean else values.counts(cells)
+        if field in ("views", "favorites", "comments") and (read < 0).any():
+            # Scripts write -1 for a count that they could not get.
+            read = read.set((read < 0).fill_null(False), None)
         if field not in names.REQUIRED[self.kind] and read.null_count() > cells.null_count():
             self.unreadable += Counter({field: values.present(cells).count() - read.count()})
         return read
@@ -141,16 +143,21 @@ class Converter:
             self._refuse_metres(values.decimals(cells["accuracy"]))
         texts = sites.date_texts(site, cells["taken_at"], self.mapping)
         if "time_of_day" in self.mapping:
-            texts = texts + (" " + values.present(cells["time_of_day"])).fill_null("")
+            days = texts.str.replace("[ T]00:00:00$", "")
+            texts = days + (" " + values.present(cells["time_of_day"])).fill_null("")
         try:
             times = dates.parse(texts, self.date_order)
         except dates.OrderNeeded:
             every_date = (
-                self._cells(batch).select(POSITION, text="taken_at") for batch in self.table.batches()
+                self._cells(composed.extended(self.kind, batch)).select(POSITION, text="taken_at")
+                for batch in self.table.batches()
             )
             self.date_order = dates.settle_order(self.table, every_date)
             times = dates.parse(texts, self.date_order)
-        if any(zone in names.simplify(self.mapping["taken_at"]) for zone in ("utc", "gmt")):
+        seconds = times["taken_at"]
+        if seconds.count() >= _FEWEST_MIDNIGHTS and (seconds % DAY_S == 0).all():
+            times = times.with_columns(clock=seconds * 0 + Clock.DATE.value)
+        elif re.search("(?i)utc|gmt", self.mapping["taken_at"] + self.mapping.get("time_of_day", "")):
             times = times.with_columns(pl.col("clock").replace(Clock.CAMERA.value, Clock.UTC.value))
         accuracy_m = values.decimals(cells["accuracy_m"]) if "accuracy_m" in self.mapping else None
         return sites.complete(site, conform("photos", records.hstack(times)), accuracy_m)

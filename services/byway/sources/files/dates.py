@@ -16,10 +16,13 @@ _WEEKDAY = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|t
 _TIME = (
     r"(?i)(?:^|(?: at)?[ T_,]+)(?<hour>[0-9]{1,2}):(?<minute>[0-9]{2})"
     r"(?::(?<second>[0-9]{2})(?:[.,][0-9]+)?)?"
-    r"(?: ?(?<half>[ap])\.?m\.?)? ?(?:(?<utc>z|utc|gmt)|[a-z]{2,3}t)?"
+    r"(?: ?(?<half>[ap])\.?m\.?)? ?(?:(?<utc>z|utc|gmt)|[a-z]{2,3}t|uhr|[a-z]+/[a-z_/]+)?"
     r" ?(?:(?<sign>[+-])(?<offset_h>[0-9]{1,2}):?(?<offset_m>[0-9]{2})?)?(?: \(.*\)|\[.*\]| UTC)?(?: |$)"
 )
-_COMPACT = r"^((?:19|20)[0-9]{2})([0-9]{2})([0-9]{2})(?:[T_ ]?([0-9]{2})([0-9]{2})([0-9]{2})?(Z|[+-].*)?)?$"
+_COMPACT = (
+    r"^((?:19|20)[0-9]{2})([0-9]{2})([0-9]{2})(?:[T_ ]?([0-9]{2})([0-9]{2})([0-9]{2})?(Z|[+-].*)?|\.0)?$"
+)
+_NO_COLONS = r"^([0-9]+[-/.][0-9]+[-/.][0-9]+)[ T_-]([0-9]{1,2})[-.h]([0-9]{2})(?:[-.]([0-9]{2}))?$"
 # Spreadsheets count days from 1899-12-30.
 _SERIAL_EPOCH_DAYS = 25_569
 # By chance, this many days would not all fall before the 13th of their months.
@@ -99,10 +102,10 @@ def _as_iso(cells: pl.Series, order: DateOrder | None) -> pl.Series:
 
 
 def _plain(text: pl.Expr) -> pl.Expr:
-    """Ordinary characters and spacing, 午後3時41分 as 3:41 pm, and separators in 20180619T154100."""
+    """Ordinary characters and spacing, and colons in 午後3時41分, 15.41 and 20180619T154100."""
     text = text.str.normalize("NFKC").str.replace_all(r"\s+", " ").str.strip_chars()
     text = text.str.replace(r"([0-9]+)[時时시] ?([0-9]{2})[分분](?: ?([0-9]{2})[秒초])?", "$1:$2:$3")
-    text = text.str.replace(r"(:[0-9]{2}):$", "$1")
+    text = text.str.replace(_NO_COLONS, "$1 $2:$3:$4").str.replace(r"(:[0-9]{2}):$", "$1")
     for half, words in (("am", "午前|上午|오전"), ("pm", "午後|下午|오후")):
         text = text.str.replace(f" ?(?:{words}) ?([0-9:]+)", f" $1 {half}")
     spelled = text.str.replace(_COMPACT, "$1-$2-$3 $4:$5:$6$7").str.replace(r" ::$|:$", "")
@@ -112,8 +115,8 @@ def _plain(text: pl.Expr) -> pl.Expr:
 def _from_number(text: pl.Expr) -> pl.Expr:
     """Spreadsheet day numbers, and seconds since 1970 or thousandths, millionths or billionths of them."""
     # 1.53E+09 has lost its day.
-    number = pl.when(~text.str.contains(r"^[0-9](\.[0-9]{0,7})?[Ee]")).then(text)
-    number = number.str.replace(",", ".").cast(pl.Float64, strict=False)
+    whole = pl.when(~text.str.contains(r"^[0-9](\.[0-9]{0,7})?[Ee]")).then(text)
+    number = whole.str.replace(",", ".").cast(pl.Float64, strict=False)
     serial = number.is_between(_SERIAL_EPOCH_DAYS, 99_999)
     scaled = (number / scale for scale in (1, 1e3, 1e6, 1e9))
     seconds = pl.coalesce(

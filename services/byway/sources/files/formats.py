@@ -1,5 +1,6 @@
 """Tells each file's format from its content, and each member's kind from its name."""
 
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from byway.sources.files.opening import File, find_files, reading
 from byway.sources.files.table import Options, Table
 from byway.sources.files.typed import parquet_table, sheet_tables
 
+_JSON_START = re.compile(r"\{|\[\s*[\[{\]]|" + re.escape(JSONP_CALL))
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson", ".geojson", ".geojsonl")
 _MEMBER_SUFFIXES = {
     *(".csv", ".tsv", ".tab", ".txt", ".edges", ".edgelist"),
@@ -84,6 +86,6 @@ def _tables(kind: str, file: File, options: Options, scratch: Path) -> list[Tabl
         raise InvalidInput(
             f"{file.name} is XML or HTML, which Byway does not read. Export it as CSV, JSON or GeoJSON."
         )
-    if start.startswith(("{", "[", JSONP_CALL)) or file.plain_name.suffix in _JSON_SUFFIXES:
+    if _JSON_START.match(start) or file.plain_name.suffix in _JSON_SUFFIXES:
         return [json_table(kind, file, options)]
     return [delimited_table(kind, file, options)]

@@ -7,12 +7,16 @@ from typing import Any
 
 import polars as pl
 
+from byway.errors import InvalidInput
 from byway.sources.files.columns import required_found
+from byway.sources.files.composed import POINT_NAMES
 from byway.sources.files.json_stream import DECODER, JsonStream, Path
-from byway.sources.files.names import REQUIRED
+from byway.sources.files.names import REQUIRED, simplify
 from byway.sources.files.objects import MAX_DEPTH, Row, batches_of, flatten
 from byway.sources.files.opening import File
 from byway.sources.files.table import BATCH_ROWS, FAULT, MAX_ROW_CHARS, Options, Table
+
+_MAX_WAITING_LISTS = 100
 
 
 class _Finder:
@@ -22,9 +26,15 @@ class _Finder:
     records too, however poor, so that they are set aside with a reason and not lost.
     """
 
-    def __init__(self, kind: str, choices: Mapping[str, str]) -> None:
-        needed = max(2, len(REQUIRED[kind]) - 1)
-        self._is_record = lru_cache(1024)(lambda keys: required_found(kind, keys, choices) >= needed)
+    def __init__(self, name: str, kind: str, choices: Mapping[str, str]) -> None:
+        self._name = name
+
+        @lru_cache(1024)
+        def is_record(keys: tuple[str, ...]) -> bool:
+            point = "lat" in REQUIRED[kind] and any(simplify(key) in POINT_NAMES for key in keys)
+            return required_found(kind, keys, choices) + point >= max(2, len(REQUIRED[kind]) - 1)
+
+        self._is_record = is_record
         self._lists: set[Path] = set()
         self._waiting: dict[Path, list[tuple[int, Row]]] = {}
         self._found = 0
@@ -50,12 +60,24 @@ class _Finder:
             return
         if path in self._lists:
             yield line, row
-        elif len(self._waiting) < 100 and len(waiting := self._waiting.setdefault(path, [])) < BATCH_ROWS:
+        elif path in self._waiting or len(self._waiting) < _MAX_WAITING_LISTS:
+            waiting = self._waiting.setdefault(path, [])
             waiting.append((line, row))
+            del waiting[BATCH_ROWS:]
 
     def leftovers(self) -> list[tuple[int, Row]]:
-        """If nothing was a record, the longest list of objects, so that a refusal can list its keys."""
-        return [] if self._found else max(self._waiting.values(), key=len, default=[])
+        """If nothing was a record, the longest list of objects, whose keys may yet be usable."""
+        if self._found or not self._waiting:
+            return []
+        rows = self._waiting[max(self._waiting, key=lambda path: (len(self._waiting[path]), -len(path)))]
+        scattered = len(self._waiting) >= (3 if len(rows) == 1 else _MAX_WAITING_LISTS)
+        if scattered or len(rows) >= BATCH_ROWS:
+            raise InvalidInput(
+                f"{self._name} has no list of records with known keys, only keys such as "
+                f"{', '.join(list(rows[0][1])[:8])[:300]}. Name the fields with --column FIELD=NAME, or save "
+                'one object for each row; in pandas, use orient="records".'
+            )
+        return rows
 
 
 def json_table(kind: str, file: File, options: Options) -> Table:
@@ -69,7 +91,7 @@ def json_table(kind: str, file: File, options: Options) -> Table:
 
     def batches() -> Iterator[pl.DataFrame]:
         rows = (_line_rows if by_line else _document_rows)(
-            file, options.encoding, _Finder(kind, options.columns)
+            file, options.encoding, _Finder(file.name, kind, options.columns)
         )
         return batches_of(file.name, rows if by_line else enumerate((row for _, row in rows), 1))
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 # For each field, groups of names from the surest down. Two columns in one group are a tie that the user
 # must settle. Names are written as `simplify` leaves them.
 _PERSON = (
-    "userid owner ownerid nsid usernsid ownernsid userguid uid personid authorid photographerid",
+    "userid owner ownerid nsid usernsid ownernsid userguid uid personid authorid photographerid observerid",
     "user person author photographer observer creator account accountid memberid flickrid",
     "username ownername userlogin login screenname ownerusername userscreenname authorname pathalias "
     "recordedby",
@@ -121,6 +121,14 @@ UPLOAD_DATES = frozenset(
 FRIEND_FLAGS = frozenset(
     {"isfriend", "isfriends", "arefriends", "friend", "friends", "friendship", "connected", "isconnected"}
     | {"linked", "link", "edge", "follows", "iscontact", "exists"}
+)
+# These say what kind of friendship a row is, so false does not undo it.
+FRIEND_QUALIFIERS = frozenset(
+    {"family", "isfamily", "mutual", "ismutual", "reciprocal", "reciprocated", "ignored", "close", "directed"}
+)
+TIMES_OF_DAY = frozenset(
+    {"time", "timeofday", "timetaken", "takentime", "phototime", "capturetime", "eventtime", "localtime"}
+    | {"utctime", "timeutc", "checkintime"}
 )
 
 

@@ -31,6 +31,8 @@ def refuse_unrelated(
     # The lowest numbers are the likeliest to be on both sides.
     lowest = sorted(serial, key=lambda user_id: (len(user_id), user_id))[:COMPARED_PEOPLE]
     known = _photos_of(lowest, [stored_photos(lowest)])
+    if known.is_empty() and len(readings) == 1:
+        return
     for reading in readings:
         new = _photos_of(lowest, reading.records())
         if sign := unrelated(new, known):
@@ -107,7 +109,9 @@ def _never_at_once(new: pl.DataFrame, known: pl.DataFrame) -> bool:
     """
     together = _periods(new, _AT_ONCE_S).join(_periods(known, _AT_ONCE_S), on="mark")
     people = pl.Enum(new["user_id"].unique().sort())
-    ours, theirs = (together[side].cast(people).to_physical().cast(int) for side in ("user_id", "user_id_right"))
+    ours, theirs = (
+        together[side].cast(people).to_physical().cast(int) for side in ("user_id", "user_id_right")
+    )
     # Offset 0 pairs each person with their namesake, and each other offset with a stranger.
     size = len(people.categories)
     own, *strangers = np.bincount((ours - theirs) % size, minlength=size)

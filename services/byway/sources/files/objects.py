@@ -41,20 +41,21 @@ def batches_of(name: str, rows: Iterable[tuple[int, Row]]) -> Iterator[pl.DataFr
 
 
 def _column(name: str, cells: list[str | None]) -> pl.Series:
-    try:
-        return pl.Series(name, cells, pl.String)
-    except UnicodeEncodeError:
-        # A title cut in the middle of an emoji leaves half of a surrogate pair.
-        whole = [cell and cell.encode(errors="replace").decode() for cell in (name, *cells)]
-        return pl.Series(whole[0], whole[1:], pl.String)
+    # A title cut in the middle of an emoji leaves half of a surrogate pair.
+    encoded = [None if cell is None else cell.encode(errors="replace") for cell in cells]
+    return pl.Series(name, encoded, pl.Binary).cast(pl.String)
 
 
 def _add(row: Row, prefix: str, record: Mapping[str, Any], depth: int) -> None:
     if depth > MAX_DEPTH:
         row[FAULT] = f"nested over {MAX_DEPTH} levels deep"
         return
+    match record:
+        case {"type": "Point", "coordinates": [lon, lat, *_]}:
+            record = {"lat": lat, "lon": lon}
     for key, value in record.items():
-        name = prefix[:-1] if key == "_content" and prefix else prefix + key
+        # Flickr and MongoDB wrap a value in an object of one key.
+        name = prefix[:-1] if prefix and (key == "_content" or key[:1] == "$") else prefix + key
         if value is None or isinstance(value, str):
             row[name] = value
         elif isinstance(value, dict):

@@ -22,7 +22,8 @@ class Repeats:
         self._identities: list[pl.Series] = []
         self._versions: list[pl.Series] = []
         self._rows = 0
-        self._distinct = 0
+        # Photos whose id a later row gives to another time or place.
+        self.replaced = 0
 
     def add(self, records: pl.DataFrame) -> None:
         self._rows += records.height
@@ -39,17 +40,19 @@ class Repeats:
 
     def count(self) -> int:
         """How many rows repeat an earlier one's identity. Call it once, after the last `add`."""
-        self._distinct = _distinct(self._identities)
-        return self._rows - self._distinct
+        distinct = _distinct(self._identities)
+        if self._versions and distinct < self._rows:
+            self.replaced = _distinct(self._versions) - distinct
+        return self._rows - distinct
 
     def refuse_shared_ids(self, table: str, column: str) -> None:
         """Refuses an id that many different photos share, since each would replace the one before."""
-        lost = _distinct(self._versions) - self._distinct if self._distinct < self._rows else 0
-        if lost > max(4, 0.1 * self._rows):
+        if self.replaced > max(4, 0.1 * self._rows):
             raise InvalidInput(
-                f"{table}: {column!r} does not tell photos apart. {lost:,} rows share it with a photo by the "
-                "same person at another time or place, and would replace that photo. Add --column photo_id= "
-                f"to leave it unread, or {option('photo_id', column)} if they are corrections."
+                f"{table}: {column!r} does not tell photos apart. {self.replaced:,} rows share it with a "
+                "photo by the same person at another time or place, and would replace that photo. Add "
+                f"--column photo_id= to leave it unread, or {option('photo_id', column)} if they are "
+                "corrections."
             )
 
 

@@ -1,4 +1,4 @@
-"""What the columns of Flickr's and iNaturalist's own exports mean, beyond their names."""
+"""What the columns of Flickr's, iNaturalist's and EXIF exports mean, beyond their names."""
 
 from collections.abc import Iterator, Mapping
 
@@ -45,9 +45,10 @@ class SiteColumns:
 
 
 def private(site: SiteColumns) -> pl.Series | None:
-    return next(
-        (~values.booleans(site[name]) for name in ("ispublic", "visibilityispublic") if name in site), None
-    )
+    """True where the photo, or its position, is not public."""
+    marks = ("ispublic", "visibilityispublic", "geoispublic")
+    hidden = [~values.booleans(site[mark]) for mark in marks if mark in site]
+    return pl.select(pl.any_horizontal(hidden)).to_series() if hidden else None
 
 
 def day_unknown(site: SiteColumns) -> Iterator[pl.Series]:
@@ -65,8 +66,12 @@ def date_texts(site: SiteColumns, texts: pl.Series, mapping: Mapping[str, str]) 
 
 
 def complete(site: SiteColumns, photos: pl.DataFrame, accuracy_m: pl.Series | None) -> pl.DataFrame:
-    """Adds links, licence names and coarse accuracies."""
-    additions = []
+    """Adds links, licence names, coarse accuracies, and the hemispheres that EXIF keeps apart."""
+    additions = [
+        pl.when(site[mark].str.contains(side)).then(-pl.col(field).abs()).otherwise(field).alias(field)
+        for field, mark, side in (("lat", "gpslatituderef", "^[Ss]"), ("lon", "gpslongituderef", "^[Ww]"))
+        if mark in site
+    ]
     if "secret" in site or "datetakengranularity" in site:
         page = pl.format("https://www.flickr.com/photos/{}/{}", "user_id", "photo_id")
         image = pl.format(

@@ -31,6 +31,7 @@ class Reading:
 
     converter: Converter
     good: int = 0
+    deletions: int = 0
     rejected: Counter[str] = field(default_factory=Counter)
     first_positions: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
     points: Sample = field(default_factory=lambda: Sample(size=2000))
@@ -44,7 +45,7 @@ class Reading:
         return self.rejected.total() - self.rejected["no coordinates"] * bool(expected)
 
     def records(self) -> Iterator[pl.DataFrame]:
-        return map(pl.read_ipc, self.parts)
+        return map(pl.read_ipc_stream, self.parts)
 
     def reasons(self) -> Iterator[str]:
         """One line for each reason, commonest first, such as "2 no user (lines 7, 9)"."""
@@ -61,6 +62,7 @@ class Staging:
         self.passed_over: list[str] = []
         self.sample = Sample(size=50_000)
         self.repeated: dict[str, int] = {}
+        self.replaced = 0
         self._repeats: dict[str, Repeats] = {}
         self._scratch = scratch
         self._options = options
@@ -103,6 +105,7 @@ class Staging:
             )
         for kind, repeats in self._repeats.items():
             self.repeated[kind] = repeats.count()
+            self.replaced += repeats.replaced
         id_columns = {c.table.name: c.mapping["photo_id"] for c in converters if "photo_id" in c.mapping}
         if id_columns and "photo_id" not in self._options.columns:
             self._repeats["photos"].refuse_shared_ids(*next(reversed(id_columns.items())))
@@ -132,7 +135,7 @@ class Staging:
         paths = {kind: set_aside.destination(path, kind, number == 0) for number, kind in enumerate(kinds)}
         for kind, target in paths.items():
             set_aside.write(
-                target, (pl.read_ipc(p) for each in self.of_kind(kind) for p in each.rejected_parts)
+                target, (pl.read_ipc_stream(p) for each in self.of_kind(kind) for p in each.rejected_parts)
             )
         return list(paths.values())
 
@@ -155,6 +158,7 @@ class Staging:
         self._repeats.setdefault(kind, Repeats(kind)).add(good)
         if good.height:
             current.good += good.height
+            current.deletions += int(good["deleted"].sum())
             current.parts.append(self._spill(good))
             if kind == "photos":
                 self.sample.add(good.filter(~pl.col("deleted")).select("user_id", "taken_at", "lat", "lon"))
@@ -176,7 +180,9 @@ class Staging:
     def _spill(self, frame: pl.DataFrame) -> Path:
         self._spilled += 1
         path = self._scratch / f"{self._spilled}.arrow"
-        frame.write_ipc(path, compression="lz4" if self._spilled > _UNCOMPRESSED_PARTS else "uncompressed")
+        frame.write_ipc_stream(
+            path, compression="lz4" if self._spilled > _UNCOMPRESSED_PARTS else "uncompressed"
+        )
         return path
 
 
@@ -192,7 +198,7 @@ def _refuse_mostly_bad(name: str, readings: Sequence[Reading]) -> None:
     converter = current.converter
     refuse_mirrored(converter.table.name, converter.mapping, current.points.rows, ())
     mapping = ", ".join(f"{field} from {column!r}" for field, column in converter.mapping.items())
-    first = pl.read_ipc(current.rejected_parts[0]).row(0, named=True)
+    first = pl.read_ipc_stream(current.rejected_parts[0]).row(0, named=True)
     example = ", ".join(f"{field}={(first.get(field) or '')[:40]!r}" for field in list(converter.mapping)[:5])
     raise InvalidInput(
         f"{name} is refused, since {failed:,} of its {failed + good:,} rows fail: "

@@ -10,6 +10,7 @@ from byway.sources.files.staging import Reading, Staging
 
 _SHOWN = 8
 _AREA_HINT_SHARE = 0.2
+_FEWEST_FOR_DOUBTS = 20
 
 
 def describe(staging: Staging) -> Iterator[str]:
@@ -19,6 +20,7 @@ def describe(staging: Staging) -> Iterator[str]:
         yield from _rows(kind, readings, repeated)
         if kind == "photos" and staging.sample.rows.height:
             yield _dates(staging.sample.rows["taken_at"])
+            yield from _doubts(staging)
         elif kind in ("users", "friendships", "labels") and _are_strangers(readings, staging.sample.rows):
             yield "  None of these people seems to have taken any of the photos. Check that the ids agree."
     if staging.passed_over:
@@ -76,6 +78,8 @@ def _rows(kind: str, readings: Sequence[Reading], repeated: int) -> Iterator[str
     parts += [f"{count:,} {reason}" for reason, count in left_out.items()]
     parts += [f"{rejected:,} set aside"] * bool(rejected)
     yield f"  {good + rejected + left_out.total():,} rows read: {', '.join(parts)}"
+    if deletions := sum(reading.deletions for reading in readings):
+        yield f"    {deletions:,} marked as deleted, which withdraws any stored copy"
     troubled = [reading for reading in readings if reading.rejected]
     for reading in troubled[:_SHOWN]:
         where = f" in {reading.converter.table.name}" if len(readings) > 1 else ""
@@ -84,6 +88,21 @@ def _rows(kind: str, readings: Sequence[Reading], repeated: int) -> Iterator[str
         yield f"    and more in {len(troubled) - _SHOWN:,} other files"
     for name, count in sum((reading.converter.unreadable for reading in readings), Counter[str]()).items():
         yield f"  {name} is unreadable in {count:,} rows, and left empty there"
+
+
+def _doubts(staging: Staging) -> Iterator[str]:
+    photos = staging.sample.rows
+    if staging.replaced:
+        yield (
+            f"  {staging.replaced:,} of the repeats give a photo's id to another time or place, and "
+            "replace it. If they are different photos, add --column photo_id=."
+        )
+    if photos.height < _FEWEST_FOR_DOUBTS:
+        return
+    if photos["user_id"].n_unique() == photos.height:
+        yield "  No person has two photos. Check that user_id is read from the person's column."
+    if all((photos[axis].round(2) == photos[axis]).all() for axis in ("lat", "lon")):
+        yield "  Coordinates are rounded to 2 decimals (1 km) or fewer: too coarse to tell spots apart."
 
 
 def _are_strangers(readings: Sequence[Reading], photos: pl.DataFrame) -> bool:

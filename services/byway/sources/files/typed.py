@@ -46,7 +46,19 @@ def _sheet_batches(kind: str, cells: pl.DataFrame, options: Options) -> Iterator
     header = find_header(kind, cells.head(SEARCHED_ROWS).fill_null("").rows(), options.columns)
     cells = cells.rename(dict(zip(cells.columns, header.names, strict=False)))
     for start in range(header.first_row, cells.height, BATCH_ROWS):
-        yield without_blank_rows(numbered(cells.slice(start, BATCH_ROWS), start + 1))
+        rows = pl.DataFrame([_as_typed_in(column) for column in cells.slice(start, BATCH_ROWS)])
+        yield without_blank_rows(numbered(rows, start + 1))
+
+
+def _as_typed_in(cells: pl.Series) -> pl.Series:
+    """A bare time loses the day that spreadsheets put it on, and a long number shows that it was rounded."""
+    cells = cells.str.replace("^1899-12-3[01] ", "")
+    is_long = cells.str.contains("^[0-9]{17,30}$").fill_null(False)
+    long = cells.filter(is_long).cast(pl.Int128)
+    # Ids that were kept as text would not all fit a float exactly.
+    if len(long) > 2 and (long.cast(pl.Float64).cast(pl.Int128) == long).all():
+        return cells.cast(pl.Float64, strict=False).cast(pl.String).zip_with(is_long, cells)
+    return cells
 
 
 def _as_text(column: pl.Series) -> Iterator[pl.Series]:

@@ -18,6 +18,8 @@ _DEGREES = (
 )
 _COMBINING = r"[\u0300-\u036f\u1160-\u11ff\u3099\u309a]"
 _UNUSUAL_IN_ID = "[^0-9A-Za-z@_-]"
+_ROUNDED_ID = r"^[0-9]([.,][0-9]+)?[Ee]\+[0-9]{2}$"
+_LIST_OF_IDS = rf"^\[.*\]$|{TAG_SEPARATOR}$|^[0-9][0-9@N]*([,;| ]+[0-9][0-9@N]*)+$"
 _CELL = pl.col("cell")
 
 
@@ -29,26 +31,23 @@ def present(cells: pl.Series) -> pl.Series:
 def text(cells: pl.Series) -> pl.Series:
     """Present text with its accents composed, since macOS writes them as separate characters."""
     texts = present(cells)
-    return texts.str.normalize("NFC") if texts.str.contains(_COMBINING).any() else texts
+    return texts.str.normalize("NFC") if _anywhere(texts, _COMBINING) else texts
 
 
 def ids(cells: pl.Series) -> pl.Series:
-    """Ids stay text, without what a number format adds: "12.0" is 12, and "1,234" is 1234."""
-    if not cells.str.contains(_UNUSUAL_IN_ID).any():
+    """Ids stay text, without what a number format adds: 12.0 and ="12" are 12, and 1,234 is 1234."""
+    if not _anywhere(cells, _UNUSUAL_IN_ID):
         return _without_nothing(cells)
-    texts = text(cells).str.replace(r"^([0-9]+)\.0$", "$1")
-    grouped = texts.str.contains(r"^[1-9][0-9]{0,2}([,\xa0\u202f][0-9]{3})+$").fill_null(False)
+    texts = text(cells).str.replace(r'^([0-9]+)\.0$|^="(.+)"$', "$1$2")
+    grouped = texts.str.contains(r"^[1-9][0-9]{0,2}([, \xa0\u202f][0-9]{3})+$").fill_null(False)
     return texts.str.replace_all("[^0-9]", "").zip_with(grouped, texts) if grouped.any() else texts
 
 
 def id_faults(texts: pl.Series) -> Iterator[tuple[pl.Series, str]]:
     """The rows whose id would merge different people or photos, or names none, with the reason."""
-    if texts.str.contains_any(["+", "[", TAG_SEPARATOR]).any():
-        yield (
-            texts.str.contains(r"^[0-9]([.,][0-9]+)?[Ee]\+[0-9]{2}$"),
-            f"{texts.name} rounded by a spreadsheet",
-        )
-        yield texts.str.contains(rf"^\[.*\]$|{TAG_SEPARATOR}$"), f"a list in place of one {texts.name}"
+    if _anywhere(texts, r"[+\[,;| ]"):
+        yield texts.str.contains(_ROUNDED_ID), f"{texts.name} rounded by a spreadsheet"
+        yield texts.str.contains(_LIST_OF_IDS), f"a list in place of one {texts.name}"
 
 
 def booleans(cells: pl.Series) -> pl.Series:
@@ -118,6 +117,11 @@ def tags(cells: pl.Series, separator: str | None) -> pl.Series:
     if texts.str.contains(f"^{wrap}|{wrap}$|;{wrap}|{wrap};").any():
         texts = texts.str.replace_all(f"{wrap}*;{wrap}*", ";").str.replace_all(f"^{wrap}+|{wrap}+$", "")
     return texts
+
+
+def _anywhere(texts: pl.Series, characters: str) -> bool:
+    """One search of the joined column costs half as much as a search of each cell."""
+    return bool(texts.str.join("").str.contains(characters).item())
 
 
 def _without_nothing(texts: pl.Series) -> pl.Series:
