@@ -12,6 +12,7 @@ from kafka import OffsetAndMetadata, OffsetSpec, TopicPartition
 
 from byway.errors import InvalidInput, Unavailable
 from byway.runtime.bus import CONSUMERS, DEAD_LETTERS, PHOTOS, Message, Outgoing
+from byway.runtime.remote import read_pem
 from byway.runtime.settings import Settings, reveal
 
 _TIMEOUT_MS = 5_000
@@ -41,7 +42,11 @@ class KafkaBus:
             "security_protocol": settings.kafka_security_protocol,
             "ssl_cafile": settings.kafka_ca_file and str(settings.kafka_ca_file),
         }
+        if settings.kafka_ca_file:
+            read_pem(settings.kafka_ca_file, "BYWAY_KAFKA_CA_FILE")
         if settings.kafka_security_protocol.startswith("SASL"):
+            if not (settings.kafka_username and settings.kafka_password):
+                raise InvalidInput("For SASL, set BYWAY_KAFKA_USERNAME and BYWAY_KAFKA_PASSWORD.")
             self._options |= {
                 "sasl_mechanism": settings.kafka_sasl_mechanism,
                 "sasl_plain_username": settings.kafka_username,

@@ -25,6 +25,8 @@ def _reachable() -> Iterator[None]:
             if isinstance(error, errors.OperationFailure) and error.details
             else None
         )
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            cause = "its certificate is not trusted"
         raise Unavailable(f"MongoDB is out of reach ({cause or type(error).__name__}). Try again.") from error
 
 

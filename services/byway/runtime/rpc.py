@@ -146,9 +146,10 @@ class Server:
                 error = BywayError(
                     f"{method.name} failed with {type(error).__name__}. The server's log has the details."
                 )
-            code = error.status
+            # A caller that leaves, as every watcher does, is no failure of the server's.
+            code = "CANCELLED" if error.status == "UNAVAILABLE" and not context.is_active() else error.status
             context.set_trailing_metadata((OWN_ERROR,))
-            context.abort(grpc.StatusCode[code], str(error)[:1000])
+            context.abort(grpc.StatusCode[error.status], str(error)[:1000])
         finally:
             metrics.CALLS.labels(method.name, code).inc()
             metrics.CALL_SECONDS.labels(method.name).observe(time.monotonic() - began)
