@@ -1,14 +1,21 @@
 """Small invented towns, as the photo records that a client sends."""
 
+from contextlib import contextmanager
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import polars as pl
 
+from byway import Client
+from byway.assembly.embedded import embedded
 from byway.geo.cities import circle
-from byway.geo.grid import unproject
+from byway.geo.grid import distance_m, unproject
 from byway.runtime.records import conform
+from byway.runtime.settings import Settings
 
 TOWN = circle("Testville", 48.0, 11.0, 20, "UTC")
+CITY = TOWN.name
+ADMIN_TOKEN, READER_TOKEN = "the-admin-token-of-testville", "the-reader-token-of-testville"
 LOCALS = [f"local{number}" for number in range(40)]
 VISITORS = [f"visitor{number}" for number in range(60)]
 
@@ -52,7 +59,25 @@ def stock(client, *photos):
     return client
 
 
-def at(spots, east_m, north_m=0):
-    """The listed spots within 100 m of a point."""
-    lat, lon = point(east_m, north_m)
-    return spots.filter((pl.col("lat") - lat).abs() < 0.0009, (pl.col("lon") - lon).abs() < 0.0013)
+def at(spots, east_m, north_m=0, within_m=100):
+    """The listed spots or cells around a point."""
+    gaps_m = distance_m(spots["lat"].to_numpy(), spots["lon"].to_numpy(), *point(east_m, north_m))
+    return spots.filter(gaps_m < within_m)
+
+
+@contextmanager
+def serving(folder, port=0, **settings):
+    """A server on loopback that scores unasked. Yields its address."""
+    tokens = {"admin_token": ADMIN_TOKEN, "reader_token": READER_TOKEN}
+    with embedded(Settings(data_dir=folder, **tokens, **settings), port, lasting=True) as contact:
+        yield contact.address
+
+
+@contextmanager
+def served_town(folder, *photos, **settings):
+    with (
+        serving(folder, **settings) as address,
+        Client(address, ADMIN_TOKEN) as admin,
+        Client(address, READER_TOKEN) as reader,
+    ):
+        yield SimpleNamespace(address=address, admin=stock(admin, *photos), reader=reader)

@@ -11,7 +11,7 @@ from byway.spot.layout import Points
 from byway.spot.levels import DEFAULT_LEVEL, LEVEL_DISTANCES_M, LEVELS
 from byway.spot.survey import Context
 from byway.spot.vocabulary import Vocabulary
-from byway.spot.words import fold
+from byway.spot.words import fold, printable
 
 _COMPASS = np.array(
     ["east", "north-east", "north", "north-west", "west", "south-west", "south", "south-east"]
@@ -35,7 +35,7 @@ def name_spots(
     city = context.city
     origin = city.lat, city.lon
     xy = project(spots["lat"].to_numpy(), spots["lon"].to_numpy(), origin)
-    places = of_kind(marks, "place")
+    places = of_kind(marks, "place").with_columns(printable(pl.col("text")))
     places_xy = project(places["lat"].to_numpy(), places["lon"].to_numpy(), origin)
     curated = of_kind(located, "name").unique("spot", keep="first").select("spot", curated="text")
     spots = spots.join(curated, on="spot", how="left", maintain_order="left").with_columns(

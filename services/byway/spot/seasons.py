@@ -44,11 +44,18 @@ def trend(dates: pl.LazyFrame, floor: int) -> pl.LazyFrame:
 
 
 def last_active_year(floor: int) -> pl.Expr:
-    """Over a spot's people with their `last_month`: the latest year in or after which `floor` came."""
-    return pl.when(pl.len() >= floor).then(pl.col("last_month").top_k(floor).min() // 12 + 1970).otherwise(0)
+    """Over a spot's people with their `last_s`: the latest year in or after which `floor` of them came."""
+    latest = pl.from_epoch(pl.col("last_s").top_k(floor).min())
+    return pl.when(pl.len() >= floor).then(latest.dt.year()).otherwise(0)
 
 
 def is_event() -> pl.Expr:
-    """Over a spot's people with their `first_s`: whether four fifths came in one week of the calendar."""
-    day = pl.from_epoch("first_s").dt.ordinal_day()
-    return day.quantile(0.9, "nearest") - day.quantile(0.1, "nearest") < _EVENT_DAYS
+    """Over a spot's people: whether four fifths have their `first_s` and `last_s` in one yearly week."""
+
+    def span_days(shift: int) -> pl.Expr:
+        first, last = ((pl.from_epoch(name).dt.ordinal_day() + shift) % 365 for name in ("first_s", "last_s"))
+        early, late = pl.min_horizontal(first, last), pl.max_horizontal(first, last)
+        return late.quantile(0.9, "nearest") - early.quantile(0.1, "nearest")
+
+    # The second year starts in summer, for the week that holds New Year.
+    return (span_days(0) < _EVENT_DAYS) | (span_days(182) < _EVENT_DAYS)

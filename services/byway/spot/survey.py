@@ -14,7 +14,7 @@ from byway.spot.lexicon import Lexicon, Usage
 from byway.spot.photos import DAY_S, REACTIONS, Photos
 from byway.spot.privacy import Floors
 from byway.spot.vocabulary import Vocabulary
-from byway.spot.words import fold_all
+from byway.spot.words import fold_all, printable
 
 _MOST_PHOTOS = 6
 _MIN_RADIUS_M = 10
@@ -71,7 +71,7 @@ class Survey:
         self._visits = placed.group_by("leaf", "person").agg(
             pl.col("x", "y", "appreciation", "attention").mean(),
             first_s=pl.col("local_s").min(),
-            last_month=pl.col("month").max(),
+            last_s=pl.col("local_s").max(),
         )
         self._dates = placed.select("leaf", "person", "month").unique()
         merit = pl.col("appreciation").fill_null(0).round(9)
@@ -115,7 +115,7 @@ class Survey:
         people = visits.group_by("spot", "person").agg(
             pl.col("x", "y", "appreciation", "attention").mean(),
             pl.col("first_s").min(),
-            pl.col("last_month").max(),
+            pl.col("last_s").max(),
         )
         people = people.join(self.lexicon.appeal(members), on=["spot", "person"], how="left")
         rms_m = (pl.col("x").var(0) + pl.col("y").var(0)).sqrt()
@@ -134,7 +134,8 @@ class Survey:
         busy = spots.filter(pl.col("people") >= self._context.floors.links)
         heard = members.filter(~pl.col("muted")).join(busy, on="spot", how="semi")
         best = _best_by("spot", self._links.lazy().join(heard.lazy(), on="leaf"))
-        text = self._photos.text(best["row"].to_numpy(), *LINK_FIELDS).drop("row").fill_null("")
+        text = self._photos.text(best["row"].to_numpy(), *LINK_FIELDS)
+        text = text.select(printable(pl.col(LINK_FIELDS)).fill_null(""))
         return (
             best.select("spot", links=best.select("key").hstack(text).to_struct())
             .group_by("spot")

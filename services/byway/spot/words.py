@@ -36,6 +36,11 @@ def fold(text: pl.Expr) -> pl.Expr:
     return plain.str.replace_all(r"[\u0300-\u036f]|[^\p{L}\p{M}\p{N}]", "").str.normalize("NFC")
 
 
+def printable(text: pl.Expr) -> pl.Expr:
+    """Without the characters that steer a terminal or reverse the direction of what follows."""
+    return text.str.replace_all(r"[\p{Cc}\u202a-\u202e\u2066-\u2069]+", " ").str.strip_chars()
+
+
 def fold_all(texts: Iterable[str]) -> list[str]:
     return pl.select(fold(pl.lit(pl.Series(list(texts), dtype=pl.String)))).to_series().to_list()
 
@@ -52,7 +57,7 @@ def split_terms(captions: pl.DataFrame) -> pl.DataFrame:
 
     distinct = phrases.lazy().select(pl.col("phrase").unique())
     distinct = distinct.filter(~pl.col("phrase").str.contains(_MACHINE_TAG))
-    whole = distinct.with_columns(text=pl.col("phrase").str.strip_chars(), part=False)
+    whole = distinct.with_columns(text=printable(pl.col("phrase")), part=False)
     words = distinct.with_columns(text=pl.col("phrase").str.extract_all(_WORD), part=True)
     pieces = pl.concat([whole, words.filter(text.list.len() > 1).explode("text")]).pipe(collect)
 

@@ -1,0 +1,157 @@
+import json
+
+import polars as pl
+import pytest
+
+from byway.client import spots as spot_calls
+from byway.errors import InvalidInput, NotFound, NotReady
+from byway.v1.spot_pb2 import ListSpotsRequest
+from tests.spot.towns import CITY, LOCALS, TOWN, VISITORS, at, point, served_town, shots
+
+CHAPEL, SHOP, FAIR, GORGE, LANE = (3000, 2000), (3000, -2000), (0, 4000), (0, -4000), (3400, 400)
+
+
+@pytest.fixture(scope="module")
+def town(tmp_path_factory):
+    def all_year(people, place, **fields):
+        return [
+            shots([user], *place, when=f"{2018 + n % 3}-{1 + n % 12:02}-10T12:00", **fields)
+            for n, user in enumerate(people)
+        ]
+
+    with served_town(
+        tmp_path_factory.mktemp("town"),
+        *all_year(LOCALS[:12], CHAPEL, title="Hill Chapel", views=900),
+        *all_year(LOCALS[:12], SHOP, title="Corner supermarket", views=3),
+        *all_year(LOCALS[12:18], LANE),
+        shots(LOCALS[:6], *FAIR, when="2018-12-31T22:00", title="Ice Fair"),
+        shots(LOCALS[6:12], *FAIR, when="2020-01-01T15:00", title="Ice Fair"),
+        *(shots(LOCALS[n:12:3], *GORGE, when=f"{2018 + n}-11-{1 + 12 * n:02}T12:00") for n in range(3)),
+    ) as served:
+        yield served
+
+
+def test_locals_places_score_above_zero_and_visitors_below(town):
+    spots = town.admin.spots(CITY)
+    assert at(spots, -3000)["obscurity_low"].item() > 0 > at(spots, 3000)["obscurity_high"].item()
+    assert spots["gem"].is_sorted(descending=True)
+
+
+@pytest.mark.parametrize("method", ["fused", "span", "temporal"])
+@pytest.mark.parametrize("score", ["share", "contrast"])
+def test_every_score_and_method_puts_the_cathedral_last(town, score, method):
+    assert town.admin.spots(CITY, score=score, method=method, sort="obscurity")["name"][-1] == "Old Cathedral"
+
+
+def test_a_method_without_its_evidence_says_what_it_needs(town):
+    with pytest.raises(NotReady, match="friendships"):
+        town.reader.spots(CITY, method="social")
+
+
+def test_a_locals_supermarket_is_obscure_and_no_gem(town):
+    chapel, shop = (at(town.admin.spots(CITY), *place).row(0, named=True) for place in (CHAPEL, SHOP))
+    assert shop["obscurity"] == pytest.approx(chapel["obscurity"])
+    assert (chapel["quadrant"], shop["quadrant"]) == ("hidden gem", "local haunt")
+    assert chapel["appreciation"] > 0.5 > shop["appreciation"]
+    assert at(town.admin.spots(CITY), *LANE)["appreciation"].item() is None
+
+
+def test_a_spot_has_its_season_its_trend_and_its_place_in_the_tree(town):
+    spots = town.reader.spots(CITY)
+    gorge = town.reader.spot(CITY, at(spots, *GORGE)["spot_id"].item())
+    assert (gorge.spot.best_months, gorge.month_people[10], gorge.last_active_year) == ([11], 12, 2020)
+    assert [(each.year, each.people) for each in gorge.years] == [(2018, 4), (2019, 4), (2020, 4)]
+    assert (gorge.parent.level, [child.parent_id for child in gorge.children]) == (2, [gorge.spot.spot_id])
+    assert spots.filter("event")["name"].to_list() == ["Ice Fair"]
+
+
+def test_a_spot_without_words_is_named_by_its_bearing(town):
+    assert at(town.reader.spots(CITY), *LANE)["name"].item() == "550 m north-east of Old Cathedral"
+
+
+def test_months_and_periods_keep_the_spots_photographed_then(town):
+    def matching(place, **filters):
+        return at(town.reader.spots(CITY, **filters), *place)["matching_people"].to_list()
+
+    assert (matching(GORGE, month=11), matching(GORGE, month=10)) == ([12], [])
+    assert (matching(GORGE, since="2019"), matching(GORGE, until="2018-11")) == ([8], [4])
+    assert matching(FAIR, since="2020-01-30", until="2020-01-30") == [6]
+
+
+def test_a_circle_or_a_box_keeps_the_spots_inside(town):
+    near = town.reader.spots(CITY, near=point(3000), distance_m=1000, sort="popularity")
+    assert near["distance_m"].to_list() == pytest.approx([10, 570], abs=15)
+    (south, west), (north, east) = point(2000, 1000), point(4000, 3000)
+    assert town.reader.spots(CITY, bbox=(west, south, east, north))["name"].to_list() == ["Hill Chapel"]
+    assert town.reader.spots(CITY, bbox=(east, south, west, north))["name"].to_list() == []
+
+
+def test_pages_join_up_to_the_whole_list(town, monkeypatch):
+    whole = town.reader.spots(CITY)
+    assert whole.height == town.reader.spot_list(CITY, limit=1).about.total == 7
+    assert pl.concat(town.reader.spots(CITY, limit=3, offset=n) for n in (0, 3, 6, 9)).equals(whole)
+    monkeypatch.setattr(spot_calls, "_PAGE", 2)
+    assert town.reader.spots(CITY).equals(whole)
+    assert town.reader.spots(CITY, limit=5, offset=1).equals(whole[1:6])
+
+
+def test_alternatives_are_quieter_places_of_the_same_kind(town, command):
+    crowded, others, quieter_months = town.reader.alternatives(CITY, "cathedral")
+    assert crowded.name == "Old Cathedral"
+    assert others["name", "shared_terms"].row(0) == ("Hill Chapel", ["church"])
+    assert "Ice Fair" not in others["name"]
+    assert quieter_months
+    assert not {6, 7, 8} & set(quieter_months)
+    assert "Raise --distance-m" in command("alternatives", CITY, "cathedral", "--distance-m", 100).err
+
+
+def test_the_command_passes_its_filters_on_and_states_its_evidence(town, command):
+    outcome = command("spots", CITY, "--month", "nov", "--since", 2019, "--level", 4, "--format", "json")
+    expected = town.admin.spots(CITY, month=11, since="2019", level=4)
+    assert [spot["spot_id"] for spot in json.loads(outcome.out)] == expected["spot_id"].to_list()
+    assert "by 40 people, 40 of them likely locals, in 2019–2020." in outcome.err
+    assert "Their words suggest an errand" in command("spots", CITY, "--spot", "corner supermarket").out
+
+
+@pytest.mark.parametrize(
+    ("filters", "cause"),
+    [
+        ({"level": 5}, "no level 5"),
+        ({"sort": "best"}, "Choose from gem"),
+        ({"month": 13}, "no month 13"),
+        ({"since": "last year"}, "no date"),
+        ({"since": "2020", "until": "2019"}, "Swap them"),
+        ({"near": (135.7, 35.0)}, "not on Earth"),
+        ({"near": (48, 11), "distance_m": float("nan")}, "positive number"),
+        ({"distance_m": 500}, "needs a point"),
+        ({"bbox": (10, 49, 12, 47)}, "no box"),
+        ({"bbox": (10, 49)}, "Give 4 numbers"),
+        ({"offset": -1}, "offset of 0 or more"),
+        ({"topic": "x" * 201}, "Shorten the topic"),
+        ({"topic": "a_" * 13}, "Shorten the topic"),
+        ({"colour": "red"}, "unknown"),
+    ],
+)
+def test_a_bad_or_costly_query_is_refused_with_its_cause(town, filters, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        town.reader.spots(CITY, **filters)
+
+
+def test_a_page_has_a_largest_size(town):
+    with pytest.raises(InvalidInput, match="5,000"):
+        town.reader.call("SpotService/ListSpots", ListSpotsRequest(city=CITY, limit=5001))
+
+
+@pytest.mark.parametrize("spot", ["Atlantis", "3-000000000000", "???"])
+def test_an_unknown_spot_says_where_to_find_one(town, spot):
+    with pytest.raises(NotFound, match="byway spots"):
+        town.reader.spot(CITY, spot)
+
+
+def test_a_city_without_photos_or_locals_declines_to_rank_and_says_why(client):
+    client.add_city(TOWN)
+    with pytest.raises(NotReady, match="no photos"):
+        client.spots(CITY)
+    client.send("photos", shots(VISITORS, 0))
+    with pytest.raises(NotReady, match="fewer than 5 likely locals"):
+        client.spots(CITY)

@@ -1,0 +1,139 @@
+import json
+import signal
+import subprocess
+import sys
+from contextlib import ExitStack, closing
+
+import pytest
+
+from byway import Client
+from byway.errors import OverLimit, Unavailable
+from byway.v1.spot_pb2 import SpotChange
+from tests.spot.towns import (
+    ADMIN_TOKEN,
+    CITY,
+    LOCALS,
+    READER_TOKEN,
+    TOWN,
+    VISITORS,
+    served_town,
+    serving,
+    shots,
+    stock,
+)
+
+
+@pytest.fixture
+def town(tmp_path):
+    with served_town(tmp_path / "town", max_watchers=2) as served:
+        yield served
+
+
+class Watcher:
+    """Holds a list as a client would, from the events alone."""
+
+    def __init__(self, stream):
+        self.stream, self.held, self.told = stream, {}, []
+        assert self.read().first
+
+    def read(self):
+        answer = next(self.stream)
+        if answer.first:
+            self.held.clear()
+        for event in answer.events:
+            change = SpotChange.Name(event.change).removeprefix("SPOT_CHANGE_")
+            self.told.append((change, event.spot))
+            if change == "GONE":
+                del self.held[event.spot.spot_id]
+            else:
+                self.held[event.spot.spot_id] = event.spot
+        return answer
+
+    def until(self, change, name):
+        while not (found := [spot for told, spot in self.told if (told, spot.name) == (change, name)]):
+            self.read()
+        return found[-1]
+
+    def close(self):
+        self.stream.close()
+
+
+def watching(client, *topic):
+    return closing(Watcher(client.watch(CITY, *topic, wait="settled")))
+
+
+def test_a_watcher_gets_a_snapshot_then_spots_that_appear_change_turn_mainstream_and_go(town):
+    with watching(town.reader) as watcher:
+        assert [(change, spot.name) for change, spot in watcher.told] == [
+            ("SNAPSHOT", "Long Meadow"),
+            ("SNAPSHOT", "Old Cathedral"),
+        ]
+        for people, change in ((LOCALS[:5], "APPEARED"), (LOCALS[:7], "CHANGED"), (VISITORS, "MAINSTREAM")):
+            town.admin.send("photos", shots(people, 0, title="Old Mill"))
+            mill = watcher.until(change, "Old Mill")
+        assert mill.obscurity <= 0
+        town.admin.curate(CITY, "Old Mill", hidden=True)
+        assert watcher.until("GONE", "") == type(mill)(spot_id=mill.spot_id)
+        assert len(watcher.held) == 2
+
+
+def test_a_watcher_never_hears_of_a_thin_or_private_place_or_of_another_topic(town):
+    with watching(town.reader) as everything, watching(town.reader, "maples") as maples:
+        town.admin.send("photos", shots(LOCALS[:4], 0, 3000, tags="momiji"))
+        town.admin.send("photos", shots(LOCALS[:9], 0, 6000, tags="momiji;clinic"))
+        town.admin.wait()
+        town.admin.send("photos", shots(LOCALS[:6], 0, -3000, title="Red Gorge", tags="momiji"))
+        for watcher in (everything, maples):
+            watcher.until("APPEARED", "Red Gorge")
+    assert {spot.name for _, spot in maples.told} == {"Red Gorge"}
+    assert {spot.name for _, spot in everything.told} == {"Long Meadow", "Old Cathedral", "Red Gorge"}
+    assert {spot.locals % 5 for _, spot in everything.told} == {0}
+
+
+def test_a_watcher_who_does_not_read_holds_up_no_one_and_catches_up(town):
+    with watching(town.reader) as slow, watching(town.reader) as quick:
+        for number, name in enumerate(["Ash Walk", "Birch Walk", "Cedar Walk"]):
+            town.admin.send("photos", shots(LOCALS[:6], 0, 1000 * number, title=name))
+            quick.until("APPEARED", name)
+        slow.until("APPEARED", "Cedar Walk")
+        assert set(slow.held) == set(town.reader.spots(CITY)["spot_id"])
+
+
+def test_watchers_past_the_limit_are_refused_and_lists_are_still_served(town):
+    with watching(town.reader), watching(town.reader):
+        with pytest.raises(OverLimit, match="BYWAY_MAX_WATCHERS"):
+            next(town.reader.watch(CITY))
+        assert town.reader.spots(CITY).height == 2
+
+
+def test_a_watch_outlives_a_restart_and_a_city_too_young_to_rank(tmp_path):
+    with ExitStack() as clients:
+        with serving(tmp_path) as address:
+            admin = clients.enter_context(Client(address, ADMIN_TOKEN))
+            admin.add_city(TOWN)
+            watcher = clients.enter_context(watching(admin))
+            assert not watcher.held
+            stock(admin)
+            watcher.until("APPEARED", "Old Cathedral")
+        with Client(data_dir=tmp_path) as meanwhile:
+            meanwhile.send("photos", shots(LOCALS[:6], 0, title="Old Mill"))
+            meanwhile.wait()
+        with serving(tmp_path, int(address.rpartition(":")[2])):
+            watcher.until("SNAPSHOT", "Old Mill")
+            assert len(watcher.held) == 3
+            watcher.close()
+        with pytest.raises(Unavailable):
+            next(admin.watch(CITY))
+
+
+def test_the_command_prints_an_object_a_line_until_it_is_stopped(town, monkeypatch):
+    monkeypatch.setenv("BYWAY_SERVER", town.address)
+    monkeypatch.setenv("BYWAY_TOKEN", READER_TOKEN)
+    arguments = [sys.executable, "-m", "byway", "watch", CITY, "church", "--format", "json"]
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            event = json.loads(process.stdout.readline())
+        finally:
+            process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.stderr.read()
+    assert (event["change"], event["name"]) == ("snapshot", "Old Cathedral")
