@@ -24,8 +24,9 @@ class Running(Process):
     def ready(self):
         return serving(int(self.env["BYWAY_HEALTH_PORT"]))
 
-    def live(self):
-        return serving(int(self.env["BYWAY_HEALTH_PORT"]), "liveness")
+    @property
+    def env_without_ports(self):
+        return {name: value for name, value in self.env.items() if not name.endswith("_PORT")}
 
     def probes(self):
         """Whether each of the manifest's own probes passes."""
@@ -61,12 +62,9 @@ class Deployment(ExitStack):
     def address(self, service, port=7400):
         return f"{LOOPBACK}:{self.services[service].ports[port]}"
 
-    def launch(self):
+    def start(self):
         for service in self.services.values():
             service.launch()
-
-    def start(self):
-        self.launch()
         for service in self.services.values():
             service.wait_ready()
 

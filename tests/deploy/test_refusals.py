@@ -1,9 +1,10 @@
-"""Settings that would leave a deployment open stop it from starting."""
+"""Settings that would leave a deployment open, or waiting for ever, stop it from starting."""
 
 import pytest
 
 from byway.errors import InvalidInput
 from byway.runtime.access import Access
+from byway.runtime.kafka_bus import KafkaBus
 from byway.runtime.rpc import Health, Server
 from byway.runtime.settings import Settings
 
@@ -33,3 +34,15 @@ def test_missing_or_unsound_tokens_are_refused(settings, message):
 def test_half_of_the_tls_settings_never_means_plaintext(given, missing, tmp_path):
     with pytest.raises(InvalidInput, match=f"Set BYWAY_{missing}"):
         Server(Settings(**{given: tmp_path / "tls.pem"}), 0, {}, Health(lambda: True, lambda: True))
+
+
+@pytest.mark.parametrize(
+    ("settings", "named"),
+    [
+        ({"kafka_security_protocol": "SASL_SSL"}, "KAFKA_USERNAME"),
+        ({"kafka_ca_file": "absent"}, "KAFKA_CA_FILE"),
+    ],
+)
+def test_an_incomplete_kafka_login_names_its_setting(settings, named):
+    with pytest.raises(InvalidInput, match=f"BYWAY_{named}"):
+        KafkaBus(Settings(**settings), 1, lambda *_: 0)

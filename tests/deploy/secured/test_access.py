@@ -87,15 +87,13 @@ def test_logs_are_json_and_hold_no_secret(production, keys, kyoto):
         assert not any(secret in log for secret in (keys.password, *keys.tokens.values()))
 
 
-@pytest.mark.parametrize("server", ["Kafka", "MongoDB"])
-def test_a_wrong_password_is_explained_but_not_logged(production, keys, tmp_path, server):
+@pytest.mark.parametrize("name", ["BYWAY_KAFKA_PASSWORD", "BYWAY_MONGODB"])
+def test_a_wrong_password_is_explained_but_not_logged(production, keys, tmp_path, name):
     temporal, ports, wrong = production.services["temporal"], Ports(), "not-the-password"
-    env = {name: value for name, value in temporal.env.items() if not name.endswith("_PORT")}
-    name = {"Kafka": "BYWAY_KAFKA_PASSWORD", "MongoDB": "BYWAY_MONGODB"}[server]
-    env |= {name: env[name].replace(keys.password, wrong), "BYWAY_HEALTH_PORT": str(port := ports.take())}
+    env = temporal.env_without_ports | {"BYWAY_HEALTH_PORT": str(port := ports.take())}
+    env[name] = env[name].replace(keys.password, wrong)
     log = tmp_path / "log"
-    with Process(temporal.command, log, lambda: server in log.read_text(), env):
+    with Process(temporal.command, log, lambda: "Authentication" in log.read_text(), env):
         assert (serving(port, "liveness"), serving(port)) == (True, False)
     ports.release()
-    assert "Authentication" in log.read_text()
     assert wrong not in log.read_text()

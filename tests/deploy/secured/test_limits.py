@@ -1,5 +1,6 @@
 from contextlib import ExitStack, closing
 
+import httpx
 import pytest
 
 from byway.errors import InvalidInput, OverLimit
@@ -48,3 +49,13 @@ def test_watchers_past_the_limit_are_refused_and_starve_nobody(connect, kyoto):
         assert reader.spots("Kyoto").height
         streams.close()
         eventually(watch)
+
+
+def test_a_watcher_that_leaves_is_no_failure_of_the_server(production, connect, kyoto):
+    def metrics():
+        return httpx.get(f"http://{production.address('gateway', 7490)}/metrics", trust_env=False).text
+
+    with connect("reader") as reader, closing(reader.watch("Kyoto")) as updates:
+        next(updates)
+    eventually(lambda: "byway_watchers 0.0" in metrics())
+    assert 'code="UNAVAILABLE",method="WatchSpots"' not in metrics()

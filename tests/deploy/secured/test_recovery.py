@@ -66,7 +66,7 @@ def test_a_store_of_a_newer_format_is_refused_untouched(production, mongodb, kaf
     meta = {"_id": "store", "format": FORMAT + 1, "partitions": 4}
     mongodb.newer.meta.insert_one(meta)
     ingest = production.services["ingest"]
-    env = {name: value for name, value in ingest.env.items() if not name.endswith("_PORT")}
+    env = ingest.env_without_ports
     done = subprocess.run(
         ingest.command, env=env | {"BYWAY_NAMESPACE": "newer"}, capture_output=True, text=True
     )
