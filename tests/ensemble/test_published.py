@@ -11,7 +11,7 @@ from sklearn.tree import DecisionTreeClassifier
 from byway.ensemble import dwe, published, supervised, svm
 from byway.ensemble.evidence import Evidence
 from byway.ensemble.logistic import logit
-from tests.ensemble.towns import given, only, town
+from tests.ensemble.towns import given, only, people_with, town
 
 
 @pytest.fixture(scope="module")
@@ -30,6 +30,14 @@ def test_the_other_models_say_which_group_is_familiar(city):
     first, second = (published.score(published.fit(each), each)["location"] for each in (evidence, swapped))
     assert first == pytest.approx(second)
     assert roc_auc_score(local, first) > 0.7
+
+
+def test_people_with_one_photo_do_not_decide_which_group_is_familiar():
+    residents, tourists = [range(0, 900, 30)] * 4, [[0] * 20] * 4
+    passers_by = [[0]] * 30 + [[0, 1]] * 30
+    share = np.array([1.0] * 4 + [0] * 4 + [1] * 30 + [0] * 30)
+    people = people_with(residents + tourists + passers_by).with_columns(group_share=share)
+    assert published.fit(Evidence(people)).familiar_group == 0
 
 
 @pytest.mark.parametrize("source", ["labels", "homes", "homes of locals only"])
@@ -85,8 +93,30 @@ def test_labels_and_photos_alone_train_the_ensembles():
     evidence, local = town(size=200)
     evidence = given(evidence, label=local)
     scores = published.score(published.fit(evidence), evidence)
-    assert np.mean((scores["svm"] > 0.5) == local) > 1 - local.mean() + 0.05
+    assert roc_auc_score(local, scores["svm"]) > 0.65
+    assert scores["svm"].mean() == pytest.approx(local.mean(), abs=0.03)
     assert roc_auc_score(local, scores["dwe"]) > 0.5
+
+
+def test_six_clear_examples_give_the_svm_an_opinion():
+    rows = np.array([[0.1], [0.2], [0.3], [0.7], [0.8], [0.9]])
+    visitor, local = svm.predict(svm.train(rows, np.array([0.0, 0, 0, 1, 1, 1])), rows[[0, -1]])
+    assert visitor < 0.2 and local > 0.8
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_svm_ranks_well_where_no_score_makes_a_local_likelier_than_not(seed):
+    rng = np.random.default_rng(seed)
+    rows = rng.random((300, 2))
+    machine = svm.train(rows, (rng.random(300) < 0.4 * rows[:, 0]).astype(float))
+    assert np.corrcoef(svm.predict(machine, rows), rows[:, 0])[0, 1] > 0.6
+
+
+def test_scores_are_ranked_among_the_examples_and_nobody_beyond_them_ties(city):
+    people = city[0].people.with_columns(temporal=np.arange(600.0), location=np.nan)
+    ranks = supervised.ranked(supervised.fit_scales(people, np.arange(450, 550)), people)["temporal"]
+    assert ranks[500] == pytest.approx(0.5, abs=0.01)
+    assert (np.diff(ranks) > 0).all()
 
 
 def test_training_is_capped_without_losing_a_rare_class(city, monkeypatch):
@@ -103,7 +133,7 @@ def test_the_stored_svm_decides_as_scikit_learn_does():
     rows, unseen = rng.integers(257, size=(150, 3)) / 256, rng.random((700, 3))
     familiar = (rows[:, 0] * rows[:, 1] + rng.normal(0, 0.2, 150) > 0.25).astype(float)
     machine = svm.train(rows, familiar)
-    reference = SVC(C=machine["penalty"], gamma=machine["gamma"]).fit(rows, familiar)
+    reference = SVC(C=machine["penalty"], gamma=machine["gamma"], class_weight="balanced").fit(rows, familiar)
     agreement = np.corrcoef(logit(svm.predict(machine, unseen)), reference.decision_function(unseen))
     assert agreement[0, 1] == pytest.approx(1, abs=1e-9)
 

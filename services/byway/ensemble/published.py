@@ -43,15 +43,20 @@ def score(published: Published, evidence: Evidence) -> dict[str, Floats]:
 
 
 def _familiar_group(people: pl.DataFrame, year: int) -> int | None:
-    """The group whose members the social and temporal models rank higher."""
+    """The group whose photos are by people whom the social and temporal models rank higher.
+
+    Photos count, not people: most people have so few that their group is close to a coin toss.
+    """
     share = column(people, "group_share")
     grouped = ~np.isnan(share)
     if not grouped.any():
         return None
     scores = column(people, "social_held_out"), temporal_scores(people, year)
     others = np.sum([rank(each, fit_scale(each)) for each in scores], axis=0)[grouped]
+    photos = column(people, "photos")[grouped]
+    lean = np.average((others - np.average(others, weights=photos)) * share[grouped], weights=photos)
     # The margin settles an exact tie the same way whatever the rounding.
-    return int((others - others.mean()) @ share[grouped] < -1e-9)
+    return int(lean < -1e-12)
 
 
 def _with_scores(people: pl.DataFrame, year: int, familiar_group: int | None) -> pl.DataFrame:

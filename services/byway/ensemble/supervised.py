@@ -29,7 +29,7 @@ def train(people: pl.DataFrame) -> Ensembles | None:
     rows, familiar = examples(people)
     if not len(rows):
         return None
-    scales = fit_scales(people)
+    scales = fit_scales(people, rows)
     ranks, amounts = ranked(scales, people[rows]), _amounts(people[rows])
     return Ensembles(
         scales=scales,
@@ -64,27 +64,35 @@ def examples(people: pl.DataFrame) -> tuple[Ints, Floats]:
     padded = stated.copy()
     padded[order[np.isnan(stated[order])][: np.sum(stated == 1)]] = 0
     for classes in (label, stated, padded):
-        rows, familiar = sample(people, classes)
+        rows, familiar = sample(people, classes, MAX_EXAMPLES)
         if len(rows):
             break
     return rows, familiar
 
 
-def sample(people: pl.DataFrame, classes: Floats) -> tuple[Ints, Floats]:
-    """Up to about `MAX_EXAMPLES` rows of known class, in key order; none if a class is too rare."""
+def sample(people: pl.DataFrame, classes: Floats, limit: int) -> tuple[Ints, Floats]:
+    """Up to about `limit` rows of known class, in key order; none if a class is too rare."""
     order = np.argsort(people["person"].to_numpy())
     groups = [np.flatnonzero(classes[order] == value) for value in (0, 1)]
     if min(map(len, groups)) < svm.FOLDS:
         return np.empty(0, np.int64), np.empty(0)
     total = sum(map(len, groups))
     # Keys are hashes, so the first of each class are a random sample of it.
-    kept = [group[: max(svm.FOLDS, len(group) * MAX_EXAMPLES // total)] for group in groups]
+    kept = [group[: max(svm.FOLDS, len(group) * limit // total)] for group in groups]
     rows = order[np.sort(np.concatenate(kept))]
     return rows, classes[rows]
 
 
-def fit_scales(people: pl.DataFrame) -> dict[str, Scale]:
-    return {name: fit_scale(column(people, source)) for name, source in MODEL_COLUMNS.items()}
+def fit_scales(people: pl.DataFrame, rows: Ints) -> dict[str, Scale]:
+    """Scales that rank among the examples at `rows`, who may all be far busier than most of the city.
+
+    Each also holds the city's lowest and highest score, so that people beyond the examples do not tie.
+    """
+    scores = {name: column(people, source) for name, source in MODEL_COLUMNS.items()}
+    return {
+        name: fit_scale(np.append(values[rows], [np.fmin.reduce(values), np.fmax.reduce(values)]))
+        for name, values in scores.items()
+    }
 
 
 def ranked(scales: dict[str, Scale], people: pl.DataFrame) -> dict[str, Floats]:

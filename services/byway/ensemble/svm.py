@@ -10,6 +10,7 @@ from byway.ensemble.logistic import regress, sigmoid
 FOLDS = 3
 _GRID = {"C": [0.5, 2.0, 8.0, 32.0, 128.0], "gamma": [0.125, 0.5, 2.0, 8.0]}
 _BLOCK_ROWS = 512
+_LEAST_SPREAD, _LEAST_SLOPE = 0.01, 0.1
 # The solver stops early, wherever its path has led, so it must see the same rows despite rounding error.
 _TRAINING_STEPS = 1024
 
@@ -30,11 +31,11 @@ def train(rows: Floats, familiar: Floats) -> Svm:
     from sklearn.svm import SVC
 
     rows = np.round(rows * _TRAINING_STEPS) / _TRAINING_STEPS
-    machine = GridSearchCV(SVC(), _GRID, cv=FOLDS).fit(rows, familiar).best_estimator_
-    # Platt's scaling, on decisions that were made out of sample.
+    # Where locals are few, an unweighted machine calls everyone a visitor, and its ranking is arbitrary.
+    search = GridSearchCV(SVC(class_weight="balanced"), _GRID, scoring="balanced_accuracy", cv=FOLDS)
+    machine = search.fit(rows, familiar).best_estimator_
     decisions = cross_val_predict(machine, rows, familiar, cv=FOLDS, method="decision_function")
-    with_constant = np.column_stack([decisions, np.ones(len(rows))])
-    slope, level = regress(with_constant, familiar, mean=np.array([1.0, 0.0]), spread=np.full(2, 2.0))
+    slope, level = _platt(decisions, familiar)
     return Svm(
         penalty=machine.C,
         gamma=machine.gamma,
@@ -42,6 +43,19 @@ def train(rows: Floats, familiar: Floats) -> Svm:
         coefficients=(slope * machine.dual_coef_[0]).tolist(),
         intercept=float(slope * machine.intercept_[0] + level),
     )
+
+
+def _platt(decisions: Floats, familiar: Floats) -> tuple[float, float]:
+    """The slope and level that turn decisions, made out of sample, into log-odds.
+
+    Decisions are standardised first: with few examples the search may pick a nearly flat machine.
+    """
+    middle, spread = decisions.mean(), max(decisions.std(), _LEAST_SPREAD)
+    rows = np.column_stack([(decisions - middle) / spread, np.ones(len(decisions))])
+    slope, level = regress(rows, familiar, mean=np.array([1.0, 0.0]), spread=np.full(2, 2.0))
+    # By chance the folds can disagree with the machine, and a negative slope would reverse its ranking.
+    slope = max(slope, _LEAST_SLOPE) / spread
+    return slope, level - slope * middle
 
 
 def predict(svm: Svm, rows: Floats) -> Floats:

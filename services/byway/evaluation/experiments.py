@@ -15,6 +15,9 @@ from byway.evaluation.authority import activity_groups
 from byway.evaluation.held_out import judged, splits
 from byway.evaluation.results import Chart, Section
 
+# These experiments train up to 23 machines. The paper had 200 examples a city.
+_MAX_EXAMPLES = 500
+
 
 class Experiments:
     """Trains SVMs on one city's scores. Nothing that they learn leaves this object."""
@@ -23,14 +26,14 @@ class Experiments:
         self._people = people
         self._truth = column(people, "truth")
         self._groups = activity_groups(people)
-        scales = supervised.fit_scales(people)
-        self._ranks = {
-            name: each for name, each in supervised.ranked(scales, people).items() if scales[name][0]
-        }
         label = column(people, "label")
         labelled = min(np.sum(label == 0), np.sum(label == 1)) >= svm.FOLDS
         self._classes = label if labelled else self._truth
         self._note = "Trained on the imported labels." if labelled else "Cross-validated within the truth."
+        scales = supervised.fit_scales(people, np.flatnonzero(~np.isnan(self._classes)))
+        self._ranks = {
+            name: each for name, each in supervised.ranked(scales, people).items() if scales[name][0]
+        }
 
     def subsets(self) -> Section:
         rows = []
@@ -68,7 +71,8 @@ class Experiments:
         scores = np.full(len(rows), np.nan)
         known = trained & ~np.isnan(self._classes)
         for examples, test in splits(self._people, known, tested & judged(self._people)):
-            chosen, familiar = supervised.sample(self._people, np.where(examples, self._classes, np.nan))
+            classes = np.where(examples, self._classes, np.nan)
+            chosen, familiar = supervised.sample(self._people, classes, _MAX_EXAMPLES)
             if len(chosen):
                 scores[test] = svm.predict(svm.train(rows[chosen], familiar), rows[test])
         return scores
