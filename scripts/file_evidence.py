@@ -6,16 +6,15 @@ import numpy as np
 import polars as pl
 
 from byway.ensemble.evidence import Evidence, Floats, Ints, column, folds
-from byway.ensemble.fused import FOLDS
 from byway.geo.cities import City
 from byway.geo.grid import cell_keys
 from byway.geo.homes import lives_in, locate
 from byway.graph import social
+from byway.graph.worker import FOLDS
+from byway.location.worker import VISIT_CELL_M
 from byway.runtime.keys import person_keys
 from byway.runtime.records import DEFAULT_SOURCE
 from byway.temporal.history import summarise
-
-CELL_M = 100.0
 
 
 def photo_evidence(folder: Path, city: City) -> Evidence:
@@ -23,7 +22,7 @@ def photo_evidence(folder: Path, city: City) -> Evidence:
     photos = _read(folder / "photos.csv.gz")
     photos = photos.with_columns(
         city=pl.Series(city.contains(photos["lat"], photos["lon"])).cast(pl.UInt64),
-        cell=cell_keys(photos["lat"].to_numpy(), photos["lon"].to_numpy(), CELL_M),
+        cell=cell_keys(photos["lat"].to_numpy(), photos["lon"].to_numpy(), VISIT_CELL_M),
         day=pl.col("taken_at").dt.convert_time_zone(city.time_zone).dt.date().cast(pl.Int32),
     )
     unknown = dict.fromkeys(("social", "social_held_out", "home", "label", "group_share"), np.nan)

@@ -13,7 +13,7 @@ import numpy as np
 from benchmarks import real_data
 from benchmarks.measure import markdown
 from byway.ensemble import fused
-from byway.ensemble.evidence import Evidence, Floats, folds
+from byway.ensemble.evidence import Evidence, Floats, column, folds
 from byway.ensemble.features import NAMES
 from byway.ensemble.logistic import regress
 from byway.ensemble.weights import CHECK_IN_FILE, PHOTO_RULE, as_vector
@@ -34,6 +34,10 @@ class View:
     given: str
     evidence: Evidence
     label: Floats
+
+    def rows(self, weights: Floats) -> Floats:
+        label, home = (column(self.evidence.people, name) for name in ("label", "home"))
+        return fused.feature_rows(self.evidence, weights, label, home)[0]
 
 
 def read_views(root: Path) -> list[View]:
@@ -57,7 +61,7 @@ def fit_weights(views: list[View]) -> dict[str, float]:
     known = ~np.isnan(label)
     weights = as_vector(PHOTO_RULE)
     for _ in range(_MAX_ROUNDS):
-        rows = np.concatenate([fused.feature_rows(view.evidence, weights) for view in views])[known]
+        rows = np.concatenate([view.rows(weights) for view in views])[known]
         before = weights
         # Each person is in two views, so counts half in each.
         weights = regress(rows, label[known], mean=np.zeros(len(NAMES)), spread=_SPREADS, trust=0.5)
@@ -78,9 +82,7 @@ def validation_table(views: list[View]) -> str:
     lines = []
     for view in views:
         known = ~np.isnan(view.label)
-        scores = [
-            fused.feature_rows(view.evidence, weights) @ weights for weights in (*by_fold, abroad[view.data])
-        ]
+        scores = [view.rows(weights) @ weights for weights in (*by_fold, abroad[view.data])]
         out_of_fold = np.choose(folds(view.evidence.people, fused.FOLDS), scores[:-1])
         areas = [f"{auc(each[known], view.label[known]):.3f}" for each in (out_of_fold, scores[-1])]
         lines.append([view.data, view.city, view.given, str(known.sum()), *areas])

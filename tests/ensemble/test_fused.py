@@ -136,7 +136,9 @@ def test_place_features_match_a_loop_that_leaves_each_person_out():
     evidence, _ = town(size=60)
     belief, rate = np.random.default_rng(0).random(60), 0.3
     cells = [set(evidence.visit_cell[evidence.visit_person == person]) for person in range(60)]
-    found = features.shared_features(evidence, belief, features.Norms(visit_rate=rate))
+    found = features.shared_features(
+        evidence, belief, features.Norms(), np.tile(features.Rates(rate), (60, 1))
+    )
     for person in range(60):
         leans = []
         for cell in cells[person]:

@@ -1,6 +1,7 @@
 """The features that `fused` weighs. Each is 0 where its signal is missing; none holds one's own label."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -28,6 +29,7 @@ _PRIOR_FRIENDS = 2.0
 _PRIOR_SEEDS = 20
 _REGULAR_WEEKS = 4
 _PRIOR_REGULARS = 3
+_SILENCE_RANGE = (0.35, 0.62)
 _RATE_RANGE = (0.02, 0.98)
 
 
@@ -37,12 +39,17 @@ class Norms:
 
     coverage: float = 0.0  # 0 if the data holds only this city, 1 if it follows people elsewhere
     burst: float = 1.0  # how many photos count as one: 1 for check-ins, more where people shoot freely
-    visit_rate: float = 0.4  # the locals' share of visits to cells
-    friend_rate: float = 0.4  # the locals' share of a typical person's friends
-    least_local_place: float = 0.0
     log_degree: float = 0.0
     social_per_friend: float = 0.0
     social_trust: float = 0.0  # 0 without seeds, nearing 1 with many
+
+
+class Rates(NamedTuple):
+    """How local the city's usual place and friend are. Unlike the norms, these follow from labels."""
+
+    visit: float = 0.4  # the locals' share of visits to cells
+    friend: float = 0.4  # the locals' share of a typical person's friends
+    least_local_place: float = 0.0
 
 
 def sparseness(people: pl.DataFrame) -> float:
@@ -53,37 +60,36 @@ def sparseness(people: pl.DataFrame) -> float:
     regular = column(people, "weeks") >= _REGULAR_WEEKS
     silences = (column(people, "trips") / column(people, "outings"))[regular]
     share = (silences.sum() + _PRIOR_REGULARS) / (len(silences) + _PRIOR_REGULARS)
-    return float(np.interp(share, (0.42, 0.62), (0, 1)))
+    return float(np.interp(share, _SILENCE_RANGE, (0, 1)))
 
 
-def own_norms(people: pl.DataFrame) -> Norms:
-    """The norms that `own_features` reads. The others keep their defaults."""
+def measure_norms(people: pl.DataFrame) -> Norms:
     photos_a_day = np.exp(_mean(np.log(column(people, "photos") / column(people, "days")), 0))
-    return Norms(
-        coverage=float(np.interp(_mean(column(people, "days_elsewhere") > 0, 0), (0.4, 0.8), (0, 1))),
-        burst=max(1.0, float(photos_a_day) / _USUAL_PHOTOS_A_DAY),
-    )
-
-
-def measure_norms(evidence: Evidence, belief: Floats) -> Norms:
-    """All the norms. `belief` is each person's probability of being local, from their own history."""
-    people = evidence.people
-    cells = evidence.cell_counts
-    visit_rate = _rate(belief, np.sqrt(cells), Norms.visit_rate)
-    local_friends, friends = _count_friends(evidence, belief)
-    friend_shares = local_friends[friends > 0] / friends[friends > 0]
     degree = _degree(people)
     listed_by = np.nan_to_num(column(people, "in_degree"))
     social = np.nan_to_num(column(people, "social_held_out"))
     seeds = int(np.sum((column(people, "home") == 1) & (listed_by > 0)))
-    return replace(
-        own_norms(people),
-        visit_rate=visit_rate,
-        friend_rate=_rate(friend_shares, np.ones_like(friend_shares), Norms.friend_rate),
-        least_local_place=_mean(_lean_of_places(evidence, belief, visit_rate)[1][cells > 0], 0),
+    return Norms(
+        coverage=float(np.interp(_mean(column(people, "days_elsewhere") > 0, 0), (0.4, 0.8), (0, 1))),
+        burst=max(1.0, float(photos_a_day) / _USUAL_PHOTOS_A_DAY),
         log_degree=_mean(np.log(degree[degree > 0]), 0),
         social_per_friend=_mean(social[listed_by > 0] / listed_by[listed_by > 0], 0),
         social_trust=seeds / (seeds + _PRIOR_SEEDS),
+    )
+
+
+def measure_rates(evidence: Evidence, belief: Floats) -> Rates:
+    """Measured on the same `belief` as the features, so that knowing only locals tilts no place or friend."""
+    cells = evidence.cell_counts
+    visit = _rate(belief, np.sqrt(cells), Rates().visit)
+    local_friends, friends = _count_friends(evidence, belief)
+    friend_shares = local_friends[friends > 0] / friends[friends > 0]
+    return Rates(
+        visit=visit,
+        friend=_rate(friend_shares, np.ones_like(friend_shares), Rates().friend),
+        least_local_place=_mean(
+            _lean_of_places(evidence, belief, np.full(len(belief), visit))[1][cells > 0], 0
+        ),
     )
 
 
@@ -108,37 +114,38 @@ def own_features(evidence: Evidence, norms: Norms) -> dict[str, Floats]:
     }
 
 
-def shared_features(evidence: Evidence, belief: Floats, norms: Norms) -> dict[str, Floats]:
+def shared_features(evidence: Evidence, belief: Floats, norms: Norms, rates: Floats) -> dict[str, Floats]:
     """What other people's `belief` says of each person: the parts `places` and `friends`.
 
-    Linear in visits and friendships.
+    `rates` is (people, 3): the `Rates` to measure each person against. Linear in visits and friendships.
     """
     people = evidence.people
-    places, least_local = _lean_of_places(evidence, belief, norms.visit_rate)
+    visit_rate, friend_rate, usual_least_local = rates.T
+    places, least_local = _lean_of_places(evidence, belief, visit_rate)
     local_friends, friends = _count_friends(evidence, belief)
-    local_share = (local_friends + _PRIOR_FRIENDS * norms.friend_rate) / (friends + _PRIOR_FRIENDS)
+    local_share = (local_friends + _PRIOR_FRIENDS * friend_rate) / (friends + _PRIOR_FRIENDS)
     degree = _degree(people)
     return {
         "places": places,
-        "least_local_place": (least_local - norms.least_local_place) * (evidence.cell_counts > 0),
-        "friends": (logit(local_share) - logit(norms.friend_rate)) * (friends > 0),
+        "least_local_place": (least_local - usual_least_local) * (evidence.cell_counts > 0),
+        "friends": (logit(local_share) - logit(friend_rate)) * (friends > 0),
         "social": _social_lift(people, norms),
         "degree": (np.log(np.maximum(degree, 1)) - norms.log_degree) * (degree > 0),
     }
 
 
-def _lean_of_places(evidence: Evidence, belief: Floats, rate: float) -> tuple[Floats, Floats]:
+def _lean_of_places(evidence: Evidence, belief: Floats, rate: Floats) -> tuple[Floats, Floats]:
     """The mean and the lowest, over each person's cells, of the others' log-odds less the city's."""
     person, cell = evidence.visit_person, evidence.visit_cell
     cells = evidence.cell_counts
     # Someone who goes everywhere says little about any one place.
     voice = np.maximum(cells, 1) ** -0.5
 
-    def others(share: Floats, prior_share: float) -> Floats:
+    def others(share: Floats, prior_share: Floats) -> Floats:
         own = (share * voice)[person]
-        return (np.bincount(cell, own) + _PRIOR_CELL_PEOPLE * prior_share)[cell] - own
+        return np.bincount(cell, own)[cell] - own + (_PRIOR_CELL_PEOPLE * prior_share)[person]
 
-    lean = np.log(others(belief, rate) / others(1 - belief, 1 - rate)) - logit(rate)
+    lean = np.log(others(belief, rate) / others(1 - belief, 1 - rate)) - logit(rate)[person]
     lowest = np.zeros(len(belief))
     np.minimum.at(lowest, person, lean)
     return np.bincount(person, lean, len(belief)) / (cells + 1), lowest

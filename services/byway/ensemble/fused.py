@@ -5,13 +5,14 @@ friends are, leaving the person out. Labels and stated homes, where there are an
 and move the weights. docs/methods.md has the formulas.
 """
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 import numpy as np
 
 from byway.ensemble import features
 from byway.ensemble.evidence import Evidence, Floats, Mask, column, folds, latest_year
-from byway.ensemble.features import NAMES, PARTS, Norms
+from byway.ensemble.features import NAMES, PARTS, Norms, Rates
 from byway.ensemble.learning import learn
 from byway.ensemble.logistic import logit, sigmoid
 from byway.ensemble.weights import PHOTO_RULE, as_vector, starting_weights
@@ -30,9 +31,9 @@ class Model:
     latest_year: int
     norms: dict[str, float]
     starting_weights: list[float]
-    weights: list[float]
-    # For each fold, the weights learnt without that fold's labels and stated homes.
-    fold_weights: list[list[float]]
+    # For each fold, as learnt without that fold's labels and stated homes; and last, as learnt from all.
+    weights: Sequence[list[float]]
+    rates: Sequence[Rates]
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Scores:
 
 
 _RULE = as_vector(PHOTO_RULE).tolist()
-PRIOR = Model(0, asdict(Norms()), _RULE, _RULE, [_RULE] * FOLDS)
+PRIOR = Model(0, asdict(Norms()), _RULE, [_RULE] * (FOLDS + 1), [Rates()] * (FOLDS + 1))
 
 
 def fit(evidence: Evidence) -> Model:
@@ -53,26 +54,18 @@ def fit(evidence: Evidence) -> Model:
     people = evidence.people
     label, home = column(people, "label"), column(people, "home")
     start = starting_weights(features.sparseness(people))
-    own, history, norms = _first_pass(evidence, start)
-    usual = _weigh(features.shared_features(evidence, sigmoid(history), norms), start)
 
-    def weights_without(hidden: Mask) -> list[float]:
+    def lesson(hidden: Mask) -> tuple[list[float], Rates]:
         labels, homes = np.where(hidden, np.nan, label), np.where(hidden, np.nan, home)
-        if np.isnan(labels).all() and np.isnan(homes).all():
-            return start.tolist()
-        shared = features.shared_features(evidence, _belief(history, labels, homes), norms)
-        # If only locals are known, every place and friend looks more local. That is no news about the city.
-        level = start - as_vector({"base": float(np.mean(_weigh(shared, start) - usual))})
-        return learn(_stack(own | shared), labels, homes, level).tolist()
+        rows, rates = feature_rows(evidence, start, labels, homes)
+        return learn(rows, labels, homes, start).tolist(), rates
 
     fold = folds(people, FOLDS)
-    return Model(
-        latest_year=latest_year(people),
-        norms=asdict(norms),
-        starting_weights=start.tolist(),
-        weights=weights_without(np.zeros(len(people), bool)),
-        fold_weights=[weights_without(fold == number) for number in range(FOLDS)],
-    )
+    known = ~(np.isnan(label) & np.isnan(home))
+    whole = lesson(np.zeros(len(people), bool))
+    lessons = [lesson(fold == number) if known[fold == number].any() else whole for number in range(FOLDS)]
+    weights, rates = zip(*lessons, whole, strict=True)
+    return Model(latest_year(people), asdict(features.measure_norms(people)), start.tolist(), weights, rates)
 
 
 def score(model: Model, evidence: Evidence) -> Scores:
@@ -81,8 +74,11 @@ def score(model: Model, evidence: Evidence) -> Scores:
     label, home = column(people, "label"), column(people, "home")
     known = ~(np.isnan(label) & np.isnan(home))
     choice = np.where(known, folds(people, FOLDS), FOLDS)
-    weights = dict(zip(NAMES, np.array([*model.fold_weights, model.weights]).T, strict=True))
-    values = _features(evidence, np.array(model.starting_weights), Norms(**model.norms))
+    weights = dict(zip(NAMES, np.array(model.weights).T, strict=True))
+    norms = Norms(**model.norms)
+    own = features.own_features(evidence, norms)
+    belief = _belief(own, np.array(model.starting_weights), label, home)
+    values = own | features.shared_features(evidence, belief, norms, np.array(model.rates)[choice])
     parts = {
         part: np.sum([weights[name][choice] * values[name] for name in names], axis=0)
         for part, names in PARTS.items()
@@ -100,36 +96,21 @@ def score(model: Model, evidence: Evidence) -> Scores:
     return Scores(authority=sigmoid(final), held_out=sigmoid(held_out), parts=parts)
 
 
-def feature_rows(evidence: Evidence, start: Floats) -> Floats:
-    """The (people, `NAMES`) matrix that the weights multiply, given these starting weights."""
-    return _stack(_features(evidence, start, _first_pass(evidence, start)[2]))
-
-
-def _first_pass(evidence: Evidence, start: Floats) -> tuple[dict[str, Floats], Floats, Norms]:
-    """Each person's own features, the log-odds from those alone, and the city's norms."""
-    own = features.own_features(evidence, features.own_norms(evidence.people))
-    history = _weigh(own, start)
-    return own, history, features.measure_norms(evidence, sigmoid(history))
-
-
-def _features(evidence: Evidence, start: Floats, norms: Norms) -> dict[str, Floats]:
+def feature_rows(evidence: Evidence, start: Floats, label: Floats, home: Floats) -> tuple[Floats, Rates]:
+    """The (people, `NAMES`) matrix that the weights multiply, and the rates that it is measured against."""
+    norms = features.measure_norms(evidence.people)
     own = features.own_features(evidence, norms)
-    belief = _belief(_weigh(own, start), column(evidence.people, "label"), column(evidence.people, "home"))
-    return own | features.shared_features(evidence, belief, norms)
+    belief = _belief(own, start, label, home)
+    rates = features.measure_rates(evidence, belief)
+    values = own | features.shared_features(evidence, belief, norms, np.tile(rates, (len(belief), 1)))
+    return np.column_stack([values[name] for name in NAMES]), rates
 
 
-def _belief(history: Floats, label: Floats, home: Floats) -> Floats:
+def _belief(own: dict[str, Floats], start: Floats, label: Floats, home: Floats) -> Floats:
     """What a person tells others. It holds nothing from others, so no label can echo back to its owner."""
+    history = np.sum([start[NAMES.index(name)] * value for name, value in own.items()], axis=0)
     return np.where(np.isnan(label), sigmoid(history + _home_log_odds(home)), label)
 
 
 def _home_log_odds(home: Floats) -> Floats:
     return np.select([home == 1, home == 0], [HOME_HERE_LOG_ODDS, HOME_ELSEWHERE_LOG_ODDS], 0.0)
-
-
-def _weigh(values: dict[str, Floats], weights: Floats) -> Floats:
-    return np.sum([weights[NAMES.index(name)] * value for name, value in values.items()], axis=0)
-
-
-def _stack(values: dict[str, Floats]) -> Floats:
-    return np.column_stack([values[name] for name in NAMES])

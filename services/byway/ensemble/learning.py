@@ -10,7 +10,8 @@ _FREE_SPREAD = 10.0
 # Examples count half once the rarer class has this many, and not at all while it has none.
 _HALF_TRUST_EXAMPLES = 25
 _HOME_TRUST = 0.5
-# Labels that sit further than this from the model's level were probably picked by class.
+# Labels that sit further than this from the model's level were probably picked by class. The more
+# lopsided they are, the likelier that is, so this much is allowed only to an even split.
 _MAX_LEVEL_SHIFT = 1.0
 
 
@@ -42,7 +43,8 @@ def _follow_labels(rows: Floats, label: Floats, start: Floats) -> Floats:
     if not trust:
         return start
     shift = _level_shift(rows @ start, label)
-    selection = shift - np.clip(shift, -_MAX_LEVEL_SHIFT, _MAX_LEVEL_SHIFT)
+    allowed = _MAX_LEVEL_SHIFT * 4 * label.var()
+    selection = shift - np.clip(shift, -allowed, allowed)
     spread = np.full(len(start), _WEIGHT_SPREAD)
     return regress(rows, label, mean=start, spread=spread, trust=trust, offset=selection)
 
