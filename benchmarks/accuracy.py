@@ -118,6 +118,18 @@ def judge_dresden(root: Path) -> list[list[str]]:
     ]
 
 
+def judge_thinned(folder: Path, city: City) -> list[str]:
+    """A random tenth of each person's days, which is about as seldom as people post photos."""
+    photos = pl.read_csv(folder / "photos.csv.gz", infer_schema=False)
+    _, day = np.unique(photos["user_id"] + " " + photos["taken_at"].str.head(10), return_inverse=True)
+    kept = np.random.default_rng(0).random(day.max() + 1) < 0.1
+    with tempfile.TemporaryDirectory(prefix="byway-accuracy-") as scratch:
+        photos.filter(kept[day]).write_csv(path := Path(scratch) / "photos.csv")
+        with imported([city], path) as client:
+            figures = measure(client, city.id, answers.read_truth(folder / "truth.csv"))
+    return line("new-york, a tenth of the days", (), figures, None)
+
+
 def judge_simulation() -> Iterator[list[str]]:
     with tempfile.TemporaryDirectory(prefix="byway-accuracy-") as scratch:
         folder = Path(scratch)
@@ -130,6 +142,7 @@ def judge_simulation() -> Iterator[list[str]]:
 
 
 def main() -> None:
+    environ.setdefault("GRPC_VERBOSITY", "NONE")
     root = real_data.folder()
     lines, spot_lines = [], []
     for data, cities in real_data.cities().items():
@@ -149,6 +162,7 @@ def main() -> None:
                 shared = set.intersection(*map(set, figures)) - {"auc_low", "auc_high", "people"}
                 name, overall = f"{data}, mean", {key: np.mean([f[key] for f in figures]) for key in shared}
             lines.append(line(name, given, overall, TARGETS.get((data, given))))
+    lines.append(judge_thinned(root / "new-york", real_data.cities()["new-york"][0]))
     header = ["Data", "Given", "People", "fused (95%)", "Target", "Calibration error", *RIVALS]
     print(markdown(header, [*lines, *judge_simulation()]), end="\n\n")
     print(markdown(["Photos only", "Figure", "Target"], spot_lines + judge_dresden(root)))

@@ -29,4 +29,4 @@ def judged_city(labelled=range(0), judged=range(240), flip=None):
         **published.score(published.fit(evidence), evidence),
     )
     truth = pl.DataFrame({"user_id": people["user_id"], "familiar": local == 1})[list(judged)]
-    return with_truth(people.drop("person").fill_nan(None), truth, "town", None)
+    return with_truth(people.fill_nan(None), truth, "town", None)

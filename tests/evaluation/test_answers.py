@@ -4,7 +4,7 @@ import pytest
 from byway.errors import InvalidInput
 from byway.evaluation.answers import read_spot_truth, read_truth, with_truth
 
-PEOPLE = pl.DataFrame({"user_id": ["007", "7", "8"], "source": "default"})
+PEOPLE = pl.DataFrame({"user_id": ["007", "7", "8"], "source": "default", "person": [3, 2, 1]})
 
 
 @pytest.fixture

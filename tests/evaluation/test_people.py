@@ -3,23 +3,17 @@ import polars as pl
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from byway.ensemble import svm
 from byway.evaluation.authority import compare_activity, compare_methods, representatives
 from byway.evaluation.experiments import Experiments
 from byway.evaluation.held_out import method_scores, splits
 from byway.evaluation.sections import judge_people
 from tests.evaluation.cities import judged_city
 
-
-@pytest.fixture(scope="module", autouse=True)
-def small_grid():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(svm, "_GRID", {"C": [8.0], "gamma": [2.0]})
-        yield
+pytestmark = pytest.mark.usefixtures("small_grid")
 
 
 @pytest.fixture(scope="module")
-def people():
+def people(small_grid):
     return judged_city(labelled=range(120), judged=range(120, 240))
 
 
@@ -63,6 +57,14 @@ def test_methods_without_evidence_are_left_out_and_named():
     assert "lacks the evidence for svm, dwe" in section.note
 
 
+def test_ensembles_that_cannot_spare_an_example_are_not_judged_on_their_examples():
+    truth = judged_city()["truth"]
+    six = [*(truth == 1).arg_true()[:3], *(truth == 0).arg_true()[:3]]
+    people = judged_city(labelled=six, judged=six)
+    assert people["svm"].null_count() == 0
+    assert not {"svm", "dwe"} & set(method_scores(people))
+
+
 def test_active_people_are_those_above_the_median(people):
     known = people.drop_nulls("truth")
     active = known.filter(pl.col("photos") > pl.col("photos").median())
@@ -73,7 +75,7 @@ def test_active_people_are_those_above_the_median(people):
 @pytest.mark.parametrize("labelled", [range(0), range(120)], ids=["truth by folds", "labels"])
 def test_the_svm_is_tried_on_every_subset_and_finds_the_score_that_tells(labelled):
     people = judged_city(labelled)
-    noise = np.random.default_rng(0).random((2, len(people)))
+    noise = np.random.default_rng(1).random((2, len(people)))
     people = people.with_columns(social_held_out=noise[0], temporal=pl.col("truth"), location=noise[1])
     accuracy = dict(Experiments(people).subsets().table.select("scores", "accuracy_all").rows())
     assert len(accuracy) == 7

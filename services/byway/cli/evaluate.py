@@ -1,25 +1,32 @@
 """`byway evaluate`: judges every method against known answers."""
 
+import shutil
+import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from byway.cli.common import connect, ensure_city, notice, working
-from byway.cli.output import Format, emit
+from byway.cli.common import CityName, connect, ensure_city, notice, working
+from byway.cli.output import Format, FormatOption, emit, write
 from byway.errors import InvalidInput
 
 if TYPE_CHECKING:
     from byway.evaluation.results import Section
 
+_NOTE_COLUMNS = 100
+
 
 def evaluate(
-    city: Annotated[str, typer.Argument(metavar="CITY", help="The city's name or id.", show_default=False)],
+    city: CityName,
     truth: Annotated[
         Path, typer.Option(metavar="FILE", help="Known people: user_id, familiar, and perhaps city.")
     ],
     spot_truth: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Known places: lat, lon, obscure.")
+    ] = None,
+    topic: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Judge the spots of this topic. Needs --spot-truth.")
     ] = None,
     report: Annotated[
         Path | None, typer.Option(metavar="FILE.html", help="Also write a page with the curves.")
@@ -27,13 +34,15 @@ def evaluate(
     source: Annotated[
         str | None, typer.Option(metavar="NAME", help="The source of the truth's ids, if several have them.")
     ] = None,
-    output: Annotated[Format, typer.Option("--format", help="How to print the figures.")] = "table",
+    output: FormatOption = "table",
 ) -> None:
     """Judge every method against known answers, which are never stored."""
     from byway.evaluation import answers, spots
     from byway.evaluation.report import render
     from byway.evaluation.sections import judge_people
 
+    if topic and not spot_truth:
+        raise InvalidInput("--topic chooses the spots to judge. Give their answers with --spot-truth FILE.")
     known_people = answers.read_truth(truth)
     known_places = answers.read_spot_truth(spot_truth) if spot_truth else None
     if report:
@@ -43,9 +52,12 @@ def evaluate(
         with working("Judging every method"):
             people = client.users(city_id, limit=0, all_methods=True)
             people = answers.with_truth(people, known_people, city_id, source)
-            sections = judge_people(people)
+            # Spots go first: they are quick, and may be refused.
+            sections = []
             if known_places is not None:
-                sections.append(spots.compare_spots(known_places, spots.fetch_rankings(client, city_id)))
+                rankings = spots.fetch_rankings(client, city_id, topic)
+                sections.append(spots.compare_spots(known_places, rankings))
+            sections = judge_people(people) + sections
     _show(sections, output)
     if report:
         try:
@@ -58,6 +70,8 @@ def evaluate(
 def _check_report(report: Path, inputs: list[Path]) -> None:
     if not report.parent.is_dir():
         raise InvalidInput(f"There is no folder {report.parent} for the report. Make it, or choose another.")
+    if report.is_dir():
+        raise InvalidInput(f"{report} is a folder. Give --report a file name, such as report.html.")
     if report.exists() and any(report.samefile(path) for path in inputs):
         raise InvalidInput(
             f"--report would overwrite {report}, which holds the answers. Choose another path."
@@ -74,7 +88,8 @@ def _show(sections: list["Section"], output: Format) -> None:
         ]
         emit(pl.concat(tables, how="diagonal"), output)
         return
+    width = min(shutil.get_terminal_size().columns, _NOTE_COLUMNS)
     for section in sections:
-        typer.echo(f"{section.title}\n{section.note}")
+        write(f"{section.title}\n{textwrap.fill(section.note, width)}\n\n")
         emit(section.table, output)
-        typer.echo()
+        write("\n")

@@ -9,7 +9,6 @@ import polars as pl
 from byway.errors import InvalidInput
 from byway.geo.gazetteer import find_city
 from byway.geo.names import slug
-from byway.runtime.keys import mix, text_keys
 from byway.sources.files import values
 from byway.sources.files.formats import find_tables
 from byway.sources.files.opening import reading
@@ -37,16 +36,18 @@ def read_spot_truth(path: Path) -> pl.DataFrame:
 
 
 def with_truth(people: pl.DataFrame, truth: pl.DataFrame, city_id: str, source: str | None) -> pl.DataFrame:
-    """`people`, from `Client.users`, with `person` (a key) and `truth` (1, 0, or null if not judged)."""
+    """`people`, from `Client.users`, with `truth` (1, 0, or null if not judged)."""
     answers = _for_city(truth, city_id).select("user_id", truth=pl.col("familiar").cast(pl.Float64)).unique()
     torn = answers.filter(pl.col("user_id").is_duplicated())["user_id"].sort()
     if len(torn):
         raise InvalidInput(
             f"The truth calls {torn[0]!r} both familiar and not. Keep one row for each person."
         )
-    people = people.with_columns(person=mix(text_keys(people["user_id"]), text_keys(people["source"])))
     people = people.join(answers, on="user_id", how="left").sort("person")
     if source is not None:
+        if source not in people["source"]:
+            sources = ", ".join(people["source"].unique().sort())
+            raise InvalidInput(f"No one in {city_id} is from the source {source!r}. Use one of: {sources}.")
         people = people.with_columns(truth=pl.when(pl.col("source") == source).then("truth"))
     judged = people.drop_nulls("truth")
     if judged["user_id"].is_duplicated().any():

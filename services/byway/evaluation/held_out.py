@@ -1,6 +1,6 @@
 """Every method's scores for the judged people, none of them made with that person's label or stated home.
 
-`people` is what `Client.users` returns, plus `person` (a key) and `truth` (1, 0, or null if not judged).
+`people` is what `Client.users` returns, plus `truth` (1, 0, or null if not judged).
 """
 
 from collections.abc import Iterator
@@ -8,14 +8,15 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from byway.ensemble import supervised
+from byway.ensemble import supervised, svm
 from byway.ensemble.evidence import Floats, Mask, column, folds
-
-FOLDS = 5
 
 
 def method_scores(people: pl.DataFrame) -> dict[str, Floats]:
-    """Scores by method and baseline, for all of `people`. A method that has no scores is left out."""
+    """Scores by method and baseline, for all of `people`.
+
+    A method that scores none of the judged is left out.
+    """
     days = column(people, "days")
     scores = {
         "fused": column(people, "fused_held_out"),
@@ -29,7 +30,7 @@ def method_scores(people: pl.DataFrame) -> dict[str, Floats]:
     return {
         name: np.where(np.isnan(values), np.nanmedian(values), values)
         for name, values in scores.items()
-        if not np.isnan(values).all()
+        if not np.isnan(values[judged(people)]).all()
     }
 
 
@@ -38,7 +39,7 @@ def splits(people: pl.DataFrame, examples: Mask, tested: Mask) -> Iterator[tuple
     if not (examples & tested).any():
         yield examples, tested
         return
-    fold = folds(people, FOLDS)
+    fold = folds(people, svm.FOLDS)
     for number in np.unique(fold[tested]):
         yield examples & (fold != number), tested & (fold == number)
 

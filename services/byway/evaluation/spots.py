@@ -20,12 +20,12 @@ MATCH_DISTANCE_M = 150
 _CONTRAST_METHODS = ("fused", "social", "temporal", "svm", "dwe")
 
 
-def fetch_rankings(client: "Client", city: str) -> dict[str, pl.DataFrame]:
+def fetch_rankings(client: "Client", city: str, topic: str | None) -> dict[str, pl.DataFrame]:
     """The default ranking, and Eq. 10's under each method that the city has the evidence for."""
-    rankings = {"share, fused": client.spots(city, limit=0)}
+    rankings = {"share, fused": client.spots(city, topic)}
     for method in _CONTRAST_METHODS:
         with suppress(NotReady):
-            rankings[f"contrast, {method}"] = client.spots(city, score="contrast", method=method, limit=0)
+            rankings[f"contrast, {method}"] = client.spots(city, topic, score="contrast", method=method)
     return rankings
 
 
