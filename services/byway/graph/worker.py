@@ -1,8 +1,9 @@
 """Graph's worker: each city's social score, warm-started when friendships or seeds change."""
 
 from collections.abc import Callable
-from functools import partial
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -20,12 +21,16 @@ from byway.runtime.node import Node
 from byway.runtime.progress import applied
 from byway.runtime.results import Output, Results
 from byway.runtime.settling import MAIN
+from byway.runtime.table import Rows
 
 FOLDS = 4
 _WARM_TOLERANCE = 1e-4
+# A held-out score is only evidence for the ensembles, which read its logarithm or its rank.
+_FOLD_TOLERANCE = 0.05
 
 
-class Solution(NamedTuple):
+@dataclass(frozen=True)
+class Solution:
     """Scores by the network's rows, before normalising. Empty if the city has no seeds."""
 
     snapshot: Snapshot
@@ -33,6 +38,11 @@ class Solution(NamedTuple):
     scores: NDArray[np.float32]
     # For each seed's row, their score from the other folds' seeds alone.
     held_out: dict[int, float]
+
+    @cached_property
+    def total(self) -> float:
+        """Summed in order of size, which does not depend on the order of the rows."""
+        return float(np.sort(self.scores[self.scores > 0]).sum(dtype=np.float64))
 
 
 def _seeds(city: City, snapshot: Snapshot) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
@@ -54,11 +64,11 @@ def solve(city: City, snapshot: Snapshot) -> Solution:
     graph, rows = snapshot.canonical
     fold = (snapshot.people[seeds] % np.uint64(FOLDS)).astype(np.int64)
     at = np.searchsorted(snapshot.people[rows], snapshot.people[seeds])
-    bias = np.zeros((len(rows), FOLDS))
+    bias = np.zeros((len(rows), FOLDS), order="F")
     bias[at, fold] = 1
-    by_fold = propagate(graph, bias)
+    by_fold = propagate(graph, bias, tolerance=_FOLD_TOLERANCE)
     scores = np.zeros(len(snapshot.people), np.float32)
-    scores[rows] = by_fold.sum(axis=1)
+    scores[rows] = propagate(graph, bias.sum(1, keepdims=True), by_fold.sum(1, keepdims=True))[:, 0]
     others = len(seeds) - np.bincount(fold, minlength=FOLDS)[fold]
     from_others = (by_fold[at] * (bias[at] == 0)).sum(axis=1) * len(seeds) / np.maximum(others, 1)
     return Solution(
@@ -80,7 +90,10 @@ def follow(city: City, last: Solution, snapshot: Snapshot) -> Solution:
     bias[seeds], start[: len(last.scores), 0] = 1, last.scores
     scores = propagate(snapshot.graph, bias, start, _WARM_TOLERANCE)[:, 0].astype(np.float32)
     return Solution(
-        snapshot, home, scores, {seed: last.held_out.get(seed, start[seed, 0]) for seed in seeds.tolist()}
+        snapshot,
+        home,
+        scores,
+        {seed: last.held_out.get(seed, float(start[seed, 0])) for seed in seeds.tolist()},
     )
 
 
@@ -110,41 +123,48 @@ class SocialModel(CityModel):
             self.install(MAIN, self.fit(MAIN)())
         elif snapshot is not self._solution.snapshot:
             self._solution = follow(self._city, self._solution, snapshot)
-        snapshot, home, scores, held_out = self._solution
         rows = self._network.people.find(self._members["key"].to_numpy())
-        known = rows >= 0
+        results.write("social", self._members.with_columns(**_evidence(self._solution, rows)))
+        results.write("friends", _friendships_among(snapshot, rows[rows >= 0]))
 
-        def of_members(values: NDArray[Any], absent: float = 0) -> NDArray[Any]:
-            found = np.full(len(rows), absent, values.dtype)
-            found[known] = values[rows[known]]
-            return found
 
-        homes, member = np.full(len(snapshot.people), np.nan), np.zeros(len(snapshot.people), bool)
-        homes[snapshot.homes["row"].to_numpy()], member[rows[known]] = home, True
-        social = without_own = np.full(len(rows), np.nan)
-        if len(scores):
-            # Summed in order of size, which does not depend on the order of the rows.
-            total, others = np.sort(scores[scores > 0]).sum(dtype=np.float64), scores.copy()
-            others[list(held_out)] = list(held_out.values())
-            social, without_own = of_members(scores) / total, of_members(others) / total
-        in_degree, out_degree = map(of_members, snapshot.degrees)
-        results.write(
-            "social",
-            self._members.with_columns(
-                social=social,
-                social_held_out=without_own,
-                in_degree=in_degree,
-                out_degree=out_degree,
-                home=of_members(homes, np.nan),
-            ),
+def _evidence(solution: Solution, rows: Rows) -> dict[str, NDArray[Any]]:
+    """The columns of the people at these rows of the network. Those at -1 are not in it."""
+    known = rows >= 0
+
+    def of_members(values: NDArray[Any]) -> NDArray[Any]:
+        found = np.zeros(len(rows), values.dtype)
+        found[known] = values[rows[known]]
+        return found
+
+    def looked_up(keys: Any, values: Any, absent: Any) -> NDArray[Any]:
+        return (
+            pl.Series(rows).replace_strict(keys, values, default=absent, return_dtype=pl.Float64).to_numpy()
         )
-        edges = np.flatnonzero(member[snapshot.listers])
-        edges = edges[member[snapshot.friends[edges]]]
-        ends = {
-            "person": snapshot.people[snapshot.listers[edges]],
-            "friend": snapshot.people[snapshot.friends[edges]],
-        }
-        results.write("friends", pl.DataFrame({"key": snapshot.edge_keys[edges], **ends}))
+
+    social = held_out = np.full(len(rows), np.nan)
+    if len(solution.scores):
+        social = of_members(solution.scores).astype(np.float64)
+        held_out = looked_up(list(solution.held_out), list(solution.held_out.values()), pl.Series(social))
+        social, held_out = social / solution.total, held_out / solution.total
+    in_degree, out_degree = map(of_members, solution.snapshot.degrees)
+    home = looked_up(solution.snapshot.homes["row"], solution.home, np.nan)
+    return {
+        "social": social,
+        "social_held_out": held_out,
+        "in_degree": in_degree,
+        "out_degree": out_degree,
+        "home": home,
+    }
+
+
+def _friendships_among(snapshot: Snapshot, rows: Rows) -> pl.DataFrame:
+    member = np.zeros(len(snapshot.people), bool)
+    member[rows] = True
+    edges = np.flatnonzero(member.take(snapshot.listers)) if len(rows) else rows
+    edges = edges[member[snapshot.friends[edges]]]
+    person, friend = (snapshot.people[ends[edges]] for ends in (snapshot.listers, snapshot.friends))
+    return pl.DataFrame({"key": snapshot.edge_keys[edges], "person": person, "friend": friend})
 
 
 def _network_of(node: Node) -> Network:

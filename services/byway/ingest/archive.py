@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from byway.runtime.frames import latest_rows, tombstones
+from byway.runtime.frames import has_repeats, latest_rows, tombstones
 from byway.runtime.keys import mix
 from byway.runtime.ledger import Ledgers
 from byway.runtime.records import SCHEMAS
@@ -95,7 +95,7 @@ class Archive:
             identity = ("key", "person", "revision", "deleted", "position", "floor", "fresh", *place)
             photos = photos.with_columns(pl.when(~deleted).then(pl.exclude(identity)))
         photos = photos.filter(revision >= pl.col("floor"))
-        if photos["key"].n_unique() < photos.height:
+        if has_repeats(photos):
             first = pl.col("key").is_first_distinct()
             photos = photos.filter(revision >= revision.cum_max().over("key")).with_columns(
                 pl.when(first).then(old).otherwise(pl.col(old.removeprefix("old_")).shift().over("key"))

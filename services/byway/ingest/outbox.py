@@ -12,7 +12,7 @@ import polars as pl
 
 from byway.ingest.routing import Fact
 from byway.runtime.bus import CITIES, MAX_PAYLOAD, PEOPLE, Outgoing
-from byway.runtime.frames import FORMAT, encode, encode_pieces
+from byway.runtime.frames import FORMAT, encode, encode_pieces, has_repeats
 from byway.runtime.keys import city_partition
 from byway.v1.events_pb2 import CityChange, Facts, Rows
 
@@ -83,6 +83,6 @@ class Outbox:
 def _one_row_an_offset(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     """Keeps each key's last row at each offset, so that the parts of an offset can arrive in any order."""
     rows = pl.concat(frames)
-    if rows["key"].n_unique() == rows.height:
+    if not has_repeats(rows):
         return rows
     return rows.unique(["position", "key"], keep="last", maintain_order=True)

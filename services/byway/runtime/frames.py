@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator, Sequence
 
+import numpy as np
 import polars as pl
 
 # Stores and events carry this number. A program refuses a higher one.
@@ -37,8 +38,13 @@ def encode_pieces(frame: pl.DataFrame, limit: int) -> Iterator[tuple[pl.DataFram
 def latest_rows(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     """The last row of each key. A `gone` row may lack the other columns."""
     whole = frames[0] if len(frames) == 1 else pl.concat(frames, how="diagonal_relaxed")
-    last = whole["key"].is_last_distinct()
-    return whole if last.all() else whole.filter(last)
+    return whole.filter(whole["key"].is_last_distinct()) if has_repeats(whole) else whole
+
+
+def has_repeats(frame: pl.DataFrame) -> bool:
+    """Whether two rows share a key. Sorting tells that far sooner than hashing."""
+    keys = np.sort(frame["key"].to_numpy())
+    return bool((keys[1:] == keys[:-1]).any())
 
 
 def tombstones(frame: pl.DataFrame, *kept: str) -> pl.DataFrame:

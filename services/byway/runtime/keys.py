@@ -21,7 +21,9 @@ def mix(first: Keys, second: Keys | int) -> Keys:
 
 
 def person_keys(source: str, user_ids: pl.Series) -> Keys:
-    return mix(text_keys(user_ids), text_key(source))
+    # Files usually hold each person's records together.
+    runs = user_ids.rle().struct.unnest()
+    return np.repeat(mix(text_keys(runs["value"]), text_key(source)), runs["len"].to_numpy())
 
 
 def city_partition(city: str, partitions: int) -> int:

@@ -9,12 +9,19 @@ from numpy.typing import DTypeLike, NDArray
 
 Keys = NDArray[np.uint64]
 Rows = NDArray[np.int64]
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
+
+def distinct(keys: Keys) -> Keys:
+    """As `np.unique`, which hashes, and is many times slower on large arrays."""
+    ordered = np.sort(keys)
+    return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
 
 
 class Table:
     """Rows found by a 64-bit key. A row keeps its number for good, so other arrays can point at it.
 
-    Finding or adding m keys among n costs O(m log² n), amortised. New rows are zero, or NaN in float columns.
+    Finding or adding m keys costs about O(m), whatever the size. New rows are zero, or NaN in float columns.
     Every table has the columns `key` and `live`; `table[name]` is a writable view that lasts until the next
     add.
     """
@@ -22,8 +29,8 @@ class Table:
     def __init__(self, columns: Mapping[str, DTypeLike] | None = None) -> None:
         dtypes = {"key": np.uint64, "live": np.bool_, **(columns or {})}
         self._columns = {name: np.zeros(0, dtype) for name, dtype in dtypes.items()}
-        # Sorted runs of (keys, rows), each over twice as long as the next.
-        self._runs: list[tuple[Keys, Rows]] = []
+        # A hash table of rows, with linear probing, at most half full.
+        self._slots = np.full(2, -1, np.int32)
         self._size = 0
 
     def __len__(self) -> int:
@@ -34,22 +41,33 @@ class Table:
 
     def find(self, keys: Keys) -> Rows:
         """The row of each key, or -1."""
-        order = np.argsort(keys)
-        rows = np.empty(len(keys), np.int64)
-        rows[order] = self._find_sorted(keys[order])
+        if not self._size:
+            return np.full(len(keys), -1)
+        held, slots = self["key"], self._home(keys)
+        rows = self._slots[slots].astype(np.int64)
+        probing = np.flatnonzero((rows >= 0) & (held[rows] != keys))
+        slots = slots[probing]
+        while len(probing):
+            slots = (slots + 1) % len(self._slots)
+            rows[probing] = found = self._slots[slots]
+            onward = (found >= 0) & (held[found] != keys[probing])
+            probing, slots = probing[onward], slots[onward]
         return rows
 
     def add(self, keys: Keys) -> Rows:
-        """The row of each key, made if there is none. Keys may repeat."""
-        distinct, inverse = np.unique(keys, return_inverse=True)
-        rows = self._find_sorted(distinct)
-        new = rows < 0
-        if count := int(new.sum()):
-            rows[new] = np.arange(self._size, self._size + count)
-            self._grow(self._size + count)
-            self["key"][-count:] = distinct[new]
-            self._index(distinct[new], rows[new])
-        return rows[inverse]
+        """The row of each key, made if there is none.
+
+        Keys may repeat. New rows come in the order of their keys.
+        """
+        rows = self.find(keys)
+        if len(unknown := np.flatnonzero(rows < 0)):
+            keys, first = keys[unknown], self._size
+            new = distinct(keys)
+            self._grow(first + len(new))
+            self["key"][first:] = new
+            self._index(first)
+            rows[unknown] = self.find(keys)
+        return rows
 
     def upsert(self, frame: pl.DataFrame) -> Rows:
         """Writes the columns that `frame` shares with the table.
@@ -70,21 +88,20 @@ class Table:
         rows = np.flatnonzero(self["live"])
         return rows[np.argsort(self["key"][rows])]
 
-    def _find_sorted(self, keys: Keys) -> Rows:
-        rows = np.full(len(keys), -1, np.int64)
-        for run_keys, run_rows in self._runs:
-            at = np.minimum(np.searchsorted(run_keys, keys), len(run_keys) - 1)
-            hit = run_keys[at] == keys
-            rows[hit] = run_rows[at[hit]]
-        return rows
+    def _home(self, keys: Keys) -> Rows:
+        # Fibonacci hashing, since a grid's keys are far from random.
+        return (keys * _GOLDEN >> np.uint64(65 - len(self._slots).bit_length())).view(np.int64)
 
-    def _index(self, keys: Keys, rows: Rows) -> None:
-        while self._runs and len(self._runs[-1][0]) <= 2 * len(keys):
-            older_keys, older_rows = self._runs.pop()
-            keys = np.concatenate([older_keys, keys])
-            order = np.argsort(keys, kind="stable")
-            keys, rows = keys[order], np.concatenate([older_rows, rows])[order]
-        self._runs.append((keys, rows))
+    def _index(self, first: int) -> None:
+        """Gives a slot to each row from `first` on. Of rows that want the same free slot, one wins."""
+        if 2 * self._size > len(self._slots):
+            self._slots, first = np.full(2 << self._size.bit_length(), -1, np.int32), 0
+        rows, slots = np.arange(first, self._size, dtype=np.int32), self._home(self["key"][first:])
+        while len(rows):
+            taken = self._slots[slots]
+            self._slots[slots] = np.where(taken < 0, rows, taken)
+            lost = self._slots[slots] != rows
+            rows, slots = rows[lost], (slots[lost] + 1) % len(self._slots)
 
     def _grow(self, size: int) -> None:
         for name, column in self._columns.items():
