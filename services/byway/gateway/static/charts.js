@@ -14,7 +14,9 @@ export function quadrantChart(spots, onPoint) {
   const radius = sizing(spots, 2.5, 10);
   const text = (words, x, y, anchor, more) => svg("text", { x, y, "text-anchor": anchor, ...more }, words);
   const corner = (words, right, top) =>
-    text(words, right ? WIDTH - 8 : MARGIN + 8, top ? 17 : 2 * midY - 9, right ? "end" : "start", { class: "corner" });
+    text(words, right ? WIDTH - 8 : MARGIN + 8, top ? 17 : 2 * midY - 9, right ? "end" : "start", {
+      class: "corner",
+    });
   const dot = (spot) =>
     svg(
       "circle",
@@ -32,7 +34,11 @@ export function quadrantChart(spots, onPoint) {
     );
   return svg(
     "svg",
-    { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": "The listed spots, by obscurity and quality" },
+    {
+      viewBox: `0 0 ${WIDTH} ${HEIGHT}`,
+      role: "img",
+      "aria-label": "The listed spots, by obscurity and quality",
+    },
     svg("rect", { class: "ground", x: MARGIN, width: WIDTH - MARGIN, height: 2 * midY }),
     svg("rect", { class: "gems", x: midX, width: WIDTH - midX, height: midY }),
     svg("path", { d: `M${midX} 0V${2 * midY}M${MARGIN} ${midY}H${WIDTH}` }),
@@ -55,7 +61,11 @@ export function bars(columns) {
       el("i", { style: { height: `${(44 * column.count) / most}px` } }),
       el("span", {}, column.label),
     );
-  return el("div", { class: "bars", role: "img", "aria-label": columns.map(told).join("; ") }, columns.map(bar));
+  return el(
+    "div",
+    { class: "bars", role: "img", "aria-label": columns.map(told).join("; ") },
+    columns.map(bar),
+  );
 }
 
 /** The spot's obscurity and its interval, on the map's colours. */
@@ -74,7 +84,11 @@ export function gauge({ obscurity, obscurity_low: low, obscurity_high: high }) {
       "div",
       { class: "ends" },
       el("span", {}, "Visitors"),
-      el("span", { title: "Obscurity, and its 90% interval" }, `${signed(obscurity)} (${signed(low)} to ${signed(high)})`),
+      el(
+        "span",
+        { title: "Obscurity, and its 90% interval" },
+        `${signed(obscurity)} (${signed(low)} to ${signed(high)})`,
+      ),
       el("span", {}, "Locals"),
     ),
   );

@@ -13,7 +13,8 @@ const search = (topic) => go({ topic, exact: "", spot: "" });
 export function wireControls(answers, cities) {
   let topics = [];
   const showChips = () => {
-    const chip = ({ text }) => button(text, () => search(text === view.topic ? "" : text), { "aria-pressed": text === view.topic });
+    const chip = ({ text }) =>
+      button(text, () => search(text === view.topic ? "" : text), { "aria-pressed": text === view.topic });
     fill(byId("topics"), topics.map(chip));
   };
   const loadChips = latest(async (signal) => {
@@ -22,28 +23,33 @@ export function wireControls(answers, cities) {
   });
   const hint = latest(async (signal, prefix) => {
     const found = await answers.topics(view.city, { prefix, limit: CHIPS }, signal);
-    fill(byId("topic-hints"), found.map(({ text }) => option(text)));
+    fill(
+      byId("topic-hints"),
+      found.map(({ text }) => option(text)),
+    );
   });
 
   function follow(changed) {
     for (const name of ["city", "topic", "month", "sort"]) if (changed(name)) byId(name).value = view[name];
     if (changed("topic")) showChips();
     byId("cells").checked = view.cells !== "off";
-    const charted = view.show === "chart";
-    byId("as-chart").ariaPressed = byId("rows").hidden = charted;
-    byId("as-list").ariaPressed = byId("chart").hidden = !charted;
-    document.title = [view.topic, cities.find((city) => city.id === view.city)?.name, "Byway"].filter(Boolean).join(" · ");
+    byId("charted").ariaPressed = Boolean(view.chart);
+    document.title = [view.topic, cities.find((city) => city.id === view.city)?.name, "Byway"]
+      .filter(Boolean)
+      .join(" · ");
   }
 
-  fill(byId("city"), cities.map((city) => option(city.id, city.name)));
+  fill(
+    byId("city"),
+    cities.map((city) => option(city.id, city.name)),
+  );
   byId("month").append(...MONTHS.map((name, index) => option(index + 1, name)));
   byId("ramp").style.background = RAMP;
   byId("city").onchange = ({ target }) => go({ city: target.value, spot: "", at: "" });
   byId("month").onchange = ({ target }) => go({ month: target.value, spot: "" });
   byId("sort").onchange = ({ target }) => adjust({ sort: target.value });
   byId("cells").onchange = ({ target }) => adjust({ cells: target.checked ? "" : "off" });
-  byId("as-list").onclick = () => adjust({ show: "" });
-  byId("as-chart").onclick = () => adjust({ show: "chart" });
+  byId("charted").onclick = () => adjust({ chart: view.chart ? "" : "on" });
   byId("search").onsubmit = (event) => {
     event.preventDefault();
     search(byId("topic").value.trim());
@@ -74,5 +80,6 @@ export function wireDownloads(answers, fields, onFailure) {
     el("a", { href, download: `${view.city}-spots.${form}` }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60000);
   };
-  for (const each of byId("downloads").querySelectorAll("button")) each.onclick = () => save(each.value).catch(onFailure);
+  for (const each of byId("downloads").querySelectorAll("button"))
+    each.onclick = () => save(each.value).catch(onFailure);
 }

@@ -26,7 +26,10 @@ export function explore(answers, cities, site) {
   const live = answers.watch && new Live(answers, () => (distances ? loadView().then(loadSpot) : loadCity()));
 
   const filter = () => ({ topic: view.topic, exact: view.exact, month: view.month });
-  const inView = () => ({ ...filter(), ...(map && distances && { bbox: map.box, level: levelAt(map.scale, distances) }) });
+  const inView = () => ({
+    ...filter(),
+    ...(map && distances && { bbox: map.box, level: levelAt(map.scale, distances) }),
+  });
 
   function onPoint(spot) {
     if (spot === pointed) return;
@@ -40,7 +43,7 @@ export function explore(answers, cities, site) {
     onPoint();
     list.show(spots);
     map?.show([...spots, ...landmarks]);
-    fill(byId("chart"), view.show && quadrantChart([...spots, ...landmarks], onPoint));
+    fill(byId("chart"), view.chart && quadrantChart([...spots, ...landmarks], onPoint));
   }
 
   function fail(error) {
@@ -78,7 +81,10 @@ export function explore(answers, cities, site) {
     const busiest = answer.total > MOST_SPOTS ? (await ask("popularity", MOST_LANDMARKS)).spots : [];
     signal.throwIfAborted();
     const listed = new Set(answer.spots.map((spot) => spot.spot_id));
-    show(answer.spots, busiest.filter((spot) => !listed.has(spot.spot_id)));
+    show(
+      answer.spots,
+      busiest.filter((spot) => !listed.has(spot.spot_id)),
+    );
     summarise(answer, () => showAll());
     live?.follow(view.city, fields, answer.freshness);
   }, fail);
@@ -86,7 +92,7 @@ export function explore(answers, cities, site) {
   const loadCells = latest(async (signal) => {
     const ask = (size_m) => answers.cells(view.city, { size_m, bbox: widen(map.box, 2 * size_m) }, signal);
     const shading = view.cells === "off" ? { cells: [] } : ask(cellSizeAt(map.scale));
-    const [fine, coarse] = await Promise.all([shading, ask(cellSizeAt(3 * map.scale))]);
+    const [fine, coarse] = await Promise.all([shading, ask(cellSizeAt(2 * map.scale))]);
     map.layers.cells(fine.cells, fine.size_m);
     map.layers.footprint(coarse.cells, coarse.size_m / metresPerPixel(map.box[1], 0));
   });
@@ -123,13 +129,17 @@ export function explore(answers, cities, site) {
     (error) => showPanel([heading("Cannot show this spot"), el("p", {}, error.message)]),
   );
 
-  wireDownloads(answers, () => ({ ...inView(), sort: view.sort }), (error) => say(error.message));
+  wireDownloads(
+    answers,
+    () => ({ ...inView(), sort: view.sort }),
+    (error) => say(error.message),
+  );
   onChange((changed) => {
     if (changed("city")) return loadCity();
     if (!distances) return;
     if (changed("at")) map?.jump(view.at);
     if (changed("topic", "exact", "month", "sort")) list.rewind();
-    if (changed("topic", "exact", "month", "sort", "at", "cells", "show")) loadView();
+    if (changed("topic", "exact", "month", "sort", "at", "cells", "chart")) loadView();
     if (changed("spot")) loadSpot();
   });
   loadCity();
@@ -139,7 +149,11 @@ function openMap(basemap, onPoint) {
   try {
     return new CityMap(basemap, onPoint);
   } catch {
-    fill(document.querySelector("main"), el("p", {}, "This browser cannot draw the map, which needs WebGL. The list still works."));
+    fill(
+      byId("map"),
+      el("p", {}, "This browser cannot draw the map, which needs WebGL. The list still works."),
+    );
+    byId("legend").hidden = true;
     return null;
   }
 }

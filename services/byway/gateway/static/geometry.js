@@ -13,7 +13,10 @@ const apartPx = (level, distances) => (level === distances.length - 1 ? FINEST_A
 export const metresPerPixel = (lat, zoom) => (360 * METRES_PER_DEGREE * squeeze(lat)) / (512 * 2 ** zoom);
 
 export const levelAt = (scale, distances) =>
-  Math.max(0, distances.findLastIndex((metres, level) => metres / scale >= apartPx(level, distances)));
+  Math.max(
+    0,
+    distances.findLastIndex((metres, level) => metres / scale >= apartPx(level, distances)),
+  );
 
 /** A zoom at which the spot's own level shows. */
 export const zoomFor = ({ lat, level }, distances) =>
@@ -47,8 +50,18 @@ export const point = ({ lat, lon }, properties) => feature("Point", [lon, lat], 
 
 export function square(middle, widthM, properties) {
   const [west, south, east, north] = boxAround([middle], widthM / 2);
-  const ring = [[west, south], [east, south], [east, north], [west, north], [west, south]];
+  const ring = [
+    [west, south],
+    [east, south],
+    [east, north],
+    [west, north],
+    [west, south],
+  ];
   return feature("Polygon", [ring], properties);
 }
 
-const feature = (type, coordinates, properties) => ({ type: "Feature", geometry: { type, coordinates }, properties });
+const feature = (type, coordinates, properties) => ({
+  type: "Feature",
+  geometry: { type, coordinates },
+  properties,
+});

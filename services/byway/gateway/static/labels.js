@@ -39,19 +39,34 @@ export function label(map, spots, radius) {
     const half = Math.min(ruler.measureText(text).width, 170) / 2 + 2;
     const [{ x, y }, gap] = [pixelOf(map, spot), reach(spot) + 2];
     const boxAt = ([dx, dy]) => [x + dx - half, y + dy - 8, x + dx + half, y + dy + 8];
-    const [offset] = [[gap + half, 0], [-gap - half, 0], [0, -gap - 8], [0, gap + 8]]
+    const [offset] = [
+      [gap + half, 0],
+      [-gap - half, 0],
+      [0, -gap - 8],
+      [0, gap + 8],
+    ]
       .filter((each) => inside(boxAt(each)) && !covered(boxAt(each), taken))
       .sort((a, b) => covered(boxAt(a), discs) - covered(boxAt(b), discs));
     // Only the leading names may lie over other spots.
     if (!text || !offset || (covered(boxAt(offset), discs) && !leading.includes(spot))) continue;
     taken.push(boxAt(offset));
-    const name = el("div", { class: ranked.includes(spot) ? "name ranked" : "name", "aria-hidden": true }, text);
+    const name = el(
+      "div",
+      { class: ranked.includes(spot) ? "name ranked" : "name", "aria-hidden": true },
+      text,
+    );
+    name.dataset.spot = spot.spot_id;
     markers.push(mark(map, spot, name).setOffset(offset));
   }
   return markers;
 }
 
 function pin(spot, rank, radius) {
-  const style = { ...disc(spot), width: `${2 * radius}px`, height: `${2 * radius}px`, zIndex: RANKED + 1 - rank };
+  const style = {
+    ...disc(spot),
+    width: `${2 * radius}px`,
+    height: `${2 * radius}px`,
+    zIndex: RANKED + 1 - rank,
+  };
   return el("div", { class: "pin", "aria-hidden": true, style }, `${rank}`);
 }

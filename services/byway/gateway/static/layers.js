@@ -10,11 +10,34 @@ const FOOTPRINT = {
   type: "heatmap",
   paint: {
     "heatmap-weight": ["get", "weight"],
-    "heatmap-radius": ["interpolate", ["exponential", 2], ["zoom"], 0, ["get", "reach"], 20, ["*", 2 ** 20, ["get", "reach"]]],
-    "heatmap-color": ["step", ["heatmap-density"], "rgba(0,0,0,0)", 0.01, "#f0ece3", 0.08, "#eae5d9", 0.22, "#e3ddce", 0.5, "#dbd4c3"],
+    "heatmap-radius": [
+      "interpolate",
+      ["exponential", 2],
+      ["zoom"],
+      0,
+      ["get", "reach"],
+      20,
+      ["*", 2 ** 20, ["get", "reach"]],
+    ],
+    "heatmap-color": [
+      "step",
+      ["heatmap-density"],
+      "rgba(0,0,0,0)",
+      0.01,
+      "#f0ece3",
+      0.08,
+      "#eae5d9",
+      0.22,
+      "#e3ddce",
+      0.5,
+      "#dbd4c3",
+    ],
   },
 };
-const CELLS = { type: "fill", paint: { "fill-color": ["get", "colour"], "fill-opacity": ["get", "opacity"], "fill-antialias": false } };
+const CELLS = {
+  type: "fill",
+  paint: { "fill-color": ["get", "colour"], "fill-opacity": ["get", "opacity"], "fill-antialias": false },
+};
 const SPOTS = {
   type: "circle",
   layout: { "circle-sort-key": ["-", ["get", "radius"]] },
@@ -32,11 +55,21 @@ const collection = (features) => ({ type: "FeatureCollection", features });
 /** Byway's layers, over a base map's style or else over plain paper. */
 export function styleOver(base) {
   const ids = Object.keys(drawn);
-  const [footprint, ...rest] = [FOOTPRINT, CELLS, SPOTS].map((layer, n) => ({ ...layer, id: ids[n], source: ids[n] }));
+  const [footprint, ...rest] = [FOOTPRINT, CELLS, SPOTS].map((layer, n) => ({
+    ...layer,
+    id: ids[n],
+    source: ids[n],
+  }));
   const sources = Object.fromEntries(ids.map((id) => [id, { type: "geojson", data: collection(drawn[id]) }]));
   // The footprint lies just above the ground, so that it also shows where a base map's tiles are missing.
-  const [ground, ...streets] = base?.layers[0]?.type === "background" ? base.layers : [PAPER, ...(base?.layers ?? [])];
-  return { version: 8, ...base, sources: { ...base?.sources, ...sources }, layers: [ground, footprint, ...streets, ...rest] };
+  const [ground, ...streets] =
+    base?.layers[0]?.type === "background" ? base.layers : [PAPER, ...(base?.layers ?? [])];
+  return {
+    version: 8,
+    ...base,
+    sources: { ...base?.sources, ...sources },
+    layers: [ground, footprint, ...streets, ...rest],
+  };
 }
 
 export class Layers {
@@ -57,14 +90,16 @@ export class Layers {
 
   cells(cells, sizeM) {
     const opacity = (cell) => Math.min(0.08 + 0.08 * Math.log10(cell.people), 0.28);
-    const shaded = (cell) => square(cell, 0.92 * sizeM, { colour: colour(cell.obscurity), opacity: opacity(cell) });
+    const shaded = (cell) =>
+      square(cell, 0.92 * sizeM, { colour: colour(cell.obscurity), opacity: opacity(cell) });
     this.#draw("byway-cells", cells.map(shaded));
   }
 
   /** A spot whose parent was on the map slides out of it. */
   spots(spots, radius) {
     const origins = spots.map((spot) => this.#shown.get(spot.parent_id) ?? spot);
-    const still = origins.every((origin, n) => origin === spots[n]) || matchMedia("(prefers-reduced-motion)").matches;
+    const still =
+      origins.every((origin, n) => origin === spots[n]) || matchMedia("(prefers-reduced-motion)").matches;
     const began = performance.now();
     const step = () => {
       const left = still ? 0 : Math.max(0, 1 - (performance.now() - began) / SPLIT_MS) ** 3;

@@ -3,7 +3,7 @@
 import { button, byId, byKey, el, fill } from "./dom.js";
 import { disc } from "./palette.js";
 import { go, view } from "./view.js";
-import { MONTHS, capital, count, dotted, evidenceLine, months, people } from "./words.js";
+import { MONTHS, count, dotted, evidenceLine, kind, months, people } from "./words.js";
 
 const PAGE = 30;
 const MOST_TERMS = 6;
@@ -37,14 +37,17 @@ export class List {
 
   show(spots) {
     this.#spots = spots;
-    const rows = spots.slice(0, this.#length).map((spot, index) => spotRow(spot, facts(spot), this.#onPoint, index + 1));
+    const rows = spots
+      .slice(0, this.#length)
+      .map((spot, index) => spotRow(spot, facts(spot), this.#onPoint, index + 1));
     fill(byId("list"), rows);
     byId("more").hidden = spots.length <= this.#length;
     this.flag("chosen", view.spot);
   }
 
-  flag(kind, id) {
-    for (const row of byId("list").querySelectorAll("button")) row.classList.toggle(kind, row.dataset.key === id);
+  flag(state, id) {
+    for (const row of byId("list").querySelectorAll("button"))
+      row.classList.toggle(state, row.dataset.key === id);
   }
 
   focus(id) {
@@ -68,10 +71,15 @@ export function spotRow(spot, note, onPoint, rank = "") {
 function facts(spot) {
   const everyone = people(spot.people);
   return dotted(
-    spot.event ? "An event" : capital(spot.quadrant),
+    kind(spot),
     spot.matching_people ? `${spot.matching_people.toLocaleString("en")} of ${everyone}` : everyone,
     spot.best_months.length && `best in ${months(spot.best_months)}`,
   );
+}
+
+function termList(terms) {
+  const first = terms.slice(0, MOST_TERMS).map((term) => term.text);
+  return first.join(", ") + (terms.length > MOST_TERMS ? ` and ${terms.length - MOST_TERMS} more` : "");
 }
 
 export const say = (...lines) => fill(byId("summary"), lines);
@@ -80,23 +88,40 @@ export const say = (...lines) => fill(byId("summary"), lines);
 export function summarise(answer, showAll) {
   const filter = `${view.topic && ` for “${view.topic}”`}${view.month && ` in ${MONTHS[view.month - 1]}`}`;
   const link = (text, action) => [" ", button(text, action, { class: "link" })];
-  const matched = answer.matched_terms.slice(0, MOST_TERMS).map((term) => term.text);
-  const more = answer.matched_terms.length - matched.length;
+  const isRelated = (term) => term.origin === "related";
+  const [matched, related] = [
+    answer.matched_terms.filter((term) => !isRelated(term)),
+    answer.matched_terms.filter(isRelated),
+  ];
   const lost = answer.suggestions.length > 0 || !answer.evidence.people;
   const headline = lost
     ? `${answer.unsaved ? "This file holds no list" : "No spot has enough people"}${filter}.`
     : `${answer.total ? count(answer.total, "spot") : "No spots"} in view${filter}`;
   say(
-    el("p", { class: "headline" }, headline, !lost && link("Show all", showAll), lost && view.month && link("Try any month", () => go({ month: "" }))),
+    el(
+      "p",
+      { class: "headline" },
+      headline,
+      !lost && link("Show all", showAll),
+      lost && view.month && link("Try any month", () => go({ month: "" })),
+    ),
     !lost && el("p", {}, evidenceLine(answer.evidence)),
-    (matched.length || view.exact) &&
+    (answer.matched_terms.length || view.exact) &&
       el(
         "p",
         { id: "matched" },
-        matched.length && `Matched ${matched.join(", ")}${more ? ` and ${more} more` : ""}.`,
-        link(view.exact ? "Include related words" : "Exact words only", () => go({ exact: view.exact ? "" : "true" })),
+        matched.length && `Matched ${termList(matched)}.`,
+        related.length && ` Related: ${termList(related)}.`,
+        link(view.exact ? "Include related words" : "Exact words only", () =>
+          go({ exact: view.exact ? "" : "true" }),
+        ),
       ),
     answer.suggestions.length &&
-      el("p", { id: "suggestions", class: "chips" }, "Try", answer.suggestions.map((topic) => button(topic, () => go({ topic })))),
+      el(
+        "p",
+        { id: "suggestions", class: "chips" },
+        "Try",
+        answer.suggestions.map((topic) => button(topic, () => go({ topic }))),
+      ),
   );
 }

@@ -35,9 +35,12 @@ export class Live {
     this.#watch = new AbortController();
     const onNews = ({ first, freshness }) => {
       this.#badge(freshness.stale ? "Delayed" : "Live");
-      if (!first || ["token", "settled"].some((name) => freshness[name] !== this.#held?.[name])) this.#catchUp();
+      if (!first || ["token", "settled"].some((name) => freshness[name] !== this.#held?.[name]))
+        this.#catchUp();
     };
-    this.#answers.watch(...JSON.parse(this.#question), this.#watch.signal, onNews, () => this.#badge("Not live"));
+    this.#answers.watch(...JSON.parse(this.#question), this.#watch.signal, onNews, () =>
+      this.#badge("Not live"),
+    );
   }
 
   /** One reload at a time, however fast the news comes. */

@@ -15,9 +15,11 @@ async function start(site) {
   if (saved) byId("live").textContent = `Saved ${saved.updated_at.slice(0, 10)}`;
 
   const cities = await answers.cities();
-  if (!cities.length) throw new Error("No city is tracked yet. Import photos with `byway import FILE`, then reload.");
+  if (!cities.length)
+    throw new Error("No city is tracked yet. Import photos with `byway import FILE`, then reload.");
   const asked = view.city.toLowerCase();
-  const city = saved?.city ?? cities.find(({ id, name }) => !asked || asked === id || asked === name.toLowerCase());
+  const city =
+    saved?.city ?? cities.find(({ id, name }) => !asked || asked === id || asked === name.toLowerCase());
   adjust({ city: city?.id ?? view.city, topic: location.hash ? view.topic : saved?.topic });
   explore(answers, cities, site);
 }

@@ -16,6 +16,7 @@ export class CityMap {
   #radius;
   #labels = [];
   #rings = {};
+  #chosen;
 
   /** Throws where the browser has no WebGL. `onPoint` is told the spot under the pointer, or nothing. */
   constructor(basemap, onPoint) {
@@ -37,7 +38,8 @@ export class CityMap {
     });
     map.on("click", (event) => go({ spot: this.#under(event.point)?.spot_id ?? "" }));
     // The spots never wait for the base map, and stay if it fails.
-    if (basemap) map.once("load", () => map.setStyle(basemap, { transformStyle: (_, base) => styleOver(base) }));
+    if (basemap)
+      map.once("load", () => map.setStyle(basemap, { transformStyle: (_, base) => styleOver(base) }));
   }
 
   get at() {
@@ -46,7 +48,11 @@ export class CityMap {
   }
 
   get box() {
-    return this.#map.getBounds().toArray().flat().map((degrees) => Number(degrees.toFixed(5)));
+    return this.#map
+      .getBounds()
+      .toArray()
+      .flat()
+      .map((degrees) => Number(degrees.toFixed(5)));
   }
 
   /** Metres in a pixel. */
@@ -66,14 +72,17 @@ export class CityMap {
     this.#map.fitBounds(boxAround(places, marginM), { padding: EDGE_PX, maxZoom: 15, animate: false });
   }
 
-  /** Brings a spot into the part of the map that the panel leaves free. Without `zoom`, only if it is not there. */
+  /** Brings a spot into the part of the map that the panel leaves free. Without `zoom`, by the least move. */
   reveal(spot, zoom) {
     const [frame, panel] = [byId("map"), byId("panel")].map((each) => each.getBoundingClientRect());
-    const covered = panel.left > frame.left + EDGE_PX && panel.top < frame.bottom ? frame.right - panel.left : 0;
+    const covered =
+      panel.left > frame.left + EDGE_PX && panel.top < frame.bottom ? frame.right - panel.left : 0;
     const { x, y } = pixelOf(this.#map, spot);
-    if (!zoom && Math.min(x, y, frame.width - covered - x, frame.height - y) > EDGE_PX / 2) return;
-    const center = beside(spot, this.#map.getCenter().lng);
-    this.#map.easeTo({ center, zoom: zoom ?? this.#map.getZoom(), offset: [-covered / 2, 0] });
+    const beyond = (at, size) => at - Math.max(2 * EDGE_PX, Math.min(at, size - 2 * EDGE_PX));
+    const shift = [beyond(x, frame.width - covered), beyond(y, frame.height)];
+    if (zoom)
+      this.#map.easeTo({ center: beside(spot, this.#map.getCenter().lng), zoom, offset: [-covered / 2, 0] });
+    else if (shift.some((pixels) => Math.abs(pixels) > 1.5 * EDGE_PX)) this.#map.panBy(shift);
   }
 
   show(spots) {
@@ -82,6 +91,7 @@ export class CityMap {
     this.layers.spots(spots, this.#radius);
     for (const marker of this.#labels) marker.remove();
     this.#labels = label(this.#map, spots, this.#radius);
+    this.#muteChosen();
   }
 
   /** Rings a spot as "chosen" or "pointed", or with no spot takes that ring away. */
@@ -89,10 +99,20 @@ export class CityMap {
     this.#rings[kind]?.remove();
     const ring = spot && el("div", { class: `ring ${kind}`, "aria-hidden": true }, el("span", {}, spot.name));
     this.#rings[kind] = spot && mark(this.#map, spot, ring);
+    if (kind === "chosen") this.#chosen = spot?.spot_id;
+    this.#muteChosen();
+  }
+
+  /** The ring carries the chosen spot's name. */
+  #muteChosen() {
+    for (const name of byId("map").querySelectorAll(".name"))
+      name.hidden = name.dataset.spot === this.#chosen;
   }
 
   #under(pixel) {
     const gap = (spot) => pixelOf(this.#map, spot).dist(pixel);
-    return this.#spots.filter((spot) => gap(spot) < this.#radius(spot) + TOUCH_PX).sort((a, b) => gap(a) - gap(b))[0];
+    return this.#spots
+      .filter((spot) => gap(spot) < this.#radius(spot) + TOUCH_PX)
+      .sort((a, b) => gap(a) - gap(b))[0];
   }
 }

@@ -4,7 +4,7 @@ import { bars, gauge } from "./charts.js";
 import { button, el, isWebAddress } from "./dom.js";
 import { spotRow } from "./list.js";
 import { go, view } from "./view.js";
-import { MONTHS, capital, count, distance, dotted, months, people } from "./words.js";
+import { MONTHS, count, distance, dotted, kind, months, people, signed } from "./words.js";
 
 const MOST_PHOTOS = 6;
 const MOST_CHILDREN = 6;
@@ -25,11 +25,23 @@ export function describe(detail, listed, { onPoint, onZoom, simulated }) {
   const directions = `https://www.openstreetmap.org/directions?route=;${spot.lat},${spot.lon}`;
   return [
     heading(spot.name),
-    note(dotted(capital(spot.quadrant), people(spot.people), count(spot.photos, "photo"), `quality ${spot.quality.toFixed(2)}`)),
+    note(
+      dotted(
+        kind(spot),
+        people(spot.people),
+        count(spot.photos, "photo"),
+        `quality ${spot.quality.toFixed(2)}`,
+      ),
+    ),
     gauge(spot),
     el("p", { id: "reason" }, detail.reason),
     listed?.matching_people && el("p", { class: "match" }, underFilter(listed)),
-    el("p", { class: "chips" }, button("Zoom here", () => onZoom(spot)), el("a", { href: directions, ...OUTWARD }, "Directions")),
+    el(
+      "p",
+      { class: "chips" },
+      button("Zoom here", () => onZoom(spot)),
+      el("a", { href: directions, ...OUTWARD }, "Directions"),
+    ),
     instead(detail, onPoint),
     seasons(detail),
     trend(detail),
@@ -39,10 +51,11 @@ export function describe(detail, listed, { onPoint, onZoom, simulated }) {
   ];
 }
 
-function underFilter({ matching_people, best_months }) {
+function underFilter({ matching_people, best_months, obscurity }) {
   const subject = view.topic ? `“${view.topic}” here` : "it";
   const best = best_months.length ? `, most of all in ${months(best_months)}` : "";
-  return `${people(matching_people)} photographed ${subject}${view.month ? ` in ${MONTHS[view.month - 1]}` : best}.`;
+  const when = view.month ? ` in ${MONTHS[view.month - 1]}` : best;
+  return `${people(matching_people)} photographed ${subject}${when}. With that filter it scores ${signed(obscurity)}.`;
 }
 
 function instead({ alternatives = [], quieter_months = [] }, onPoint) {
@@ -50,15 +63,25 @@ function instead({ alternatives = [], quieter_months = [] }, onPoint) {
     const alike = shared_terms.slice(0, 2).join(", ");
     return spotRow(spot, dotted(`${distance(spot.distance_m)} away`, people(spot.people), alike), onPoint);
   };
-  const later = quieter_months.length && `${alternatives.length ? "Or come" : "Come"} in ${months(quieter_months)}, when it is quietest.`;
+  const later =
+    quieter_months.length &&
+    `${alternatives.length ? "Or come" : "Come"} in ${months(quieter_months)}, when it is quietest.`;
   if (!alternatives.length) return later && section("Avoid the crowd", note(later));
   return section("Instead, go to", el("ul", { id: "alternatives" }, alternatives.map(row)), note(later));
 }
 
 function seasons({ spot, month_people }) {
   if (!month_people.some(Boolean)) return null;
-  const columns = MONTHS.map((name, n) => ({ name, label: name[0], count: month_people[n], strong: spot.best_months.includes(n + 1) }));
-  return section(spot.best_months.length ? `Best in ${months(spot.best_months)}` : "People by month", bars(columns));
+  const columns = MONTHS.map((name, n) => ({
+    name,
+    label: name[0],
+    count: month_people[n],
+    strong: spot.best_months.includes(n + 1),
+  }));
+  return section(
+    spot.best_months.length ? `Best in ${months(spot.best_months)}` : "People by month",
+    bars(columns),
+  );
 }
 
 function trend({ years, last_active_year }) {
@@ -80,14 +103,25 @@ function photos(links, simulated) {
       isWebAddress(thumbnail_url) &&
       el("img", { src: thumbnail_url, alt: "", loading: "lazy", onerror: (event) => event.target.remove() });
     const content = [image, el("span", { dir: "auto" }, title || "Untitled"), el("small", {}, license)];
-    return el("li", {}, isWebAddress(url) && !simulated ? el("a", { href: url, ...OUTWARD }, content) : el("div", {}, content));
+    return el(
+      "li",
+      {},
+      isWebAddress(url) && !simulated ? el("a", { href: url, ...OUTWARD }, content) : el("div", {}, content),
+    );
   };
   const cards = el("ul", { id: "photos" }, links.slice(0, MOST_PHOTOS).map(card));
-  return links.length && section("Best photos", cards, note(simulated && "Simulated photos have no pictures."));
+  return (
+    links.length && section("Best photos", cards, note(simulated && "Simulated photos have no pictures."))
+  );
 }
 
 function family({ spot, parent, children }, onPoint) {
-  const rows = (spots) => el("ul", {}, spots.map((each) => spotRow(each, people(each.people), onPoint)));
+  const rows = (spots) =>
+    el(
+      "ul",
+      {},
+      spots.map((each) => spotRow(each, people(each.people), onPoint)),
+    );
   return [
     children.length > 1 && section("Within it", rows(children.slice(0, MOST_CHILDREN))),
     parent?.people > spot.people && parent.name !== spot.name && section("Part of", rows([parent])),

@@ -6,7 +6,12 @@ import { crowd } from "./palette.js";
 const NO_LIST = { spots: [], matched_terms: [], evidence: { people: 0 } };
 const ORDERS = { obscurity: (spot) => spot.obscurity, quality: (spot) => spot.quality, popularity: crowd };
 
-const fold = (text) => text.normalize("NFKD").replace(/[\p{M}\s]/gu, "").toLowerCase().replace(/s$/, "");
+const fold = (text) =>
+  text
+    .normalize("NFKD")
+    .replace(/[\p{M}\s]/gu, "")
+    .toLowerCase()
+    .replace(/s$/, "");
 
 export function savedAnswers(saved) {
   const whole = (brief) => ({ ...saved.spots[brief.spot_id], ...brief });

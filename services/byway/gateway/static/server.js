@@ -39,7 +39,8 @@ export const server = {
   },
 };
 
-const address = (city, path, fields = {}) => `api/cities/${encodeURIComponent(city)}/${path}?${query(fields)}`;
+const address = (city, path, fields = {}) =>
+  `api/cities/${encodeURIComponent(city)}/${path}?${query(fields)}`;
 
 const json = async (url, signal) => (await get(url, signal)).json();
 
@@ -54,7 +55,9 @@ async function get(url, signal) {
     await (unlocking ??= askForToken(Boolean(token)).finally(() => (unlocking = null)));
     return get(url, signal);
   }
-  const failure = await response.json().catch(() => ({ error: `Byway answered with status ${response.status}.` }));
+  const failure = await response
+    .json()
+    .catch(() => ({ error: `Byway answered with status ${response.status}.` }));
   throw new Error(failure.error);
 }
 

@@ -1,6 +1,6 @@
 // What the page shows. It lives in the address, so a link restores it and Back undoes a step.
 
-const FIELDS = ["city", "topic", "exact", "month", "sort", "show", "cells", "spot", "at"];
+const FIELDS = ["city", "topic", "exact", "month", "sort", "chart", "cells", "spot", "at"];
 const listeners = [];
 
 /** Each field is text, and empty by default. `at` is "lat,lon,zoom". */
@@ -15,7 +15,8 @@ export const go = (fields) => update(fields, "pushState");
 /** Changes the view without a step. */
 export const adjust = (fields) => update(fields, "replaceState");
 
-export const query = (fields) => new URLSearchParams(Object.entries(fields).filter(([, value]) => value || value === 0));
+export const query = (fields) =>
+  new URLSearchParams(Object.entries(fields).filter(([, value]) => value || value === 0));
 
 function update(fields, method) {
   const address = `#${query({ ...view, ...fields })}`.replaceAll("%2C", ",");

@@ -3,6 +3,7 @@
 export const MONTHS = Array.from({ length: 12 }, (_, index) =>
   new Date(2000, index).toLocaleString("en", { month: "long" }),
 );
+const SLIGHT_LEAN = 0.15;
 const BEARING = /(^|, )[\d.,]+ k?m [a-z-]+ of .*/;
 
 export const count = (number, one, many = `${one}s`) =>
@@ -17,7 +18,11 @@ export const distance = (metres) =>
 
 export const signed = (score) => `${score < 0 ? "−" : "+"}${Math.abs(score).toFixed(2)}`;
 
-export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+/** The quadrant, unless the spot lies so near the dividing line that its side means little. */
+export function kind({ event, obscurity, quadrant }) {
+  if (event) return "An event";
+  return Math.abs(obscurity) < SLIGHT_LEAN ? "Mixed crowd" : quadrant[0].toUpperCase() + quadrant.slice(1);
+}
 
 export const dotted = (...parts) => parts.filter(Boolean).join(" · ");
 

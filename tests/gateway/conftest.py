@@ -1,0 +1,65 @@
+import shutil
+from urllib.parse import urlsplit
+
+import httpx
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from byway import Client
+from tests.gateway.town import furnish, gateway
+
+PATIENCE_MS = 20_000
+
+
+@pytest.fixture(scope="package")
+def town(tmp_path_factory):
+    """Shared: a test that adds to it uses a source of its own, and removes that."""
+    with Client(data_dir=tmp_path_factory.mktemp("town"), lasting=True) as client:
+        yield furnish(client)
+
+
+@pytest.fixture
+def newcomers(town):
+    """Sends photos to the town for the length of one test."""
+    yield lambda photos: town.send("photos", photos, source="newcomers")
+    town.remove_source("newcomers")
+    town.wait(settled=True)
+
+
+@pytest.fixture(scope="package")
+def site(town):
+    with gateway(town) as address:
+        yield address
+
+
+@pytest.fixture(scope="package")
+def web(site):
+    with httpx.Client(base_url=site, trust_env=False, timeout=60) as client:
+        yield client
+
+
+@pytest.fixture(scope="package")
+def browser():
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        # With no graphics card, WebGL needs the software renderer.
+        options = {"executable_path": shutil.which("chromium"), "args": ["--enable-unsafe-swiftshader"]}
+        with playwright.chromium.launch(**options) as chromium:
+            yield chromium
+
+
+@pytest.fixture
+def page(browser):
+    """A page that reaches only loopback. An uncaught error, a dialog or a breach of its policy fails the test."""
+    faults = []
+    with browser.new_context(viewport={"width": 1200, "height": 640}, reduced_motion="reduce") as context:
+        context.set_default_timeout(PATIENCE_MS)
+        context.route(
+            lambda url: urlsplit(url).hostname not in ("127.0.0.1", None), lambda route: route.abort()
+        )
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(error.stack))
+        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+        yield page
+    assert not faults

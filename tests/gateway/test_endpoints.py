@@ -1,0 +1,90 @@
+import csv
+import io
+from xml.etree import ElementTree
+
+import pytest
+
+from byway.gateway import endpoints
+from tests.gateway.town import CITY, FORMULA, MARKUP
+from tests.spot.towns import point
+
+
+def names(answer):
+    return [spot["name"] for spot in answer.json()["spots"]]
+
+
+def test_the_cities_are_listed(web):
+    assert [city["name"] for city in web.get("api/cities").json()["cities"]] == ["Testville"]
+
+
+@pytest.mark.parametrize(
+    "filters",
+    [{}, {"topic": "maples"}, {"month": 11, "level": 4}, {"sort": "popularity", "limit": 2, "offset": 1}],
+)
+def test_a_list_is_the_one_that_a_reader_gets_over_grpc(web, town, filters):
+    expected = town.spots("Testville", as_reader=True, **filters).select("spot_id", "obscurity", "locals")
+    spots = web.get(f"{CITY}/spots", params=filters).json()["spots"]
+    assert spots
+    assert [{name: spot[name] for name in expected.columns} for spot in spots] == expected.to_dicts()
+
+
+def test_a_box_or_a_circle_keeps_only_what_is_inside(web):
+    (south, west), (north, east) = point(2500, -500), point(3500, 500)
+    box = {"bbox": f"{west},{south},{east},{north}"}
+    circle = {"near": "{},{}".format(*point(3000)), "distance_m": 300}
+    assert names(web.get(f"{CITY}/spots", params=box)) == ["Old Cathedral"]
+    assert names(web.get(f"{CITY}/spots", params=circle)) == ["Old Cathedral"]
+    cells = web.get(f"{CITY}/cells", params=box).json()["cells"]
+    assert 0 < len(cells) < len(web.get(f"{CITY}/cells").json()["cells"])
+
+
+def test_a_spot_its_alternatives_and_the_topics_have_addresses(web):
+    assert web.get(f"{CITY}/spots/Old Cathedral").json()["spot"]["people"] == 64
+    assert web.get(f"{CITY}/spots/Old Cathedral/alternatives").json()["alternatives"]
+    assert web.get(f"{CITY}/topics?prefix=chu").json()["topics"][0]["text"] == "church"
+
+
+@pytest.mark.parametrize(
+    ("path", "code", "cause"),
+    [
+        (f"{CITY}/spots?month=13", 400, "no month 13"),
+        (f"{CITY}/spots?month=May", 400, "a whole number"),
+        (f"{CITY}/spots?limit=1e400", 400, "a whole number"),
+        (f"{CITY}/spots?limit=99999999999", 400, "a whole number"),
+        (f"{CITY}/spots?bbox=1,2,3", 400, "west,south,east,north"),
+        (f"{CITY}/spots?exact=yes", 400, "true or false"),
+        (f"{CITY}/spots?colour=red", 400, "no parameter 'colour'"),
+        (f"{CITY}/events?month=13", 400, "no month 13"),
+        (f"{CITY}/events?snapshot=no", 400, "true or false"),
+        (f"{CITY}/spots.kml", 404, "geojson, csv, gpx"),
+        (f"{CITY}/spots/Atlantis", 404, "no spot 'Atlantis'"),
+        ("api/cities/atlantis/spots", 404, "atlantis"),
+        ("api/users", 404, "/api/cities"),
+        pytest.param(f"{CITY}/spots?topic={'a' * 5000}", 414, "Shorten", id="a long address"),
+    ],
+)
+def test_a_bad_question_is_told_its_cause(web, path, code, cause):
+    answer = web.get(path)
+    assert answer.status_code == code
+    assert cause in answer.json()["error"]
+
+
+def test_nothing_can_be_written(web):
+    assert web.post(f"{CITY}/spots").status_code == 405
+
+
+def test_files_hold_the_list_and_names_stay_text(web):
+    listed = names(web.get(f"{CITY}/spots"))
+    assert {MARKUP, FORMULA} <= set(listed)
+    features = web.get(f"{CITY}/spots.geojson").json()["features"]
+    assert [feature["properties"]["name"] for feature in features] == listed
+    waypoints = ElementTree.fromstring(web.get(f"{CITY}/spots.gpx").content)
+    assert [name.text for name in waypoints.iterfind(".//{*}name")] == listed
+    rows = csv.DictReader(io.StringIO(web.get(f"{CITY}/spots.csv").text))
+    assert [row["name"] for row in rows] == [f"'{name}" if name == FORMULA else name for name in listed]
+
+
+def test_a_file_is_never_cut_short_in_silence(web, monkeypatch):
+    monkeypatch.setattr(endpoints, "_MOST_IN_A_FILE", 2)
+    assert "limit and offset" in web.get(f"{CITY}/spots.csv").json()["error"]
+    assert len(web.get(f"{CITY}/spots.geojson?limit=2").json()["features"]) == 2

@@ -1,0 +1,78 @@
+import json
+from contextlib import ExitStack
+from dataclasses import replace
+
+import httpx
+import polars as pl
+
+from byway import Client
+from tests.deploy.waiting import eventually
+from tests.gateway.town import CITY, gateway
+from tests.spot.towns import TOWN, shots, townsfolk
+
+STRANGERS = [f"stranger{number}" for number in range(6)]
+
+
+def messages(answer):
+    return (json.loads(line[6:]) for line in answer.iter_lines() if line.startswith("data: "))
+
+
+def test_a_stream_starts_with_the_list_unless_told_not_to(web):
+    listed = web.get(f"{CITY}/spots?topic=maples").json()["spots"]
+    with web.stream("GET", f"{CITY}/events?topic=maples") as answer:
+        assert answer.headers["content-type"].startswith("text/event-stream")
+        assert [event["spot"] for event in next(messages(answer))["events"]] == listed
+    with web.stream("GET", f"{CITY}/events?snapshot=false") as answer:
+        first = next(messages(answer))
+        assert (first["first"], first["events"]) == (True, [])
+
+
+def test_a_watcher_hears_of_a_place_only_at_its_fifth_person(web, town, newcomers):
+    with web.stream("GET", f"{CITY}/events?snapshot=false") as answer:
+        news = messages(answer)
+        next(news)
+        for people in (STRANGERS[:4], STRANGERS[:5]):
+            newcomers(shots(people, 0, 5000))
+            town.wait(settled=True)
+        spots = (event["spot"] for message in news for event in message["events"])
+        spot = next(spot for spot in spots if spot["lat"] > 48.04)
+    assert spot["people"] == 5
+    assert spot["locals"] % 5 == 0
+    assert spot["obscurity"] == round(spot["obscurity"], 2)
+
+
+def test_watchers_are_limited_and_one_who_leaves_frees_a_place(town):
+    with (
+        gateway(town, max_watchers=2) as address,
+        httpx.Client(base_url=address, trust_env=False, timeout=60) as web,
+        ExitStack() as stack,
+    ):
+
+        def watch():
+            return stack.enter_context(web.stream("GET", f"{CITY}/events"))
+
+        first, second, third = watch(), watch(), watch()
+        assert [each.status_code for each in (first, second, third)] == [200, 200, 429]
+        assert b"BYWAY_MAX_WATCHERS" in third.read()
+        assert web.get(f"{CITY}/spots").status_code == 200
+        first.close()
+        eventually(lambda: watch().status_code == 200)
+
+
+def test_the_gateway_of_seven_processes_relays_what_passes_through_kafka(cluster):
+    city = replace(TOWN, id="mapville", name="Mapville", lon=TOWN.lon + 30)
+    photos = townsfolk().with_columns(pl.col("lon") + 30)
+    with (
+        Client(cluster.address) as client,
+        httpx.Client(base_url=cluster.http, trust_env=False, timeout=120) as web,
+    ):
+        client.add_city(city)
+        client.wait()
+        try:
+            with web.stream("GET", "api/cities/mapville/events") as answer:
+                client.send("photos", photos, source="mapville")
+                spots = (event["spot"] for message in messages(answer) for event in message["events"])
+                assert any(spot["people"] == 64 for spot in spots)
+        finally:
+            client.remove_source("mapville")
+            client.remove_city("mapville")

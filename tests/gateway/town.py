@@ -1,0 +1,47 @@
+"""The town that the gateway's tests show, and a gateway to show it with."""
+
+from contextlib import contextmanager
+
+from byway.gateway.questions import Questions
+from byway.gateway.web import listen, serving_http
+from tests.spot.towns import LOCALS, TOWN, VISITORS, point, shots, stock
+
+CITY = f"api/cities/{TOWN.id}"
+MARKUP = "</script><img src=x onerror=alert(1)>"
+FORMULA = "=HYPERLINK(1)"
+SCRIPT = "javascript:alert(1)"
+# Four people's courtyard, and two people's word, month and year at the pond.
+COURTYARD, SECRETS = (0, -4000), ("courtyard", "rendezvous")
+
+
+def furnish(client):
+    garden = {"tags": "Maple Garden;maple", "when": "2019-11-10T10:00"}
+    link = {
+        "url": "https://photos.example/{user}",
+        "thumbnail_url": "https://photos.example/{user}.gif",
+        "license": "CC BY 2.0",
+    }
+    chapel = {"title": MARKUP, "tags": "Hill Chapel;church"} | link
+    stock(
+        client,
+        shots(LOCALS[:13], 0, 2000, title="Red leaves", **garden, **link),
+        shots(LOCALS[13:20], 260, 2000, "2019-11-12T10:00", tags="Koi Pond;momiji", **link),
+        shots(LOCALS[21:23], 260, 2000, "2011-02-12T10:00", tags=SECRETS[1]),
+        *(shots(LOCALS[n:12:3], 1500, -1500, f"2020-0{5 + n}-15T12:00", **chapel) for n in range(3)),
+        shots(LOCALS[20:30] + VISITORS[:2], -1500, -1500, "2020-04-15T12:00", tags=FORMULA, url=SCRIPT),
+        shots(LOCALS[:4], *COURTYARD, tags=SECRETS[0], title=SECRETS[0], **link),
+    )
+    places = {"Maple Garden": point(0, 2000), "Koi Pond": point(260, 2000), "Old Cathedral": point(3000)}
+    places |= {MARKUP: point(1500, -1500), FORMULA: point(-1500, -1500)}
+    client.send("places", [{"name": name, "lat": lat, "lon": lon} for name, (lat, lon) in places.items()])
+    client.wait(settled=True)
+    return client
+
+
+@contextmanager
+def gateway(client, **settings):
+    """Gives the address of an HTTP gateway that calls the services as an admin."""
+    chosen = client.settings.model_copy(update={"basemap": "off"} | settings)
+    questions = Questions(lambda _: client.remote)
+    with listen("127.0.0.1", 0) as listener, serving_http(chosen, questions, listener) as address:
+        yield address
