@@ -62,7 +62,17 @@ def check(kind: str, frame: pl.DataFrame) -> pl.Series:
 
     Each reason has one fixed wording, so that reasons can be counted.
     """
-    return frame.select(_first_fault(kind, today=int(time.time()) // DAY_S)).to_series()
+    reason = _first_fault(kind, today=int(time.time()) // DAY_S)
+    for name in _IDS:
+        if name in frame.columns and anywhere(frame[name], "\0"):
+            spoilt = pl.col(name).str.contains("\0", literal=True)
+            reason = reason.fill_null(pl.when(spoilt).then(pl.lit("an id with a NUL character")))
+    return frame.select(reason).to_series()
+
+
+def anywhere(texts: pl.Series, characters: str) -> bool:
+    """True if any text has one of a class of characters. One search of them all is the quickest."""
+    return bool(texts.str.join("").str.contains(characters).item())
 
 
 def check_source(name: str) -> None:
@@ -114,7 +124,7 @@ def _iso_columns() -> list[pl.Expr]:
 
 def _without_nul(frame: pl.DataFrame) -> pl.DataFrame:
     texts = (frame[name] for name in _FREE_TEXTS if name in frame.columns)
-    spoilt = [text for text in texts if text.str.contains("\0", literal=True).any()]
+    spoilt = [text for text in texts if anywhere(text, "\0")]
     return frame.with_columns(text.str.replace_all("\0", "") for text in spoilt) if spoilt else frame
 
 
@@ -164,8 +174,6 @@ def _first_fault(kind: str, today: int) -> pl.Expr:
             rules += [(kept & pl.col("familiar").is_null(), "familiar is neither true nor false")]
         case "places":
             rules += _id_rules("name", "no name") + _point_rules(pl.lit(True))
-    ids = pl.col([name for name in _text_columns(kind) if name in _IDS])
-    rules += [(pl.any_horizontal(ids.str.contains("\0", literal=True)), "an id with a NUL character")]
     return pl.coalesce(pl.when(fault).then(pl.lit(reason)) for fault, reason in rules).alias("reason")
 
 

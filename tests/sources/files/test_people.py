@@ -36,6 +36,10 @@ def test_friendships_read_from_a_table_or_a_bare_edge_list(write, text):
     assert friendships(write(text)) == EDGES
 
 
+def test_an_edge_list_reads_beside_photos_whose_columns_are_chosen_by_number(write):
+    assert friendships(write("1\t2\n2\t3\n3\t1\n"), columns=["user_id=1"]) == EDGES
+
+
 @pytest.mark.parametrize("people", [("a", "b", "c"), ("user1", "user2", "user3"), ("ann", "ben", "cy")])
 def test_an_edge_whose_ids_look_like_column_names_is_not_taken_for_a_header(write, people):
     for edges in (list(itertools.combinations(people, 2))[::step] for step in (1, -1)):
@@ -44,7 +48,13 @@ def test_an_edge_whose_ids_look_like_column_names_is_not_taken_for_a_header(writ
 
 @pytest.mark.parametrize(
     ("name", "save"),
-    [("a.graphml", nx.write_graphml), ("a.gexf", nx.write_gexf), ("a.gml", nx.write_gml)],
+    [
+        ("a.graphml", nx.write_graphml),
+        ("a.gexf", nx.write_gexf),
+        ("a.gml", nx.write_gml),
+        ("a.net", nx.write_pajek),
+        ("a.adjlist", nx.write_adjlist),
+    ],
 )
 def test_an_undirected_edge_in_a_graph_file_goes_both_ways(tmp_path, name, save):
     save(nx.Graph([("ann", "ben")]), tmp_path / name)

@@ -124,7 +124,7 @@ class Converter:
             self._tag_separator = self._tag_separator or values.tag_separator(cells)
             return values.tags(cells, self._tag_separator)
         if dtype == pl.String:
-            return values.text(cells)
+            return cells if field.endswith("url") else values.text(cells)
         read = values.booleans(cells) if dtype == pl.Boolean else values.counts(cells)
         if field in ("views", "favorites", "comments") and (read < 0).any():
             # Scripts write -1 for a count that they could not get.

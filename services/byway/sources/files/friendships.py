@@ -63,6 +63,9 @@ def _ends(table: str, batch: pl.DataFrame, choices: Mapping[str, str]) -> dict[s
         if bare:
             _refuse_other_shapes(table, batch)
         mapping |= dict(zip(_ENDS, own, strict=False))
+    elif found == ["1", "2"] and mapping == {"user_id": "1"}:
+        # That choice was made for a photo file without a header.
+        mapping["friend_id"] = "2"
     columns.require("friendships", table, mapping, found, choices)
     return mapping
 

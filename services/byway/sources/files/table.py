@@ -55,14 +55,13 @@ def numbered(cells: pl.DataFrame, first: int) -> pl.DataFrame:
 
 
 def without_blank_rows(batch: pl.DataFrame) -> pl.DataFrame:
-    def blank(cells: pl.Series) -> pl.Series:
-        return cells.str.strip_chars().fill_null("") == ""
-
-    # The first column clears nearly every batch, at a fraction of the cost.
     columns = batch.drop(POSITION).get_columns()
-    empty = blank(columns[0])
-    for cells in columns[1:]:
+    # The first column clears nearly every batch, at a fraction of the cost. Spaces sort before "!".
+    if (columns[0] >= "!").all(ignore_nulls=False):
+        return batch
+    empty = pl.repeat(True, batch.height, eager=True)
+    for cells in columns:
+        empty &= cells.str.strip_chars().fill_null("") == ""
         if not empty.any():
             return batch
-        empty &= blank(cells)
     return batch.filter(~empty)

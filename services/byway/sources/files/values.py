@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 import polars as pl
 
 from byway.runtime.records import TAG_SEPARATOR
+from byway.runtime.validation import anywhere
 
 # What R, pandas, SQL and spreadsheets write for nothing.
 _NOTHING = ["", "NA", "NaN", "nan", "NULL", "null", "None", "\\N", "#N/A", "N/A", "n/a", "<NA>"]
@@ -31,12 +32,12 @@ def present(cells: pl.Series) -> pl.Series:
 def text(cells: pl.Series) -> pl.Series:
     """Present text with its accents composed, since macOS writes them as separate characters."""
     texts = present(cells)
-    return texts.str.normalize("NFC") if _anywhere(texts, _COMBINING) else texts
+    return texts.str.normalize("NFC") if anywhere(texts, _COMBINING) else texts
 
 
 def ids(cells: pl.Series) -> pl.Series:
     """Ids stay text, without what a number format adds: 12.0 and ="12" are 12, and 1,234 is 1234."""
-    if not _anywhere(cells, _UNUSUAL_IN_ID):
+    if not anywhere(cells, _UNUSUAL_IN_ID):
         return _without_nothing(cells)
     texts = text(cells).str.replace(r'^([0-9]+)\.0$|^="(.+)"$', "$1$2")
     grouped = texts.str.contains(r"^[1-9][0-9]{0,2}([, \xa0\u202f][0-9]{3})+$").fill_null(False)
@@ -45,7 +46,7 @@ def ids(cells: pl.Series) -> pl.Series:
 
 def id_faults(texts: pl.Series) -> Iterator[tuple[pl.Series, str]]:
     """The rows whose id would merge different people or photos, or names none, with the reason."""
-    if _anywhere(texts, r"[+\[,;| ]"):
+    if anywhere(texts, r"[+\[,;| ]"):
         yield texts.str.contains(_ROUNDED_ID), f"{texts.name} rounded by a spreadsheet"
         yield texts.str.contains(_LIST_OF_IDS), f"a list in place of one {texts.name}"
 
@@ -117,11 +118,6 @@ def tags(cells: pl.Series, separator: str | None) -> pl.Series:
     if texts.str.contains(f"^{wrap}|{wrap}$|;{wrap}|{wrap};").any():
         texts = texts.str.replace_all(f"{wrap}*;{wrap}*", ";").str.replace_all(f"^{wrap}+|{wrap}+$", "")
     return texts
-
-
-def _anywhere(texts: pl.Series, characters: str) -> bool:
-    """One search of the joined column costs half as much as a search of each cell."""
-    return bool(texts.str.join("").str.contains(characters).item())
 
 
 def _without_nothing(texts: pl.Series) -> pl.Series:

@@ -30,7 +30,7 @@ def find_layout(rows: Sequence[Sequence[str]]) -> Header | None:
     for cells in rows:
         # The last column marks a photo or a video, and is never empty.
         width = len(cells) - (cells[-1:] == [""])
-        if width not in _LAYOUTS or cells[width - 1] not in ("0", "1"):
+        if width not in _LAYOUTS or cells[width - 1] not in ("0", "1", "0.0", "1.0"):
             continue
         names = [_LAYOUTS[width].get(index, str(index + 1)) for index in range(width)]
         person, _, taken, uploaded = cells[names.index("user_id") :][:4]
