@@ -210,7 +210,7 @@ def test_reasons_give_the_strongest_evidence_first_and_name_what_is_missing():
     evidence = given(evidence, home=pl.Series([None, 1.0, None]))
     parts = {f"part_{name}": part for name, part in scored(evidence).parts.items()}
     regular, newcomer, _ = map(reasons, evidence.people.with_columns(**parts).to_dicts())
-    assert regular[0] == ["8 photos on 8 days, in 8 separate trips, the longest of 1 day: suggests a local."]
+    assert regular[0] == ["8 photos on 8 days, in 8 separate trips: suggests a local."]
     assert {"No photos from outside the city.", "No friendships.", "No label."} < set(regular[1])
     assert newcomer[0] == [
         "States a home in the city: strongly suggests a local.",

@@ -39,7 +39,8 @@ def _history(row: dict[str, Any]) -> str:
     longest = _count(row["longest_trip_days"], "day")
     if row["trips"] == 1:
         return f"{photos}, in one stay of {longest}"
-    return f"{photos}, in {_count(row['trips'], 'separate trip')}, the longest of {longest}"
+    trips = f"{photos}, in {_count(row['trips'], 'separate trip')}"
+    return trips if row["trips"] == row["days"] else f"{trips}, the longest of {longest}"
 
 
 def _elsewhere(row: dict[str, Any]) -> str:
