@@ -152,6 +152,20 @@ def test_a_city_without_photos_or_locals_declines_to_rank_and_says_why(client):
     client.add_city(TOWN)
     with pytest.raises(NotReady, match="no photos"):
         client.spots(CITY)
+    assert client.topics(CITY).is_empty()
     client.send("photos", shots(VISITORS, 0))
     with pytest.raises(NotReady, match="fewer than 5 likely locals"):
         client.spots(CITY)
+
+
+def test_a_city_whose_locals_never_meet_has_empty_answers(client):
+    client.add_city(TOWN)
+    months = [f"{year}-{month:02}-03T10:00" for year in (2018, 2019) for month in range(1, 13)]
+    apart = [
+        shots([user], 0, 4000 * n - 12_000, month) for n, user in enumerate(LOCALS[:7]) for month in months
+    ]
+    client.send("photos", pl.concat(apart))
+    for filters in ({}, {"topic": "maple"}, {"month": 6, "sort": "popularity"}, {"score": "contrast"}):
+        assert client.spots(CITY, **filters).is_empty()
+    assert client.cells(CITY).is_empty()
+    assert client.topics(CITY).is_empty()

@@ -28,6 +28,7 @@ _SPOTS = schema_of(
     (pl.String, "name"),
     (pl.List(pl.Int64), "best_months"),
 )
+_TERMS = schema_of((pl.UInt64, "key"), (pl.List(pl.String), "terms"), (pl.List(pl.Int64), "term_people"))
 
 
 class Catalog:
@@ -90,8 +91,8 @@ class Catalog:
     def details(self, spots: pl.DataFrame) -> pl.DataFrame:
         """`spots`, with each one's months, years, terms and links."""
         details = self.view.table("details")
-        assert details is not None
-        return spots.join(details.drop("gone", "version"), on="key", maintain_order="left")
+        details = _TERMS.to_frame() if details is None else details.drop("gone", "version")
+        return spots.join(details, on="key", maintain_order="left")
 
     def find(self, text: str) -> pl.DataFrame:
         """The one spot with this current id, old id or name. A hidden spot and none at all look alike."""

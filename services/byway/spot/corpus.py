@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from byway.runtime.reader import View
 from byway.runtime.table import Rows, Table
 from byway.spot.catalog import Catalog
 from byway.spot.levels import LEVELS
@@ -17,6 +18,7 @@ from byway.spot.tally import padded
 from byway.spot.word_index import WordIndex
 
 Places = tuple[NDArray[np.int32], NDArray[np.bool_]]
+_HOLDERS = [f"level_{level}" for level in LEVELS]
 _READ = [name for name in COLUMNS if name not in LINK_COLUMNS]
 
 
@@ -28,24 +30,32 @@ class Corpus:
         self._start_over()
 
     def _start_over(self) -> None:
-        self.photos, self._index, self._cells = Photos(), WordIndex(), Table()
-        self._unindexed: list[Rows] = []
-        self._version = 0
-        self._places: tuple[object, Places] | None = None
+        self.photos, self._index = Photos(), WordIndex()
+        # A cell is live while it is in a spot, and then has that spot's row in `_spots` for each level.
+        self._cells, self._spots = Table(dict.fromkeys(_HOLDERS, np.int32)), Table()
         self._cell_of = np.zeros(0, np.int64)  # by photo: a row of `_cells`
+        self._unindexed: list[Rows] = []
+        self._photos_version = self._cells_version = 0
+        self._places: tuple[object, Places] | None = None
 
-    def catch_up(self, catalog: Catalog) -> None:
-        delta = catalog.view.changes("photos", self._version, _READ)
-        if delta.reset:
+    def catch_up(self, view: View) -> None:
+        rows, reset, version = view.changes("photos", self._photos_version, _READ)
+        if reset:
             self._start_over()
-        if delta.rows is not None:
-            rows = self.photos.apply(
-                delta.rows.with_columns(**dict.fromkeys(LINK_COLUMNS, pl.lit(None, pl.String)))
-            )
+        self._photos_version = version
+        if rows is not None:
+            unlinked = rows.with_columns(**dict.fromkeys(LINK_COLUMNS, pl.lit(None, pl.String)))
+            changed = self.photos.apply(unlinked)
             self._cell_of = padded(self._cell_of, len(self.photos.table))
-            self._cell_of[rows] = self._cells.add(self.photos.table["cell"][rows])
-            self._unindexed.append(rows)
-        self._version = delta.version
+            self._cell_of[changed] = self._cells.add(self.photos.table["cell"][changed])
+            self._unindexed.append(changed)
+
+        cells, reset, self._cells_version = view.changes("cells", self._cells_version)
+        if reset:
+            self._cells["live"][:] = False
+        if cells is not None:
+            holders = {name: self._spots.add(cells[name].fill_null(0).to_numpy()) for name in _HOLDERS}
+            self._cells.upsert(cells.with_columns(**holders))
 
     def index(self) -> WordIndex:
         if self._unindexed:
@@ -58,30 +68,24 @@ class Corpus:
 
         A photo in an excluded area or at a picked point may not, nor one in a spot that `catalog` hides.
         """
-        versions = [catalog.view.manifests.get(table, {}).get("version") for table in ("spots", "cells")]
-        state = self._version, *versions, level, catalog.spots.height
+        spots_version = catalog.view.manifests["spots"]["version"] if catalog.stored.height else 0
+        state = self._photos_version, self._cells_version, spots_version, level, catalog.spots.height
         if self._places is None or self._places[0] != state:
             self._places = state, self._place(catalog, level)
         return self._places[1]
 
     def _place(self, catalog: Catalog, level: int) -> Places:
         stored = catalog.stored
-        spot_of, usable = np.full(len(self._cells), stored.height, np.int32), np.zeros(len(self._cells), bool)
-        if (cells := catalog.view.table("cells")) is not None and stored.height:
-            rows = self._cells.find(cells["key"].to_numpy())
-            cells, rows = cells.filter(rows >= 0), rows[rows >= 0]
-            withheld = np.append(stored["hidden"].to_numpy() & (catalog.spots.height < stored.height), False)
-            muted = np.zeros(len(rows), bool)
-            for depth in LEVELS if withheld.any() else [level]:
-                keys = cells[f"level_{depth}"]
-                held = keys.replace_strict(
-                    stored["key"], np.arange(stored.height), default=stored.height
-                ).to_numpy()
-                # The finest spot that is stored decides, since a curator may show a part of a hidden one.
-                muted = np.where(held < stored.height, withheld[held], muted)
-                if depth == level:
-                    spot_of[rows] = held
-            usable[rows] = ~muted
+        rows = self._spots.add(stored["key"].to_numpy())
+        position = np.full(len(self._spots) + 1, stored.height, np.int32)
+        position[rows] = np.arange(stored.height)
+        withheld = np.append(stored["hidden"].to_numpy() & (catalog.spots.height < stored.height), False)
+        muted = np.zeros(len(self._cells), bool)
+        for holder in _HOLDERS if withheld.any() else ():
+            held = position[self._cells[holder]]
+            # The finest spot that is stored decides, since a curator may show a part of a hidden one.
+            muted = np.where(held < stored.height, withheld[held], muted)
+        spot_of, usable = position[self._cells[_HOLDERS[level]]], self._cells["live"] & ~muted
         return spot_of[self._cell_of], usable[self._cell_of] & self.photos.table["live"]
 
     def by_person(self, scores: pl.DataFrame | None, column: str) -> Floats:
@@ -98,5 +102,5 @@ def open_corpus(catalog: Catalog) -> Iterator[Corpus]:
     """The city's corpus, up to date and for this thread alone."""
     corpus = catalog.view.cached("corpus", [], lambda _: Corpus())
     with corpus.lock:
-        corpus.catch_up(catalog)
+        corpus.catch_up(catalog.view)
         yield corpus

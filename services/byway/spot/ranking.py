@@ -41,7 +41,7 @@ class Ranking:
     def select(self, query: Query) -> pl.DataFrame:
         """The spots in the query's area, best first."""
         by = _SORT_KEYS[query.sort]
-        by = "matching_people" if by == "people" and query.scoring.selection else by
+        by = "matching_people" if by == "people" and "matching_people" in self.spots else by
         # Rounded, so that the order of a sum cannot swap two equal spots.
         return query.area.keep(self.spots).sort(
             pl.col(by).round(9), "people", "key", descending=[True, True, False]

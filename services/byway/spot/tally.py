@@ -35,7 +35,7 @@ class Tally:
     """Photos by (group, person). `people` and `photos` hold each group's totals."""
 
     def __init__(self) -> None:
-        self._pairs = Table({"group": np.int64, "person": np.int64, "photos": np.int32})
+        self._pairs = Table({"group": np.int32, "person": np.int32, "photos": np.int32, "weight": np.float64})
         self.people = np.zeros(0, np.int64)
         self.photos = np.zeros(0, np.int64)
 
@@ -47,7 +47,7 @@ class Tally:
         self._pairs["group"][rows], self._pairs["person"][rows] = group, person
         before = self._pairs["photos"][rows]
         after = before + sign * counts
-        self._pairs["photos"][rows], self._pairs["live"][rows] = after, after > 0
+        self._pairs["photos"][rows], self._pairs["weight"][rows] = after, after > 0
         size = int(group.max(initial=-1)) + 1
         self.people, self.photos = padded(self.people, size), padded(self.photos, size)
         np.add.at(self.people, group, (after > 0).astype(np.int64) - (before > 0))
@@ -55,6 +55,7 @@ class Tally:
 
     def sum(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         """For each group, the sum of its people's `values`. One pass over the pairs."""
-        weights = values[self._pairs["person"]]
-        weights *= self._pairs["live"]
-        return np.bincount(self._pairs["group"], weights, len(self.people)).astype(np.float64, copy=False)
+        from scipy.sparse import coo_matrix
+
+        pairs, shape = self._pairs, (len(self.people), len(values))
+        return coo_matrix((pairs["weight"], (pairs["group"], pairs["person"])), shape) @ values
