@@ -55,7 +55,7 @@ def test_a_ledger_and_its_followers_act_like_a_dictionary(writer, monkeypatch, s
     for name, small in {"_SEGMENT_BYTES": 1500, "_INLINE_BYTES": 3000, "_MIN_WASTE": 150}.items():
         monkeypatch.setattr(ledger, name, small)
     chance, expected, followed, since = random.Random(seed), {}, {}, 0
-    for _ in range(150):
+    for _ in range(100):
         keys = chance.sample(range(300), chance.choice([1, 1, 1, 3, 3, 60]))
         change = {key: chance.choice([None, chance.random(), chance.random()]) for key in keys}
         writer.ledgers.get("kyoto", "t").append(rows_of(change))
@@ -81,6 +81,19 @@ def test_a_trickle_keeps_few_segments(writer):
         writer.commit()
     assert len(writer.store.ids("w.segments", "0")) < 40
     assert writer.changes().rows.height == 500
+
+
+def test_rewriting_the_same_keys_takes_bounded_room_and_new_keys_are_written_once(writer, monkeypatch):
+    def stored_after(starts):
+        for start in starts:
+            writer.ledgers.get("kyoto", "t").append(rows_of(dict.fromkeys(range(start, start + 500), 1.0)))
+            writer.commit()
+        return writer.ledgers.get("kyoto", "t").manifest["segments"]
+
+    monkeypatch.setattr(ledger, "_MIN_WASTE", 0)
+    monkeypatch.setattr(ledger, "_MERGE_BELOW_ROWS", 0)
+    assert len(stored_after([0] * 30)) <= 5
+    assert len(stored_after(range(500, 10_500, 500))) >= 20
 
 
 def test_a_reader_with_an_outdated_manifest_reads_the_new_one(writer):

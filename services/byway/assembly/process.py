@@ -1,5 +1,6 @@
 """One process: some of the services, their workers, and the gRPC server that answers for them."""
 
+import logging
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -15,6 +16,8 @@ from byway.runtime.remote import Peers
 from byway.runtime.rpc import Handler, Health, Server, handlers_of, join_address
 from byway.runtime.settings import SERVICES, Settings
 from byway.runtime.worker import Worker
+
+log = logging.getLogger(__name__)
 
 # Modules are imported when they are needed, since a command that only reads starts no worker.
 _WORKER_MODULES = {"ingest_intake": "ingest.intake", "graph_edges": "graph.edges"}
@@ -90,9 +93,13 @@ class Process:
     def _monitor(self) -> None:
         assert self._node and self._internal
         while not self._stopping.is_set():
-            self._node.monitor.look()
-            statuses = [self._internal.status(service) for service in self._services]
-            self._ready = not any(status.problem for status in statuses)
+            try:
+                self._node.monitor.look()
+                statuses = [self._internal.status(service) for service in self._services]
+                self._ready = not any(status.problem for status in statuses)
+            except Exception:
+                log.exception("The readiness check failed.")
+                self._ready = False
             self._stopping.wait(_MONITOR_S)
 
 

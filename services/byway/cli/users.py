@@ -57,7 +57,8 @@ def _row(answer: "GetUserResponse", explained: bool) -> "pl.DataFrame":
 def _explanation(answer: "GetUserResponse") -> str:
     sections = {
         "History": [
-            f"{each.year}: {each.days} of {each.days_anywhere} days with photos were here"
+            f"{each.year}: photos here on {each.days} {'day' if each.days == 1 else 'days'}"
+            + (f", and elsewhere on {away} more" if (away := each.days_anywhere - each.days) else "")
             for each in answer.years
         ],
         "Why (fused)": list(answer.reasons),

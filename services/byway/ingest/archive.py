@@ -27,7 +27,7 @@ class Archive:
                 rows = rows.filter(~np.isin(self._seal(rows[name].to_numpy()), self._forgotten))
         if kind == "photos":
             return self._take_photos(source, rows)
-        changes = rows.with_columns(gone=pl.col("deleted"), fresh=pl.lit(False))
+        changes = rows.with_columns(gone=pl.col("deleted"))
         self._store(kind, source, changes)
         return changes
 
@@ -89,10 +89,10 @@ class Archive:
         rows = index.add(photos["key"].to_numpy())
         known = index["live"][rows]
         place = {f"old_{name}": pl.Series(index[name][rows], nan_to_null=True) for name in ("lat", "lon")}
-        photos = photos.with_columns(fresh=~known, floor=index["revision"][rows] * known, **place)
+        photos = photos.with_columns(floor=index["revision"][rows] * known, **place)
         revision, deleted = pl.col("revision"), pl.col("deleted")
         if photos["deleted"].any():
-            identity = ("key", "person", "revision", "deleted", "position", "floor", "fresh", *place)
+            identity = ("key", "person", "revision", "deleted", "position", "floor", *place)
             photos = photos.with_columns(pl.when(~deleted).then(pl.exclude(identity)))
         photos = photos.filter(revision >= pl.col("floor"))
         if has_repeats(photos):
@@ -112,7 +112,7 @@ class Archive:
             and not photos["deleted"].any()
         ):
             return stored
-        order = photos.with_row_index("order").with_columns(fresh=pl.col("old_lat").is_null())
+        order = photos.with_row_index("order")
         left = order.filter(pl.col("old_lat").is_not_null()).with_columns(
             lat="old_lat", lon="old_lon", gone=pl.lit(True)
         )

@@ -12,7 +12,7 @@ from byway.runtime.records import Clock
 from byway.runtime.table import Rows
 from byway.runtime.validation import DAY_S
 
-_ROW = ("key", "gone", "fresh", "position")
+_ROW = ("key", "gone", "position")
 _PHOTO = (
     "person",
     "lat",
@@ -44,7 +44,7 @@ class Router:
         )
 
     def route(self, kind: str, source: str, changes: pl.DataFrame) -> Iterator[Fact]:
-        """`changes` are archive rows with `gone`, `fresh` and `position`. A gone row still says where it was."""
+        """`changes` are archive rows with `gone` and `position`. A gone row still says where it was."""
         match kind:
             case "photos":
                 yield from self._photos(source, changes)

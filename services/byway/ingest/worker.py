@@ -171,7 +171,7 @@ class IngestShard(Shard):
 
 
 def _as_changes(rows: pl.DataFrame, position: int, gone: bool = False) -> pl.DataFrame:
-    return rows.with_columns(gone=pl.lit(gone), fresh=pl.lit(False), position=pl.lit(position, pl.Int64))
+    return rows.with_columns(gone=pl.lit(gone), position=pl.lit(position, pl.Int64))
 
 
 WORKER = ShardSpec("ingest", INPUT, IngestShard)

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from byway.errors import InvalidInput
+from byway.runtime.validation import anywhere
 from byway.v1.records_pb2 import Column
 
 _LISTS: dict[str, pl.DataType] = {
@@ -30,7 +31,7 @@ def to_columns(frame: pl.DataFrame, packed: bool = False) -> list[Column]:
         elif series.has_nulls():
             column.missing.extend(series.is_null().arg_true().to_list())
             series = series.fill_null(strategy="zero")
-        if not packed or (field == "texts" and series.str.contains("\0", literal=True).any()):
+        if not packed or (field == "texts" and anywhere(series, "\0")):
             getattr(column, field).extend(series.to_list())
         elif field == "texts":
             column.packed = series.str.join("\0").cast(pl.Binary).item() + b"\0"

@@ -106,7 +106,7 @@ class FactShard(Shard):
             self.change_city(change)
         for rows in facts.rows:
             if rows.table in self._tables:
-                frame = decode(rows.data, ["key", "gone", "fresh", "position", *self._tables[rows.table]])
+                frame = decode(rows.data, ["key", "gone", "position", *self._tables[rows.table]])
                 if facts.position < seen:
                     frame = frame.filter(pl.col("position") >= seen)
                 self._batch[rows.city, rows.table].append(

@@ -4,7 +4,9 @@ import numpy as np
 import polars as pl
 from xxhash import xxh3_64_intdigest
 
-from byway.runtime.table import Keys
+from byway.runtime.table import Keys, distinct
+
+_SKETCH_SIZE = 64
 
 
 def text_key(text: str) -> int:
@@ -28,6 +30,20 @@ def person_keys(source: str, user_ids: pl.Series) -> Keys:
 
 def city_partition(city: str, partitions: int) -> int:
     return text_key(city) % partitions
+
+
+def sketched(sketch: bytes, keys: Keys) -> bytes:
+    """Adds keys to a sketch, which starts empty and keeps their few smallest hashes."""
+    kept, hashes = np.frombuffer(sketch, "<u8"), _scramble(keys)
+    if len(kept) == _SKETCH_SIZE:
+        hashes = hashes[hashes < kept[-1]]
+    return distinct(np.concatenate([kept, hashes]))[:_SKETCH_SIZE].astype("<u8").tobytes()
+
+
+def count_of(sketch: bytes) -> float:
+    """The number of distinct keys in a sketch, to about an eighth."""
+    kept = np.frombuffer(sketch, "<u8")
+    return len(kept) if len(kept) < _SKETCH_SIZE else (_SKETCH_SIZE - 1) * 2.0**64 / int(kept[-1])
 
 
 def _scramble(keys: Keys) -> Keys:

@@ -12,6 +12,7 @@ import polars as pl
 
 from byway.errors import Unavailable
 from byway.runtime.frames import decode, encode_pieces, latest_rows, live
+from byway.runtime.keys import count_of, sketched
 from byway.runtime.store import Changes, Document, Store
 
 _SEGMENT_BYTES = 4 << 20
@@ -21,6 +22,8 @@ _INLINE_BYTES = 1 << 20
 _MERGE_COUNT = 12
 _MERGE_BELOW_ROWS = 16_384
 _MIN_WASTE = 20_000
+# All segments are merged once most of their rows have been replaced.
+_ROWS_A_KEY = 3
 _READ_TRIES = 10
 
 
@@ -72,21 +75,21 @@ class Ledger:
         return bool(self._pending) or self._replacing
 
     def append(self, rows: pl.DataFrame) -> None:
-        """Adds or replaces rows. A true `fresh` column marks keys known to be new, which spares compaction."""
+        """Adds or replaces rows."""
         if rows.is_empty():
             return
         if "gone" not in rows.columns:
             rows = rows.with_columns(gone=pl.lit(False))
-        self.manifest["waste"] += rows.height - (int(rows["fresh"].sum()) if "fresh" in rows.columns else 0)
+        self.manifest["sketch"] = sketched(self.manifest["sketch"], rows["key"].to_numpy())
         self.manifest["tombstones"] += int(rows["gone"].sum())
-        self._pending.append(rows.drop("fresh", "version", strict=False))
+        self._pending.append(rows.drop("version", strict=False))
 
     def replace(self, rows: pl.DataFrame | None) -> None:
         """Makes `rows` the whole table, and leaves no trace of the rest. Followers start again."""
         self._pending, self._replacing = [], True
+        self.manifest |= {"sketch": b"", "tombstones": 0}
         if rows is not None:
             self.append(rows)
-        self.manifest |= {"waste": 0, "tombstones": 0}
 
     def read(self, columns: Sequence[str] = ()) -> pl.DataFrame | None:
         """The live rows, unflushed ones included, or None if there are none."""
@@ -99,8 +102,7 @@ class Ledger:
 
     def purge(self) -> None:
         """Erases what is left of removed and replaced rows."""
-        if self.manifest["tombstones"] or self.manifest["waste"]:
-            self.replace(self.read())
+        self.replace(self.read())
 
     def flush(self, version: int, changes: Changes) -> None:
         stored_rows = sum(segment["rows"] for segment in self.manifest["segments"])
@@ -110,8 +112,8 @@ class Ledger:
         segments = self.manifest["segments"]
         if self._replacing:
             self.manifest["floor"], keep = version, 0
-        elif self.manifest["waste"] > max(_MIN_WASTE, stored_rows * 2 // 3):
-            self.manifest["waste"], keep = 0, 0
+        elif stored_rows > _MIN_WASTE + _ROWS_A_KEY * count_of(self.manifest["sketch"]):
+            keep = 0
         else:
             keep = len(segments) - _small_tail(segments)
         dropped = [segment["id"] for segment in segments[keep:]]
@@ -162,8 +164,8 @@ class Ledgers:
         """The city's table, or with an empty city the shard's own."""
         if (city, table) not in self._ledgers:
             manifest: Document = {"_id": ledger_id(city, table, self._shard), "group": str(self._shard)}
-            manifest |= {"city": city, "table": table, "segments": []}
-            manifest |= dict.fromkeys(("version", "floor", "waste", "tombstones"), 0)
+            manifest |= {"city": city, "table": table, "segments": [], "sketch": b""}
+            manifest |= dict.fromkeys(("version", "floor", "tombstones"), 0)
             self._ledgers[city, table] = Ledger(self._store, self._worker, manifest)
         return self._ledgers[city, table]
 

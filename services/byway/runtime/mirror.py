@@ -34,7 +34,7 @@ class Mirror:
     def add(self, city: str, table: str, rows: pl.DataFrame) -> None:
         if table in self._shapes:
             earlier = [self._backlog[city, table]] if (city, table) in self._backlog else []
-            self._backlog[city, table] = latest_rows([*earlier, rows.drop("fresh", strict=False)])
+            self._backlog[city, table] = latest_rows([*earlier, rows])
 
     def start_over(self, city: str, table: str) -> None:
         """Makes the documents match the ledger, whatever they are now."""

@@ -74,9 +74,9 @@ class Results:
 
     def _store(self, table: str, frame: pl.DataFrame, whole: bool) -> None:
         stored = self._load(table) or self._stored.setdefault(table, _Stored(frame))
-        rows, moved, new = stored.take(frame, self._outputs[table], self.exact)
+        rows, moved = stored.take(frame, self._outputs[table], self.exact)
         if moved.any():
-            self._append(table, frame.filter(moved).with_columns(gone=pl.lit(False), fresh=new[moved]))
+            self._append(table, frame.filter(moved).with_columns(gone=pl.lit(False)))
         if whole:
             absent = np.ones(len(stored.table), bool)
             absent[rows] = False
@@ -104,15 +104,14 @@ class _Stored:
         self.table = Table({"digest": np.uint64, **{f"_{name}": np.float64 for name in self._floats}})
         self._last: tuple[Keys, Rows] = np.zeros(0, np.uint64), np.zeros(0, np.int64)
 
-    def take(self, frame: pl.DataFrame, output: Output, exact: bool) -> tuple[Rows, np.ndarray, np.ndarray]:
-        """Remembers the rows that moved. Returns each row's number, whether it moved, and whether it is new."""
+    def take(self, frame: pl.DataFrame, output: Output, exact: bool) -> tuple[Rows, np.ndarray]:
+        """Remembers the rows that moved. Returns each row's number, and whether it moved."""
         table, keys = self.table, frame["key"].to_numpy()
         rows = self._last[1] if np.array_equal(keys, self._last[0]) else table.add(keys)
         self._last = keys, rows
         digest = frame.select(self._others).hash_rows().to_numpy()
         values = {name: frame[name].to_numpy() for name in self._floats}
-        new = ~table["live"][rows]
-        moved = new | (table["digest"][rows] != digest)
+        moved = ~table["live"][rows] | (table["digest"][rows] != digest)
         tolerance = _ROUNDING if exact else TOLERANCE
         for name in self._floats if exact or output.watch is None else output.watch:
             before, now = table[f"_{name}"][rows], values[name]
@@ -122,4 +121,4 @@ class _Stored:
         table["live"][changed], table["digest"][changed] = True, digest[moved]
         for name, now in values.items():
             table[f"_{name}"][changed] = now[moved]
-        return rows, moved, new
+        return rows, moved
