@@ -99,7 +99,7 @@ def test_alternatives_are_quieter_places_of_the_same_kind(town, command):
     crowded, others, quieter_months = town.reader.alternatives(CITY, "cathedral")
     assert crowded.name == "Old Cathedral"
     assert others["name", "shared_terms"].row(0) == ("Hill Chapel", ["church"])
-    assert "Ice Fair" not in others["name"]
+    assert not {"Ice Fair", "Corner supermarket"} & set(others["name"])
     assert quieter_months
     assert not {6, 7, 8} & set(quieter_months)
     assert "Raise --distance-m" in command("alternatives", CITY, "cathedral", "--distance-m", 100).err

@@ -52,6 +52,11 @@ def test_english_topics_find_german_tags(dresden, topic, german):
     assert spots.height > dresden.spots("Dresden", topic, exact=True).height
 
 
+@pytest.mark.parametrize(("asked", "name"), [("semper", "Semperoper"), ("Fuerstenzug", "Fürstenzug")])
+def test_a_spot_is_found_by_part_of_its_name_or_another_spelling(dresden, asked, name):
+    assert dresden.spot("Dresden", asked).spot.name == name
+
+
 def test_instead_of_the_zwinger_come_quieter_palaces(dresden):
     zwinger, others, _ = dresden.alternatives("Dresden", "Zwinger")
     assert others["people"].max() <= zwinger.people / 3

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from byway.spot.catalog import Row
+from byway.spot.obscurity import ORDINARY_QUALITY
 from byway.spot.query import Area
 from byway.spot.vocabulary import Vocabulary
 from byway.spot.words import fold
@@ -35,7 +36,7 @@ def find_alternatives(
             pl.col("people") <= _MAX_CROWD_SHARE * crowded["people"],
             pl.col("obscurity") > crowded["obscurity"],
             pl.col("distance_m") >= max(_MIN_GAP_M, 2 * crowded["radius_m"]),
-            pl.col("quadrant") != "tourist stop",
+            pl.col("quality") >= ORDINARY_QUALITY,
             ~pl.col("event"),
         )
     )

@@ -13,7 +13,7 @@ from byway.spot import obscurity
 from byway.spot.frames import schema_of
 from byway.spot.levels import CELL_M, DEFAULT_LEVEL, level_of, parse_id
 from byway.spot.privacy import Floors
-from byway.spot.words import fold, fold_all
+from byway.spot.words import fold, spellings
 
 Row = dict[str, Any]
 EVIDENCE = ("people", "likely_locals", "photos", "first_year", "last_year")
@@ -133,15 +133,19 @@ class Catalog:
         return cells[f"level_{level_of(key)}"][int(gaps_m.argmin())]
 
     def _named(self, text: str) -> pl.DataFrame:
-        """Spots by that name, else with it in their name, else among their terms; likeliest first."""
-        [wanted] = fold_all([text])
+        """Spots with `text` as their name, in their name or among their terms; likeliest first."""
+        [wanted] = spellings([text])
+        if not wanted:
+            return self.spots.clear()
         name, steps = fold(pl.col("name")), (pl.col("level") - DEFAULT_LEVEL).abs()
-        whole = name == wanted
-        # "400 m north of Zwinger" is not the Zwinger.
-        bearers = self.spots.filter(whole | pl.col("named") & name.str.contains(wanted, literal=True))
-        if wanted and bearers.height:
-            claim = pl.col("people") * (1 + 3 * whole) * 0.25**steps
-            return bearers.sort(whole & (steps == 0), claim, "key", descending=True)
+        whole = name.is_in(wanted)
+        # "400 m north of Zwinger" is not the Zwinger, and "Zwinger Station" has only a share of the name.
+        bearers = self.spots.filter(whole | pl.col("named") & name.str.contains_any(list(wanted)))
+        if (exact := bearers.filter(whole, steps == 0)).height:
+            return exact.sort("people", "key", descending=True)
+        share = len(min(wanted, key=len)) / name.str.len_chars()
+        bearers = bearers.with_columns(claim=pl.col("people") * share * (1 + 3 * whole) * 0.25**steps)
         uses = self.details(self.spots.filter(steps == 0)).explode("terms", "term_people")
-        uses = uses.filter(fold(pl.col("terms")) == wanted).sort("term_people", "key", descending=True)
-        return uses.select(self.spots.columns)
+        uses = uses.filter(fold(pl.col("terms")).is_in(wanted))
+        claims = pl.concat([bearers, uses.select(*self.spots.columns, claim=pl.col("term_people") * 1.0)])
+        return claims.sort("claim", "key", descending=True).drop("claim")

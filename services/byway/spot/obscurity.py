@@ -10,6 +10,7 @@ Floats = NDArray[np.float64]
 
 LIKELY_LOCAL = 0.5
 MIN_LIKELY_LOCALS = 5
+ORDINARY_QUALITY = 0.5
 # Every spot starts with this many imaginary people, mixed as the city's visits are.
 _PRIOR_PEOPLE = 4.0
 _Z_90 = 1.6449
@@ -91,7 +92,7 @@ def as_membership(scores: Floats) -> Floats:
 
 def verdicts(scale: float = 1.0) -> list[pl.Expr]:
     """`gem` and `quadrant`, from a spot's quality, `event`, `subject` and obscurity (at most `scale`)."""
-    obscure, good = pl.col("obscurity") > 0, pl.col("quality") >= 0.5
+    obscure, good = pl.col("obscurity") > 0, pl.col("quality") >= ORDINARY_QUALITY
     # Halfway to the interval's lower end: thin evidence costs a spot something, but not its place.
     assured = (2 + (pl.col("obscurity") + pl.col("obscurity_low")) / scale).clip(0, 4) / 4
     lasting = pl.when("event").then(_EVENT_DISCOUNT).otherwise(1.0)
