@@ -1,5 +1,6 @@
 """A city's stored results, as one call reads them."""
 
+import re
 from functools import cached_property
 from typing import Any
 
@@ -19,6 +20,7 @@ Row = dict[str, Any]
 EVIDENCE = ("people", "likely_locals", "photos", "first_year", "last_year")
 # A published centre and a cell's middle are each a few metres out.
 _ROUNDING_M = 15
+_SPELT_UMLAUT = re.compile(r"(?i)(?<=[aou])e")
 _SPOTS = schema_of(
     (pl.UInt64, "key parent"),
     (pl.Int64, "level people photos"),
@@ -134,7 +136,7 @@ class Catalog:
 
     def _named(self, text: str) -> pl.DataFrame:
         """Spots with `text` as their name, in their name or among their terms; likeliest first."""
-        [wanted] = spellings([text])
+        wanted = set[str]().union(*spellings([text, _SPELT_UMLAUT.sub("", text)]))
         if not wanted:
             return self.spots.clear()
         name, steps = fold(pl.col("name")), (pl.col("level") - DEFAULT_LEVEL).abs()
