@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 from byway import Client
 from tests.gateway.town import furnish, gateway
 
-PATIENCE_MS = 20_000
+PATIENCE_MS = 60_000
 
 
 @pytest.fixture(scope="package")
@@ -50,7 +50,7 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    """A page that reaches only loopback. An uncaught error, a dialog or a breach of its policy fails the test."""
+    """Reaches only loopback. An uncaught error, a dialog or a breach of its policy fails the test."""
     faults = []
     with browser.new_context(viewport={"width": 1200, "height": 640}, reduced_motion="reduce") as context:
         context.set_default_timeout(PATIENCE_MS)

@@ -36,7 +36,7 @@ def running(*arguments):
             process.kill()
 
 
-def test_a_saved_map_works_from_disk_and_asks_no_server(in_town, page, tmp_path):
+def test_a_saved_map_works_from_disk_and_fetches_only_thumbnails(in_town, page, tmp_path):
     file, asked = tmp_path / "map.html", []
     assert in_town("map", "Testville", "maples", "--out", file).code == 0
     page.on("request", lambda request: asked.append(request.url))
@@ -56,9 +56,9 @@ def test_a_saved_map_works_from_disk_and_asks_no_server(in_town, page, tmp_path)
     page.locator("#alternatives").get_by_text(MARKUP).click()
     expect(page.locator("#panel h2")).to_have_text(MARKUP)
     page.get_by_label("Month", exact=True).select_option("November")
-    expect(page.locator("#list")).not_to_contain_text("Old Cathedral")
-    expect(page.locator("#list")).to_contain_text("Long Meadow")
-    assert all(url.startswith(("file:", "blob:")) for url in asked)
+    page.get_by_text("Show all").click()
+    expect(names).to_have_text(["Long Meadow", "Maple Garden", "Koi Pond"])
+    assert all(url.startswith(("file:", "blob:", "https://photos.example/")) for url in asked)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """The town that the gateway's tests show, and a gateway to show it with."""
 
 from contextlib import contextmanager
+from itertools import product
 
 from byway.gateway.questions import Questions
 from byway.gateway.web import listen, serving_http
@@ -22,12 +23,17 @@ def furnish(client):
         "license": "CC BY 2.0",
     }
     chapel = {"title": MARKUP, "tags": "Hill Chapel;church"} | link
+    visits = product(range(5, 11), range(6))
     stock(
         client,
         shots(LOCALS[:13], 0, 2000, title="Red leaves", **garden, **link),
         shots(LOCALS[13:20], 260, 2000, "2019-11-12T10:00", tags="Koi Pond;momiji", **link),
         shots(LOCALS[21:23], 260, 2000, "2011-02-12T10:00", tags=SECRETS[1]),
-        *(shots(LOCALS[n:12:3], 1500, -1500, f"2020-0{5 + n}-15T12:00", **chapel) for n in range(3)),
+        # People linger and return here, which makes the chapel worth going to instead of the cathedral.
+        *(
+            shots(LOCALS[:12], 1500, -1500, f"2020-{month:02}-15T12:{minute}0", **chapel)
+            for month, minute in visits
+        ),
         shots(LOCALS[20:30] + VISITORS[:2], -1500, -1500, "2020-04-15T12:00", tags=FORMULA, url=SCRIPT),
         shots(LOCALS[:4], *COURTYARD, tags=SECRETS[0], title=SECRETS[0], **link),
     )

@@ -70,14 +70,14 @@ def demo(port: Port = None, no_browser: NoBrowser = False) -> None:
                 client.send(kind, getattr(simulated, kind))
         city = _ranked(client, simulation.CITY, "")
         notice(
-            f"The places are {simulation.CITY}'s; the people and photos are simulated. While this runs, try:\n"
+            f"The places are real; the people and photos are simulated. While this runs, try:\n"
             f"  BYWAY_DATA_DIR={folder} byway spots {simulation.CITY} maples"
         )
         _serve(client, listener, {"city": city}, no_browser, simulated=True)
 
 
 def _ranked(client: "Client", city: str, topic: str) -> str:
-    """The city's id, once its spots have settled. A city that cannot be ranked fails here, not in the browser."""
+    """The city's id, once it has settled. One that cannot be ranked fails here, not in the browser."""
     with working("Scoring people and spots"):
         city_id = ensure_city(client, city)
         client.spots(city_id, topic, limit=1)

@@ -35,7 +35,8 @@ def served_page(settings: Settings, simulated: bool) -> str:
     sheets = ("maplibre/maplibre-gl.css", *(f"static/{name}" for name in _STYLES))
     return _fill(
         head="".join(f'<link rel="stylesheet" href="{sheet}">' for sheet in sheets),
-        scripts='<script src="maplibre/maplibre-gl.js"></script><script type="module" src="static/main.js"></script>',
+        scripts='<script src="maplibre/maplibre-gl.js"></script>'
+        '<script type="module" src="static/main.js"></script>',
         site={"basemap": _basemap(settings), "simulated": simulated},
     )
 
@@ -59,7 +60,7 @@ def _fill(head: str, scripts: str, site: Json) -> str:
 
 
 def _bundle(entry: str) -> str:
-    """The modules as one script, since a page on disk cannot import. They use named imports, with no cycle."""
+    """The modules as one script, since a page on disk cannot import. They import by name, with no cycle."""
     scoped: dict[str, str] = {}
 
     def add(name: str) -> None:

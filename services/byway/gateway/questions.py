@@ -1,4 +1,4 @@
-"""The gRPC calls behind the map. Every request is built here, and asks for a reader's view whoever is calling."""
+"""The gRPC calls behind the map. Each is built here, and asks for a reader's view whoever is calling."""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any

@@ -18,7 +18,7 @@ Ask = Callable[..., Any]
 
 
 def take_snapshot(questions: Questions, city: str, topic: str) -> Json:
-    """In the form that `static/saved.js` reads. A list holds only what differs from the spots' own figures."""
+    """As `static/saved.js` reads it. A list holds only what differs from the spots' own figures."""
 
     def ask(method: str, **fields: object) -> Any:
         return questions.ask(method, {"city": city, **fields})

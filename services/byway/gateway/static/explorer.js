@@ -91,9 +91,10 @@ export function explore(answers, cities, site) {
 
   const loadCells = latest(async (signal) => {
     const ask = (size_m) => answers.cells(view.city, { size_m, bbox: widen(map.box, 2 * size_m) }, signal);
-    const shading = view.cells === "off" ? { cells: [] } : ask(cellSizeAt(map.scale));
-    const [fine, coarse] = await Promise.all([shading, ask(cellSizeAt(2 * map.scale))]);
-    map.layers.cells(fine.cells, fine.size_m);
+    const shaded = view.cells !== "off";
+    const sizes = new Set([cellSizeAt(2 * map.scale), shaded && cellSizeAt(map.scale)].filter(Boolean));
+    const [coarse, fine = coarse] = await Promise.all([...sizes].map(ask));
+    map.layers.cells(shaded ? fine.cells : [], fine.size_m);
     map.layers.footprint(coarse.cells, coarse.size_m / metresPerPixel(map.box[1], 0));
   });
 

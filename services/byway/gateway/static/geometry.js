@@ -2,7 +2,7 @@
 
 const METRES_PER_DEGREE = 111195;
 const CELL_SIZES_M = [100, 200, 400, 800, 1600];
-const LEAST_CELL_PX = 9;
+const LEAST_CELL_PX = 11;
 // A level shows once its spots lie this far apart. The finest splits single sights, so it waits longer.
 const APART_PX = 9;
 const FINEST_APART_PX = 30;

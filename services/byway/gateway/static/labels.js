@@ -7,6 +7,7 @@ import { shortName } from "./words.js";
 
 const RANKED = 12;
 const LANDMARKS = 8;
+const SPECK_PX = 4;
 const PIN_RADIUS_PX = 11;
 const PIXELS_A_NAME = 22000;
 const ruler = document.createElement("canvas").getContext("2d");
@@ -27,7 +28,7 @@ export function label(map, spots, radius) {
   const reach = (spot) => (ranked.includes(spot) ? Math.max(PIN_RADIUS_PX, radius(spot)) : radius(spot));
   const boxOf = (spot) => around(pixelOf(map, spot), reach(spot) - 1);
   const leading = [...ranked, ...busiest.slice(0, LANDMARKS)];
-  const [taken, discs] = [leading.map(boxOf), spots.map(boxOf)];
+  const [taken, discs] = [leading.map(boxOf), spots.filter((spot) => radius(spot) > SPECK_PX).map(boxOf)];
   const inside = (box) => box[0] > 0 && box[1] > 0 && box[2] < width && box[3] < height;
   const covered = (box, others) => others.filter((other) => overlap(box, other)).length;
   const markers = ranked.map((spot, index) => mark(map, spot, pin(spot, index + 1, reach(spot))));
@@ -35,7 +36,8 @@ export function label(map, spots, radius) {
 
   for (const spot of [...ranked, ...busiest]) {
     if (markers.length - ranked.length > (width * height) / PIXELS_A_NAME) break;
-    const text = shortName(spot);
+    // "Shrine, 400 m north of …" helps to find a ranked spot, but is no landmark.
+    const text = ranked.includes(spot) || shortName(spot) === spot.name ? shortName(spot) : "";
     const half = Math.min(ruler.measureText(text).width, 170) / 2 + 2;
     const [{ x, y }, gap] = [pixelOf(map, spot), reach(spot) + 2];
     const boxAt = ([dx, dy]) => [x + dx - half, y + dy - 8, x + dx + half, y + dy + 8];
@@ -55,7 +57,6 @@ export function label(map, spots, radius) {
       { class: ranked.includes(spot) ? "name ranked" : "name", "aria-hidden": true },
       text,
     );
-    name.dataset.spot = spot.spot_id;
     markers.push(mark(map, spot, name).setOffset(offset));
   }
   return markers;

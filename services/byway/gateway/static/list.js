@@ -41,6 +41,7 @@ export class List {
       .slice(0, this.#length)
       .map((spot, index) => spotRow(spot, facts(spot), this.#onPoint, index + 1));
     fill(byId("list"), rows);
+    byId("downloads").hidden = !spots.length;
     byId("more").hidden = spots.length <= this.#length;
     this.flag("chosen", view.spot);
   }
@@ -105,6 +106,8 @@ export function summarise(answer, showAll) {
       !lost && link("Show all", showAll),
       lost && view.month && link("Try any month", () => go({ month: "" })),
     ),
+    answer.total > answer.spots.length &&
+      el("p", {}, `Zoom in for more than the first ${answer.spots.length}.`),
     !lost && el("p", {}, evidenceLine(answer.evidence)),
     (answer.matched_terms.length || view.exact) &&
       el(

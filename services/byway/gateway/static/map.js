@@ -6,6 +6,7 @@ import { label, mark, pixelOf } from "./labels.js";
 import { Layers, styleOver } from "./layers.js";
 import { sizing } from "./palette.js";
 import { adjust, go } from "./view.js";
+import { shortName } from "./words.js";
 
 const TOUCH_PX = 10;
 const EDGE_PX = 36;
@@ -99,14 +100,13 @@ export class CityMap {
     this.#rings[kind]?.remove();
     const ring = spot && el("div", { class: `ring ${kind}`, "aria-hidden": true }, el("span", {}, spot.name));
     this.#rings[kind] = spot && mark(this.#map, spot, ring);
-    if (kind === "chosen") this.#chosen = spot?.spot_id;
+    if (kind === "chosen") this.#chosen = spot && shortName(spot);
     this.#muteChosen();
   }
 
   /** The ring carries the chosen spot's name. */
   #muteChosen() {
-    for (const name of byId("map").querySelectorAll(".name"))
-      name.hidden = name.dataset.spot === this.#chosen;
+    for (const name of byId("map").querySelectorAll(".name")) name.hidden = name.textContent === this.#chosen;
   }
 
   #under(pixel) {
