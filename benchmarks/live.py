@@ -61,8 +61,9 @@ def _rest(client: Client) -> None:
     """Waits for the slow fits too, and for the readable documents to be written."""
     client.wait(settled=True)
     client.users("Kyoto", limit=1, all_methods=True)
-    while psutil.cpu_percent(1) > 15:
-        pass
+    before = None
+    while before != (before := [each.freshness.updated_at for each in client.status()]):
+        time.sleep(1)
 
 
 def _seconds(job: Callable[..., object], *arguments: object) -> float:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -36,6 +36,18 @@ class Snapshot:
         return np.bincount(self.friends, minlength=len(self.people)), np.bincount(
             self.listers, minlength=len(self.people)
         )
+
+    def edges_of(self, people: Rows) -> Rows:
+        """The edges that have one of these people at either end."""
+        return np.union1d(*(by_end[people].data for by_end in self._edge_numbers)).astype(np.int64)
+
+    @cached_property
+    def _edge_numbers(self) -> tuple[Any, Any]:
+        from scipy.sparse import csr_array
+
+        numbers, shape = np.arange(len(self.listers), dtype=np.int32), (len(self.people),) * 2
+        by_lister = csr_array((numbers, (self.listers, self.friends)), shape)
+        return by_lister, by_lister.T.tocsr()
 
     @cached_property
     def graph(self) -> "Graph":

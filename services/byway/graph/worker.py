@@ -21,7 +21,7 @@ from byway.runtime.node import Node
 from byway.runtime.progress import applied
 from byway.runtime.results import Output, Results
 from byway.runtime.settling import MAIN
-from byway.runtime.table import Rows
+from byway.runtime.table import Keys, Rows
 
 FOLDS = 4
 _WARM_TOLERANCE = 1e-4
@@ -103,10 +103,16 @@ class SocialModel(CityModel):
         self._members = pl.DataFrame(schema={"key": pl.UInt64, "user_id": pl.String, "source": pl.String})
         self._generation = 0
         self._solution: Solution
+        # While the solution that was last written stands, only those who joined since need rows.
+        self._written: Solution | None = None
+        self._joined: list[Keys] = []
 
     def apply(self, table: str, rows: pl.DataFrame) -> None:
         members = live(latest_rows([self._members.with_columns(gone=pl.lit(False)), rows]))
         self._members = members.select(self._members.columns)
+        self._joined.append(rows["key"].to_numpy())
+        if rows["gone"].any():
+            self._written = None
 
     def fit(self, lane: str) -> Callable[[], Any]:
         self._network.refresh()
@@ -123,9 +129,17 @@ class SocialModel(CityModel):
             self.install(MAIN, self.fit(MAIN)())
         elif snapshot is not self._solution.snapshot:
             self._solution = follow(self._city, self._solution, snapshot)
-        rows = self._network.people.find(self._members["key"].to_numpy())
-        results.write("social", self._members.with_columns(**_evidence(self._solution, rows)))
-        results.write("friends", _friendships_among(snapshot, rows[rows >= 0]))
+        members, rows = self._members, self._network.people.find(self._members["key"].to_numpy())
+        if self._written is not self._solution:
+            results.write("social", members.with_columns(**_evidence(self._solution, rows)))
+            results.write("friends", _friendships(snapshot, rows))
+        elif self._joined:
+            new = np.isin(members["key"].to_numpy(), np.concatenate(self._joined))
+            results.update("social", members.filter(new).with_columns(**_evidence(self._solution, rows[new])))
+            results.update(
+                "friends", _friendships(snapshot, rows, snapshot.edges_of(rows[new & (rows >= 0)]))
+            )
+        self._written, self._joined = self._solution, []
 
 
 def _evidence(solution: Solution, rows: Rows) -> dict[str, NDArray[Any]]:
@@ -158,11 +172,13 @@ def _evidence(solution: Solution, rows: Rows) -> dict[str, NDArray[Any]]:
     }
 
 
-def _friendships_among(snapshot: Snapshot, rows: Rows) -> pl.DataFrame:
+def _friendships(snapshot: Snapshot, members: Rows, edges: Rows | None = None) -> pl.DataFrame:
+    """The friendships among the members, out of these edges or of all."""
     member = np.zeros(len(snapshot.people), bool)
-    member[rows] = True
-    edges = np.flatnonzero(member.take(snapshot.listers)) if len(rows) else rows
-    edges = edges[member[snapshot.friends[edges]]]
+    member[members[members >= 0]] = True
+    if edges is None:
+        edges = np.flatnonzero(member[snapshot.listers]) if len(members) else members
+    edges = edges[member[snapshot.listers[edges]] & member[snapshot.friends[edges]]]
     person, friend = (snapshot.people[ends[edges]] for ends in (snapshot.listers, snapshot.friends))
     return pl.DataFrame({"key": snapshot.edge_keys[edges], "person": person, "friend": friend})
 
@@ -172,10 +188,10 @@ def _network_of(node: Node) -> Network:
 
 
 class GraphShard(CityShard):
-    def pull(self) -> Frontier:
+    def pull(self, goal: Frontier) -> Frontier:
         """Also notes changes to the network, which concern every city."""
-        reached = super().pull()
-        heads = _network_of(self.node).progress.reach(self.head["seen"], PATIENCE_S)
+        reached = super().pull(goal)
+        heads = _network_of(self.node).progress.reach(goal, PATIENCE_S)
         if (versions := [head["changed"] for head in heads]) != self.head.get("network"):
             self.head["network"] = versions
             for city in self.tracked:

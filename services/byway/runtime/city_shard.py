@@ -30,7 +30,7 @@ _UPSTREAM_RETRY_S = 0.5
 # A city is refitted once this many times its fitted rows have changed, so that a young stream soon has a fair
 # fit.
 _OUTGROWN = 4
-_MIN_FITTED_ROWS = 2_000
+_FEW_ROWS, _FAIR_ROWS = 2_000, 100_000
 
 
 @dataclass
@@ -55,6 +55,7 @@ class CityShard(FactShard):
         self._loaded: dict[str, _Loaded] = {}
         self._retry_at = 0.0
         self._pulled_once = False
+        self._goal: Frontier = self.head["frontier"]
 
     @property
     def tracked(self) -> list[str]:
@@ -115,27 +116,26 @@ class CityShard(FactShard):
         return max(due, self._retry_at - time.monotonic())
 
     def due_in_s(self) -> float:
-        return 0 if self._mirror.behind else self.score_in_s()
+        return min(self._mirror.due_in_s(), self.score_in_s())
 
     def advance(self, changes: Changes) -> None:
         super().advance(changes)
-        self._mirror.flush(changes)
+        self._mirror.flush(changes, busy=self.ledgers.changed or self.head["frontier"] != self.head["seen"])
         self.head["unsettled"] = self._settling.stored()
 
     def score(self) -> None:
-        before = self.head["frontier"]
+        before, seen = self.head["frontier"], self.head["seen"]
+        # The goal stands until the services upstream reach it, so that newer input cannot keep it out of
+        # reach.
+        if self.node.on_demand or covers(before, self._goal):
+            self._goal = earliest([seen, self.node.wanted]) if self.node.on_demand else list(seen)
         try:
-            reached = self.pull() if self.tracked else list(self.head["seen"])
+            frontier = latest([before, self.pull(self._goal) if self.tracked else seen])
         except (Unavailable, Lagging) as error:
             log.warning("%s waits: %s", self.name, error)
             self._retry_at = time.monotonic() + _UPSTREAM_RETRY_S
             return
-        frontier = latest([before, reached])
-        if (
-            self.node.on_demand
-            and not covers(frontier, self.node.wanted)
-            and covers(self.head["seen"], self.node.wanted)
-        ):
+        if not covers(frontier, self._goal):
             return
         if self.head["purge_at"] and covers(frontier, self.head["purge_at"]):
             # A model may hold an erased person's words in its fit, so it starts afresh.
@@ -150,8 +150,11 @@ class CityShard(FactShard):
         self.ledgers.purge(self.head["erased"])
         self.head["erased"] = []
 
-    def pull(self) -> Frontier:
-        """Records what changed upstream, and returns how far all input is now recorded."""
+    def pull(self, goal: Frontier) -> Frontier:
+        """Records what changed upstream, after a short wait for `goal`.
+
+        Returns how far all input is recorded.
+        """
         seen = self.head["seen"]
         if self._pulled_once and self.head["frontier"] == seen and not self._settling.follows_upstream:
             return list(seen)
@@ -161,7 +164,7 @@ class CityShard(FactShard):
         unsettled: dict[Fit, Frontier] = {}
         for service, tables in self.spec.upstream.items():
             news = pull(
-                self.node, service, self.number, followed, tables, self.head["cursors"].get(service, {}), seen
+                self.node, service, self.number, followed, tables, self.head["cursors"].get(service, {}), goal
             )
             self._record_pulled(news)
             self.head["cursors"][service] = news.versions
@@ -197,7 +200,9 @@ class CityShard(FactShard):
         for city, loaded in due.items():
             loaded.model.score(loaded.results)
             loaded.results.exact = False
-            if loaded.rows > _OUTGROWN * max(loaded.fitted_rows, _MIN_FITTED_ROWS):
+            if loaded.fitted_rows < _FAIR_ROWS and loaded.rows > _OUTGROWN * max(
+                loaded.fitted_rows, _FEW_ROWS
+            ):
                 self._settling.hurry((city, MAIN))
         self.head["unscored"] = []
         self.rest_after(began)

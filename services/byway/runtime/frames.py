@@ -14,12 +14,12 @@ def encode(frame: pl.DataFrame) -> bytes:
     buffer = io.BytesIO()
     # The oldest layout copies out just the rows' own text. Newer ones share buffers with the frame that the
     # rows were taken from, which may hold a forgotten person's.
-    frame.rechunk().write_ipc(buffer, compression="lz4", compat_level=pl.CompatLevel.oldest())
+    frame.rechunk().write_ipc_stream(buffer, compression="lz4", compat_level=pl.CompatLevel.oldest())
     return buffer.getvalue()
 
 
 def decode(data: bytes, columns: Sequence[str] | None = None) -> pl.DataFrame:
-    return pl.read_ipc(io.BytesIO(data), columns=list(columns) if columns else None)
+    return pl.read_ipc_stream(data, columns=list(columns) if columns else None)
 
 
 def encode_pieces(frame: pl.DataFrame, limit: int) -> Iterator[tuple[pl.DataFrame, bytes]]:

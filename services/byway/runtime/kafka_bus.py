@@ -1,6 +1,7 @@
 """`Bus` on Apache Kafka."""
 
 import threading
+import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -16,6 +17,7 @@ from byway.runtime.remote import read_pem
 from byway.runtime.settings import Settings, reveal
 
 _TIMEOUT_MS = 5_000
+_REPORT_S = 2.0
 _RETENTION_MS = 7 * 24 * 3600 * 1000
 # A topic that was deleted and made again counts from 0. Its generation, in the high bits of every offset,
 # keeps offsets rising, so that workers see a gap and not old messages.
@@ -172,6 +174,8 @@ class KafkaSubscription(kafka.ConsumerRebalanceListener):  # type: ignore[misc]
         self._consumer, self._topic, self._base = consumer, topic, base
         self._lock = threading.Lock()
         self._held: dict[int, bool] = {}  # whether each partition is started
+        self._unreported: dict[int, Any] = {}
+        self._report_at = 0.0
         consumer.subscribe([topic], listener=self)
 
     def on_partitions_assigned(self, assigned: Collection[TopicPartition]) -> None:
@@ -186,6 +190,7 @@ class KafkaSubscription(kafka.ConsumerRebalanceListener):  # type: ignore[misc]
 
     @_reachable()
     def poll(self, timeout_s: float) -> list[Message]:
+        self._report()
         batches = self._consumer.poll(timeout_ms=timeout_s * 1000)
         started = self.started()
         return [
@@ -216,10 +221,14 @@ class KafkaSubscription(kafka.ConsumerRebalanceListener):  # type: ignore[misc]
                 self._consumer.pause(TopicPartition(self._topic, partition))
                 self._held[partition] = False
 
-    @_reachable()
     def commit(self, partition: int, offset: int) -> None:
-        reached = OffsetAndMetadata(max(0, offset - self._base))
-        self._consumer.commit_async({TopicPartition(self._topic, partition): reached})
+        self._unreported[partition] = OffsetAndMetadata(max(0, offset - self._base))
+
+    def _report(self) -> None:
+        if self._unreported and time.monotonic() > self._report_at:
+            held = self._unreported.keys() & self.started()
+            self._consumer.commit_async({TopicPartition(self._topic, n): self._unreported[n] for n in held})
+            self._unreported, self._report_at = {}, time.monotonic() + _REPORT_S
 
     def close(self) -> None:
         with suppress(kafka.errors.KafkaError):

@@ -3,6 +3,8 @@
 A document costs a thousand times as much as a packed row, so a large change is copied over several commits.
 """
 
+import math
+import time
 from collections.abc import Mapping
 
 import polars as pl
@@ -13,6 +15,7 @@ from byway.runtime.shard import Shard
 from byway.runtime.store import Changes
 
 _DOCUMENTS_A_COMMIT = 300
+_QUIET_S, _BUSY_TURN_S = 0.5, 2.0
 
 
 class Mirror:
@@ -24,12 +27,14 @@ class Mirror:
         self._shapes = {table: out.documents for table, out in outputs.items() if out.documents and readable}
         self._backlog: dict[tuple[str, str], pl.DataFrame] = {}
         self._doomed = Changes()
+        self._quiet_at = self._turn_at = 0.0
         for city, table in shard.head.setdefault("mirroring", []):
             self.start_over(city, table)
 
-    @property
-    def behind(self) -> bool:
-        return bool(self._backlog or self._doomed.deletes)
+    def due_in_s(self) -> float:
+        if self._doomed.deletes:
+            return 0
+        return min(self._quiet_at, self._turn_at) - time.monotonic() if self._backlog else math.inf
 
     def add(self, city: str, table: str, rows: pl.DataFrame) -> None:
         if table in self._shapes:
@@ -48,12 +53,16 @@ class Mirror:
             strays -= set(_ids(city, rows))
         self._doomed.delete(collection, list(strays))
 
-    def flush(self, changes: Changes) -> None:
-        """Adds every deletion, and the oldest of the other rows, to a commit."""
+    def flush(self, changes: Changes, busy: bool) -> None:
+        """Adds every deletion to a commit and, in a quiet spell or once in a while, the oldest other rows."""
         for collection, ids in self._doomed.deletes.items():
             changes.delete(collection, ids)
         self._doomed = Changes()
-        room = _DOCUMENTS_A_COMMIT
+        if busy:
+            self._quiet_at = time.monotonic() + _QUIET_S
+        room = _DOCUMENTS_A_COMMIT if self.due_in_s() <= 0 else 0
+        if room:
+            self._turn_at = time.monotonic() + _BUSY_TURN_S
         for city, table in list(self._backlog):
             rows, collection = self._backlog.pop((city, table)), self._collection(table)
             changes.delete(collection, _ids(city, rows.filter("gone")))

@@ -53,6 +53,10 @@ SCHEMAS: dict[str, pl.Schema] = {
 
 def conform(kind: str, frame: pl.DataFrame) -> pl.DataFrame:
     """Gives `frame` exactly the columns of its kind; those that it lacks are null."""
-    schema = SCHEMAS[kind]
-    absent = [pl.lit(None, dtype).alias(name) for name, dtype in schema.items() if name not in frame.columns]
-    return frame.with_columns(absent).select(schema.names()).cast(schema)
+    given = frame.to_dict()
+    return pl.DataFrame(
+        [
+            given[name].cast(dtype) if name in given else pl.Series(name, dtype=dtype).clear(frame.height)
+            for name, dtype in SCHEMAS[kind].items()
+        ]
+    )

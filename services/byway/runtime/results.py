@@ -60,7 +60,8 @@ class Results:
     def retain(self, table: str, keys: Keys) -> None:
         """Removes every row but these."""
         if stored := self._load(table):
-            self._remove(table, stored, np.flatnonzero(~np.isin(stored.table["key"], keys)))
+            rows = stored.table.find(keys)
+            self._remove_all_but(table, stored, rows[rows >= 0])
 
     def _ledger(self, table: str) -> Ledger:
         return self._ledgers.get(self._city, table)
@@ -78,9 +79,12 @@ class Results:
         if moved.any():
             self._append(table, frame.filter(moved).with_columns(gone=pl.lit(False)))
         if whole:
-            absent = np.ones(len(stored.table), bool)
-            absent[rows] = False
-            self._remove(table, stored, np.flatnonzero(absent))
+            self._remove_all_but(table, stored, rows)
+
+    def _remove_all_but(self, table: str, stored: "_Stored", rows: Rows) -> None:
+        absent = np.ones(len(stored.table), bool)
+        absent[rows] = False
+        self._remove(table, stored, np.flatnonzero(absent))
 
     def _remove(self, table: str, stored: "_Stored", rows: Rows) -> None:
         rows = rows[stored.table["live"][rows]]

@@ -1,6 +1,8 @@
 """Which of a shard's city-wide fits are due, and which input each standing fit includes."""
 
 import math
+import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -17,6 +19,7 @@ MAIN, SLOW = "main", "slow"
 Fit = tuple[str, str]
 _ASKED_LOOK_S = 0.02
 _IDLE_LOOK_S = 0.25
+_FIT_NICENESS = 10
 
 
 def lanes_within(lane: str) -> tuple[str, ...]:
@@ -102,6 +105,9 @@ class Settling:
         due.dirty, due.job, due.job_through = False, job, self._bound(fit, frontier)
 
         def run() -> None:
+            if self._timers and sys.platform == "linux":
+                # On Linux each thread has its own priority. New photos come before refits.
+                os.nice(_FIT_NICENESS)
             try:
                 job.set_result(work())
             except Exception as error:

@@ -10,7 +10,7 @@ from functools import partial
 
 from byway.errors import BywayError
 from byway.runtime import metrics
-from byway.runtime.bus import Message, Subscription
+from byway.runtime.bus import INPUT, Message, Subscription
 from byway.runtime.node import Node
 from byway.runtime.shard import Shard, WorkerSpec
 from byway.runtime.store import Fenced
@@ -20,6 +20,9 @@ log = logging.getLogger(__name__)
 _POLL_S = 0.5
 _ON_DEMAND_POLL_S = 0.02
 _RETRY_S = 1.0
+# Under load ingest starts a round this often, which paces every service after it.
+_ROUND_S = 0.3
+_SILENCE_S = 0.03
 # A step may restore and fit a large city.
 _STUCK_AFTER_S = 600.0
 
@@ -32,6 +35,7 @@ class Worker(threading.Thread):
         self._retry_at: dict[int, float] = {}
         self._failures: dict[int, str] = {}
         self._beat = time.monotonic()
+        self._round_at = 0.0
 
     @property
     def lively(self) -> bool:
@@ -57,7 +61,7 @@ class Worker(threading.Thread):
         longest_s = _ON_DEMAND_POLL_S if self._node.on_demand else _POLL_S
         timeout_s = min([longest_s, *(shard.due_in_s() for shard in self._shards.values())])
         batches: dict[int, list[Message]] = defaultdict(list)
-        for message in subscription.poll(max(timeout_s, 0)):
+        for message in self._gather(subscription, max(timeout_s, 0)):
             batches[message.partition].append(message)
         started = subscription.started()
         self._shards = {number: shard for number, shard in self._shards.items() if number in started}
@@ -69,6 +73,24 @@ class Worker(threading.Thread):
             self._node.problems[self.name] = problem
         else:
             self._node.problems.pop(self.name, None)
+
+    def _gather(self, subscription: Subscription, timeout_s: float) -> list[Message]:
+        """The next round's messages. Most of a round's cost is fixed, so a busy stream is taken in few."""
+        messages = subscription.poll(timeout_s)
+        if not messages or self._node.on_demand:
+            return messages
+        now = time.monotonic()
+        if self._spec.topic == INPUT:
+            until, silence_s = self._round_at + _ROUND_S, _ROUND_S
+        else:
+            # Ingest publishes a round shard by shard.
+            until, silence_s = now + _ROUND_S / 2, _SILENCE_S
+        while (left_s := until - time.monotonic()) > 0 and (
+            more := subscription.poll(min(left_s, silence_s))
+        ):
+            messages += more
+        self._round_at = time.monotonic()
+        return messages
 
     def _restore(self, number: int, subscription: Subscription) -> None:
         self._shards.pop(number, None)

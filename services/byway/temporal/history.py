@@ -6,6 +6,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from byway.runtime.table import distinct
+
 Ints = NDArray[np.int64]
 
 # Photos further apart than this belong to separate trips.
@@ -124,9 +126,8 @@ class _Days:
 
 def _number(keys: pl.Series) -> tuple[NDArray[np.uint64], Ints]:
     """The distinct keys, ascending, and each row's position among them."""
-    distinct = keys.unique().sort()
-    positions = keys.replace_strict(distinct, np.arange(len(distinct)), return_dtype=pl.Int64)
-    return distinct.cast(pl.UInt64).to_numpy(), positions.to_numpy()
+    values = keys.cast(pl.UInt64).to_numpy()
+    return (ordered := distinct(values)), np.searchsorted(ordered, values)
 
 
 def _changes(values: Ints) -> NDArray[np.bool_]:

@@ -47,11 +47,10 @@ class Diary:
             people.upsert(rows.filter(new).unique("person").select("gone", "user_id", "source", key="person"))
         keys = {city: text_key(city) if city else 0 for city in rows["city"].unique()}
         self._city_ids |= {key: city for city, key in keys.items()}
-        days.upsert(
-            rows.select(
-                "key", "gone", "day", who=who, city=rows["city"].replace_strict(keys, return_dtype=pl.UInt64)
-            )
-        )
+        cities = np.array(list(keys.values()), np.uint64)[
+            rows["city"].cast(pl.Enum(list(keys))).to_physical()
+        ]
+        days.upsert(rows[["key", "gone", "day"]].with_columns(who=who, city=cities))
 
     def rest(self) -> None:
         """Notes that every history is up to date."""
