@@ -142,7 +142,6 @@ def judge_simulation() -> Iterator[list[str]]:
 
 
 def main() -> None:
-    environ.setdefault("GRPC_VERBOSITY", "NONE")
     root = real_data.folder()
     lines, spot_lines = [], []
     for data, cities in real_data.cities().items():

@@ -1,5 +1,6 @@
 """The `byway` command. Command modules import little at the top, so that help is quick."""
 
+import ctypes
 import logging
 import os
 import sys
@@ -11,6 +12,8 @@ import typer
 from byway.cli import cities, crawl, evaluate, importing, mapping, serving, simulate, spots, upkeep, users
 from byway.cli.common import notice
 from byway.errors import BywayError
+
+_M_ARENA_MAX = -8
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
@@ -75,6 +78,9 @@ def run() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     # The workers are threads, and matrices here are small: a pool of BLAS threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if sys.platform == "linux":
+        # With a heap for each thread, one stage's freed memory is of no use to the next.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     logging.basicConfig(format="%(message)s")
     status = main(sys.argv[1:])
     sys.stdout.flush()

@@ -1,5 +1,6 @@
 """`byway serve` and `byway health`."""
 
+import os
 from typing import Annotated, Literal
 
 import typer
@@ -15,6 +16,9 @@ def serve(
     ] = "all",
 ) -> None:
     """Run a service on Kafka and MongoDB; with neither set, all of them on the data folder."""
+    if name != "all":
+        # A stream's batches are small, and handing them to a pool of threads doubles their cost.
+        os.environ.setdefault("POLARS_MAX_THREADS", "1")
     from byway.assembly import serving
     from byway.runtime.settings import load_settings
 

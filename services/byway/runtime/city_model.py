@@ -11,6 +11,7 @@ from byway.runtime.bus import CITIES
 from byway.runtime.facts import Tables
 from byway.runtime.node import Node
 from byway.runtime.results import Output, Results
+from byway.runtime.settling import MAIN
 
 if TYPE_CHECKING:
     from byway.runtime.shard import Shard
@@ -60,6 +61,12 @@ class CityWorkerSpec:
     @property
     def pulled(self) -> list[str]:
         return [table for tables in self.upstream.values() for table in tables]
+
+    @property
+    def fits_alone(self) -> bool:
+        """Whether the main fit reads only what comes from ingest."""
+        tables = self.lanes.get(MAIN)
+        return bool(tables and set(tables) <= set(self.facts))
 
     def open(self, node: Node, number: int) -> "Shard":
         from byway.runtime.city_shard import CityShard

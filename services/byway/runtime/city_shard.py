@@ -129,6 +129,10 @@ class CityShard(FactShard):
         # reach.
         if self.node.on_demand or covers(before, self._goal):
             self._goal = earliest([seen, self.node.wanted]) if self.node.on_demand else list(seen)
+        if self.spec.fits_alone:
+            # This may take seconds, in which the services upstream can do their part.
+            for city in set(self.head["unscored"]) & set(self.tracked):
+                self._load(city)
         try:
             frontier = latest([before, self.pull(self._goal) if self.tracked else seen])
         except (Unavailable, Lagging) as error:

@@ -213,7 +213,7 @@ def _exact(request: Any, call: Call) -> bool:
 
 
 def _spots(spots: pl.DataFrame, exact: bool, contrast: bool = False) -> list[pb.Spot]:
-    return messages.spot_messages(as_shown(spots, exact=exact, contrast=contrast))
+    return messages.spot_messages(as_shown(spots, exact=exact, contrast=contrast)) if spots.height else []
 
 
 def _in_messages(events: list[pb.SpotEvent], view: View, first: bool) -> Iterator[pb.WatchSpotsResponse]:

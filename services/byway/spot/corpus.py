@@ -1,8 +1,9 @@
 """A city's photos as the API holds them, for the questions that stored results cannot answer."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -18,6 +19,8 @@ from byway.spot.tally import padded
 from byway.spot.word_index import WordIndex
 
 Places = tuple[NDArray[np.int32], NDArray[np.bool_]]
+Value = TypeVar("Value")
+_REMEMBERED = 8
 _HOLDERS = [f"level_{level}" for level in LEVELS]
 _READ = [name for name in COLUMNS if name not in LINK_COLUMNS]
 
@@ -36,7 +39,8 @@ class Corpus:
         self._cell_of = np.zeros(0, np.int64)  # by photo: a row of `_cells`
         self._unindexed: list[Rows] = []
         self._photos_version = self._cells_version = 0
-        self._places: tuple[object, Places] | None = None
+        self._state: object = None
+        self._recent: dict[Hashable, Any] = {}
 
     def catch_up(self, view: View) -> None:
         rows, reset, version = view.changes("photos", self._photos_version, _READ)
@@ -68,11 +72,18 @@ class Corpus:
 
         A photo in an excluded area or at a picked point may not, nor one in a spot that `catalog` hides.
         """
+        return self.remember(catalog, level, lambda: self._place(catalog, level))
+
+    def remember(self, catalog: Catalog, key: Hashable, build: Callable[[], Value]) -> Value:
+        """Keeps a few values until the photos or spots change, since a map asks again at each zoom and month."""
         spots_version = catalog.view.manifests["spots"]["version"] if catalog.stored.height else 0
-        state = self._photos_version, self._cells_version, spots_version, level, catalog.spots.height
-        if self._places is None or self._places[0] != state:
-            self._places = state, self._place(catalog, level)
-        return self._places[1]
+        state = self._photos_version, self._cells_version, spots_version, catalog.spots.height
+        if state != self._state:
+            self._state, self._recent = state, {}
+        value = self._recent[key] = self._recent.pop(key) if key in self._recent else build()
+        if len(self._recent) > _REMEMBERED:
+            del self._recent[next(iter(self._recent))]
+        return value
 
     def _place(self, catalog: Catalog, level: int) -> Places:
         stored = catalog.stored

@@ -20,8 +20,9 @@ _NOTICEABLE = 0.005
 
 def spot_messages(shown: pl.DataFrame) -> list[Spot]:
     """From spots that passed through `privacy.as_shown`."""
-    named = shown.with_columns(spot_id=id_texts(shown["key"]), parent_id=id_texts(shown["parent"]))
-    return [Spot(**row) for row in named.select(name for name in _FIELDS if name in named.columns).to_dicts()]
+    ids = zip(id_texts(shown["key"]), id_texts(shown["parent"]), strict=True)
+    rows = shown[[name for name in shown.columns if name in _FIELDS]].to_dicts()
+    return [Spot(**row, spot_id=own, parent_id=parent) for row, (own, parent) in zip(rows, ids, strict=True)]
 
 
 def events_between(before: pl.DataFrame, after: pl.DataFrame) -> tuple[list[SpotEvent], pl.DataFrame]:

@@ -1,6 +1,7 @@
 """How many people a published fact needs, and how coarse a reader's figures are."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import polars as pl
 
@@ -26,6 +27,7 @@ def coarse_count(count: int, among: int) -> int:
     return min(round(count / _COUNT_STEP), among // _COUNT_STEP) * _COUNT_STEP
 
 
+@cache
 def head_counts(*, exact: bool) -> list[pl.Expr]:
     """`locals` and `visitors`, from `people` and `local_share`. Neither ever exceeds `people`."""
     step = 1 if exact else _COUNT_STEP

@@ -63,7 +63,7 @@ def _rescore(catalog: Catalog, corpus: Corpus, scoring: Scoring, vocabulary: Voc
     table, floor, spots = corpus.photos.table, catalog.floors.figure, catalog.stored
     authority = authority_of(catalog, corpus, scoring.method)
     spot_of, usable = corpus.places(catalog, scoring.level)
-    rows, terms = _select(corpus, usable, scoring.selection or Selection(), vocabulary, floor)
+    rows, terms = _select(catalog, corpus, usable, scoring.selection or Selection(), vocabulary)
     spot, person, month = spot_of[rows], table["person"][rows], table["month"][rows]
 
     if scoring.method == "fused":
@@ -122,13 +122,15 @@ def authority_of(catalog: Catalog, corpus: Corpus, method: str) -> Floats:
 
 
 def _select(
-    corpus: Corpus, usable: Flags, selection: Selection, vocabulary: Vocabulary, floor: int
+    catalog: Catalog, corpus: Corpus, usable: Flags, selection: Selection, vocabulary: Vocabulary
 ) -> tuple[Rows, pl.DataFrame]:
     """The photos that pass. Terms are counted over all dates, so a period cannot single out a word."""
-    rows, terms = np.flatnonzero(usable), pl.DataFrame()
-    if selection.topic:
-        search = TopicSearch(corpus.photos, corpus.index(), usable, vocabulary, floor, selection.exact)
-        rows, terms = search.run(selection.topic)
+    if topic := selection.topic:
+        floor, exact = catalog.floors.figure, selection.exact
+        search = TopicSearch(corpus.photos, corpus.index(), usable, vocabulary, floor, exact)
+        rows, terms = corpus.remember(catalog, (topic, exact), lambda: search.run(topic))
+    else:
+        rows, terms = np.flatnonzero(usable), pl.DataFrame()
     month = corpus.photos.table["month"][rows]
     passing = month % 12 == selection.month - 1 if selection.month else np.ones(len(rows), bool)
     if selection.since is not None:

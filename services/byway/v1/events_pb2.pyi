@@ -36,7 +36,7 @@ class Input(_message.Message):
     kind: _builtins.str
     """The kind of the records."""
     rows: _builtins.bytes
-    """The records, as Arrow IPC."""
+    """The records, as an Arrow IPC stream."""
     origin: _builtins.int
     """For rows with an `origin_offset`, the partition of the photos topic that they came from."""
     source: _builtins.str
@@ -198,7 +198,7 @@ class Rows(_message.Message):
     table: _builtins.str
     """The table's name."""
     data: _builtins.bytes
-    """Arrow IPC."""
+    """An Arrow IPC stream."""
     def __init__(
         self,
         *,

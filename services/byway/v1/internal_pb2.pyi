@@ -247,7 +247,7 @@ class ChangesResponse(_message.Message):
     reset: _builtins.bool
     """The shard's whole table follows, so what the caller holds from that shard is void."""
     rows: _builtins.bytes
-    """Arrow IPC."""
+    """An Arrow IPC stream."""
     shard: _builtins.int
     """The shard that the rows come from."""
     @_builtins.property
