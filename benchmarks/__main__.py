@@ -1,4 +1,4 @@
-"""Measures Byway beside its peers and against its limits, on simulated data. Exits with 1 if answers differ."""
+"""Measures Byway beside peers and against limits, on simulated data. Exits with 1 if answers differ."""
 
 import argparse
 import os

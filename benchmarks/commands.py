@@ -1,4 +1,4 @@
-"""The command line, embedded: the whole job beside a script of peers, and every command, start-up included."""
+"""The embedded command line: the whole job beside a script of peers, and each command, start-up included."""
 
 import io
 import os

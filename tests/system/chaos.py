@@ -102,7 +102,7 @@ class Outcome(NamedTuple):
 
 
 def run(deployed, names, seed, folder, report=lambda line: None):
-    """Sends a random history, a share of it during each fault, and compares the end with a run without any."""
+    """Sends a random history, a share of it during each fault, and compares the end with a calm run."""
     steps, chance = random_history(seed, photos=250 * len(names), largest_batch=50), random.Random(seed)
     with ThreadPoolExecutor(1) as sender:
         for number, name in enumerate(names):

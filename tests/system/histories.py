@@ -86,7 +86,7 @@ def plain_import(photos=2500, people=150, friendships=600, seed=0, city=KYOTO, s
 
 
 def random_history(seed, photos=2500, largest_batch=400):
-    """Adds, edits, moves, deletions, repeats and late retries of every kind of record, among changes of city."""
+    """Adds, edits, moves, deletions, repeats and late retries of every kind, and changes of city."""
     chance = random.Random(seed)
     simulated = simulate(photos, photos // 15, photos // 4, seed)
     labels = simulated.truth.sample(fraction=0.4, seed=seed).with_columns(deleted=False)

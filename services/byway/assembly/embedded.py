@@ -34,7 +34,7 @@ class Contact(NamedTuple):
 
 @contextmanager
 def for_client(settings: Settings, lasting: bool) -> Iterator[Contact]:
-    """Services on a private port. A `lasting` process scores unasked, and lets other commands in meanwhile."""
+    """Services on a private port. A `lasting` process scores unasked, and admits other commands."""
     private = {"host": "127.0.0.1", "admin_token": SecretStr(secrets.token_hex(24)), "tls": False}
     unset = dict.fromkeys(("reader_token", "writer_token", "tls_cert", "tls_key", "tls_ca"))
     with embedded(settings.model_copy(update=private | unset), 0, lasting) as contact:

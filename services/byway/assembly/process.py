@@ -61,7 +61,7 @@ class Process:
         if self._node:
             self._node.announce_commit()
         with ExitStack() as closing:
-            endings = [self.peers.close, partial(self._server.stop, _GRACE_S)]
+            endings: list[Callable[[], None]] = [self.peers.close, partial(self._server.stop, _GRACE_S)]
             # A server that only its own process calls stops last, or gRPC would log each connection's end.
             for ending in reversed(endings) if self.peers.all_at else endings:
                 closing.callback(ending)

@@ -130,7 +130,7 @@ def _log_as_json(service: str) -> None:
         structlog.stdlib.add_logger_name,
         structlog.processors.TimeStamper("iso", utc=True),
         structlog.processors.format_exc_info,
-        lambda _, __, event: event | {"service": service},
+        lambda _, __, event: {**event, "service": service},
     ]
     handler.setFormatter(
         structlog.stdlib.ProcessorFormatter(structlog.processors.JSONRenderer(), foreign_pre_chain=steps)

@@ -24,7 +24,7 @@ def notice(text: str) -> None:
 
 @contextmanager
 def working(text: str) -> Iterator[None]:
-    """Shows a spinner and the time taken on a terminal. Elsewhere it says so only if the work takes a while."""
+    """Shows a spinner and the time taken on a terminal. Elsewhere it speaks only of long work."""
     if sys.stderr.isatty():
         from rich.console import Console
         from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
@@ -66,7 +66,7 @@ def waiting(no_wait: bool) -> "Waiting":
 
 
 def ensure_city(client: "Client", name: str, no_wait: bool = False) -> str:
-    """The id of the city. A known city that is not tracked yet is added, if the caller may and photos exist."""
+    """The city's id. A known city that is not tracked is added, if the caller may and photos exist."""
     from byway.errors import Denied, NotFound
     from byway.geo.cities import slug
     from byway.runtime.reader import known_as, untracked

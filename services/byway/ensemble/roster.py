@@ -46,7 +46,7 @@ class Roster:
                 self.people[name][who] = rows[name].cast(pl.Float64).to_numpy()
 
     def evidence(self) -> Evidence | None:
-        """A copy of the evidence, in no order, or None if nobody has photos here. `who` is a row of `people`."""
+        """A copy of the evidence, in no order, or None if there are no people. `who` is a row of `people`."""
         if self._history is None or self._history.is_empty():
             return None
         who = self._history["who"].to_numpy()

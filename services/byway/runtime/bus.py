@@ -61,7 +61,7 @@ class Bus(Protocol):
     """Every method raises `Unavailable` when the log is out of reach."""
 
     def publish(self, messages: Sequence[Outgoing]) -> list[int]:
-        """Returns each message's offset once all are kept. On failure each partition has a prefix of its own."""
+        """Returns each message's offset once all are kept. On failure each partition has a prefix."""
 
     def starts(self, topic: str) -> list[int]:
         """The oldest offset kept in each partition."""

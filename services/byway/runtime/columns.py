@@ -19,7 +19,7 @@ _PACKING = {"numbers": "<f8", "integers": "<i8", "flags": "u1"}
 
 
 def to_columns(frame: pl.DataFrame, packed: bool = False) -> list[Column]:
-    """One message for each column. In the `packed` form, for requests, columns with no values are left out."""
+    """One message for each column. In the `packed` form, for requests, empty columns are left out."""
     columns = []
     for series in frame:
         if packed and series.null_count() == len(series):

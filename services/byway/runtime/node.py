@@ -29,7 +29,7 @@ def describe_store(store: Store, partitions: int) -> Document:
 
 
 class Node:
-    """With `on_demand`, as in a command that ends, nothing is scored or fitted until a caller waits for it."""
+    """With `on_demand`, as in a command that ends, nothing is scored or fitted until a caller waits."""
 
     def __init__(
         self, settings: Settings, store: Store, bus: Bus, meta: Document, on_demand: bool = False

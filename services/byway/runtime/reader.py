@@ -69,7 +69,7 @@ class Reader:
         return heads, self.progress.freshness(heads)
 
     def follow(self, call: Call, view: "View") -> Iterator["View"]:
-        """A newer view whenever the city's tables have changed, until the call ends. Versions may be skipped."""
+        """A newer view whenever the city's tables change, until the call ends. Versions may be skipped."""
         partition = city_partition(view.city_id, self.node.partitions)
         for [head] in self.progress.looks(math.inf, lambda: self.progress.heads(partition)):
             if not call.active():

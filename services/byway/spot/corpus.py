@@ -75,7 +75,7 @@ class Corpus:
         return self.remember(catalog, level, lambda: self._place(catalog, level))
 
     def remember(self, catalog: Catalog, key: Hashable, build: Callable[[], Value]) -> Value:
-        """Keeps a few values until the photos or spots change, since a map asks again at each zoom and month."""
+        """Keeps a few values until the photos or spots change, since a map asks again at each zoom."""
         spots_version = catalog.view.manifests["spots"]["version"] if catalog.stored.height else 0
         state = self._photos_version, self._cells_version, spots_version, catalog.spots.height
         if state != self._state:
