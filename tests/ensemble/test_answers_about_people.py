@@ -84,7 +84,7 @@ def test_the_api_gives_a_persons_years_and_evidence_that_adds_up(client):
 def test_the_command_says_why(users):
     told = users("resident0")
     for words in (
-        "2018: 16",
+        "2018: photos here on 16 days",
         "2019: 14",
         "30 separate trips",
         "States a home in the city: strongly suggests a local.",
