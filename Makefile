@@ -28,7 +28,7 @@ demo: .venv/.product
 	$(BIN)/byway demo
 
 test: .venv/.browser
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 lint: .venv/.tools
 	$(BIN)/ruff check .

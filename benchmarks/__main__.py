@@ -15,6 +15,7 @@ PARTS = {
     "kernels": kernels.rows,
     "stream": live.stream,
     "standing": live.standing_city,
+    "freshness": live.freshness,
     "growth": commands.growth,
     "cities": live.many_cities,
     "commands": commands.each_command,

@@ -23,6 +23,8 @@ from deploy.local.cluster import Cluster
 from deploy.local.servers import Kafka, Mongo
 
 _RATE, _BATCH, _ARRIVAL_S = 1_000, 100, 60
+# Every fit reruns after this long, in place of the default 300 s, so that refits fall inside the measurement.
+_REFIT_S = 30
 _STREAM_BATCH = 10_000
 _TOPICS = (
     "maples",
@@ -98,20 +100,11 @@ def stream(scratch: Path, scale: Scale, seed: int) -> Iterator[Row]:
 
 
 def standing_city(scratch: Path, scale: Scale, seed: int) -> Iterator[Row | Figure]:
-    spare = _RATE * _ARRIVAL_S + 100
-    simulation = simulate(scale.photos + spare, scale.people, scale.friendships, seed)
-    later = simulation.photos.tail(spare)
-    # A busy city is refitted every 20 s, not every 300, so that refits run during the measurement.
-    with _deployed(scratch, BYWAY_SETTLE_MAX_AGE_S="20") as (cluster, _, client):
+    simulation = simulate(scale.photos + 100, scale.people, scale.friendships, seed)
+    with _deployed(scratch) as (cluster, _, client):
         _load(client, simulation, simulation.photos.head(scale.photos))
         yield from _reads(cluster, client)
-        yield Figure("Idle: the seven processes' share of one core", _idle_percent(cluster), "%")
-        yield _one_photo(client, later.head(100))
-        yield from _freshness(client, later.slice(100))
-        for name, [replica] in cluster.processes.items():
-            yield Figure(
-                f"Memory of {name} at the end", psutil.Process(replica.pid).memory_info().rss / 1e9, "GB"
-            )
+        yield _one_photo(client, simulation.photos.tail(100))
 
 
 def _reads(cluster: Cluster, client: Client) -> Iterator[Figure]:
@@ -162,12 +155,11 @@ def _idle_percent(cluster: Cluster) -> float:
 def _one_photo(client: Client, photos: pl.DataFrame) -> Row:
     [kyoto] = client.cities()
     photos = photos.filter(kyoto.contains(photos["lat"].to_numpy(), photos["lon"].to_numpy())).head(21)
-    applied_s = np.median(
-        [
-            _seconds(lambda p=photo: client.wait(client.send("photos", p).token))
-            for photo in photos.iter_slices(1)
-        ]
-    )
+    seconds = []
+    for photo in photos.iter_slices(1):
+        time.sleep(0.5)  # So that it arrives alone, and waits for no round.
+        seconds.append(_seconds(lambda one: client.wait(client.send("photos", one).token), photo))
+    applied_s = np.median(seconds)
     applied = client.users("Kyoto", wait="none")
     _rest(client)
     whole_s = _seconds(
@@ -179,7 +171,6 @@ def _one_photo(client: Client, photos: pl.DataFrame) -> Row:
     )
     both = applied.join(client.users("Kyoto"), on="user_id")
     gap = (both["authority"] - both["authority_right"]).abs().max()
-    _rest(client)
     return Row(
         "One new photo applied (median)",
         applied_s,
@@ -191,7 +182,20 @@ def _one_photo(client: Client, photos: pl.DataFrame) -> Row:
     )
 
 
-def _freshness(client: Client, photos: pl.DataFrame) -> Iterator[Figure]:
+def freshness(scratch: Path, scale: Scale, seed: int) -> Iterator[Figure]:
+    simulation = simulate(scale.photos + _RATE * _ARRIVAL_S, scale.people, scale.friendships, seed)
+    for partitions, name in (("4", "4 partitions (the default)"), ("1", "1 partition")):
+        settings = {"BYWAY_PARTITIONS": partitions, "BYWAY_SETTLE_MAX_AGE_S": str(_REFIT_S)}
+        with _deployed(scratch / partitions, **settings) as (_, _, client):
+            _load(client, simulation, simulation.photos.head(scale.photos))
+            delays = _delays(client, simulation.photos.slice(scale.photos))
+        work, calm = f"{_RATE:,} photos a second, {name}", delays[: (_REFIT_S - 2) * _RATE // _BATCH]
+        yield Figure(f"{work}: median", np.median(delays), "s")
+        yield Figure(f"{work}: p99 before the refits", np.percentile(calm, 99), "s")
+        yield Figure(f"{work}: p99", np.percentile(delays, 99), "s", 1)
+
+
+def _delays(client: Client, photos: pl.DataFrame) -> list[float]:
     """Batches leave on a fixed schedule.
 
     A reader notes when each one shows in the spots, which follow authority.
@@ -220,8 +224,7 @@ def _freshness(client: Client, photos: pl.DataFrame) -> Iterator[Figure]:
             while pending and covers(from_token(shown), from_token(pending[0][1])):
                 delays.append(time.perf_counter() - pending.popleft()[0])
     assert len(delays) == photos.height // _BATCH, "A batch was not acknowledged."
-    yield Figure(f"Freshness at {_RATE:,} photos a second: median", np.median(delays), "s")
-    yield Figure(f"Freshness at {_RATE:,} photos a second: p99", np.percentile(delays, 99), "s", 1)
+    return delays
 
 
 def many_cities(scratch: Path, scale: Scale, seed: int) -> Iterator[Figure]:

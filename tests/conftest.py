@@ -12,6 +12,13 @@ from deploy.local.servers import Kafka, Mongo
 REAL_DATA = os.environ.get("BYWAY_REAL_DATA")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A folder's tests share servers and imports, so one process runs them all."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(item.nodeid.split("/")[1]))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _own_settings(tmp_path_factory):
     """No test sees the developer's deployment or data folder."""

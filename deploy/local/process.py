@@ -81,18 +81,18 @@ class Process:
         self._dismiss_guard()
         self.log.parent.mkdir(parents=True, exist_ok=True)
         with self.log.open("ab") as log:
-            # Its own session, so that Ctrl-C reaches only the parent, which stops things in order.
+            # Its own process group, so that Ctrl-C reaches only the parent, which stops things in order.
             self._child = subprocess.Popen(
                 self.command,
                 env=self.env,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                start_new_session=True,
+                process_group=0,
             )
         # The guard's input closes when this process dies, however it dies.
         self._guard = subprocess.Popen(
-            ["sh", "-c", f"read _; kill -9 {self.pid}"], stdin=subprocess.PIPE, start_new_session=True
+            ["sh", "-c", f"read _; kill -9 {self.pid}"], stdin=subprocess.PIPE, process_group=0
         )
 
     def wait_ready(self, timeout_s: float = 180) -> None:

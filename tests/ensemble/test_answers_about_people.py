@@ -85,7 +85,7 @@ def test_the_command_says_why(users):
     told = users("resident0")
     for words in (
         "2018: photos here on 16 days",
-        "2019: 14",
+        "2019: photos here on 14 days",
         "30 separate trips",
         "States a home in the city: strongly suggests a local.",
         "Friendships lead to locals",

@@ -195,7 +195,11 @@ class GraphShard(CityShard):
         if (versions := [head["changed"] for head in heads]) != self.head.get("network"):
             self.head["network"] = versions
             for city in self.tracked:
-                self.touch(city)
+                if city in self.ledgers.cities("members"):
+                    self.touch(city)
+                else:
+                    # Nobody needs a score yet. The first to come has the city loaded and solved afresh.
+                    self._unload(city)
         return earliest([reached, applied(heads)])
 
 

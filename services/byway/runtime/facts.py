@@ -18,9 +18,8 @@ from byway.v1.events_pb2 import CityChange, Facts, Settle
 
 # The columns to keep of each table. The rest are never decoded.
 Tables = Mapping[str, Sequence[str]]
-# A scoring pass that costs more than this earns a rest as long as the excess, so that a bulk load is scored
-# in a few large passes.
-_FREE_PASS_S = 0.1
+# A pass over more new rows than this earns a rest as long as itself, so that a bulk load takes few passes.
+_BULK_ROWS = 10_000
 
 
 @dataclass(frozen=True)
@@ -44,11 +43,12 @@ class FactShard(Shard):
             start = [0 if source in self._sources else UNCONCERNED for source in range(node.partitions)]
             self.head |= {"seen": start, "frontier": list(start), "rebuilding": [], "purge_at": None}
         self._batch: dict[tuple[str, str], list[pl.DataFrame]] = defaultdict(list)
-        self._rest_until = 0.0
+        self._new_rows, self._rest_until = 0, 0.0
 
     def record(self, city: str, table: str, rows: pl.DataFrame) -> None:
         """Stores changed rows, one for each key."""
         self.ledgers.get(city, table).append(rows)
+        self._new_rows += rows.height
 
     def change_city(self, change: CityChange) -> None: ...
 
@@ -85,7 +85,8 @@ class FactShard(Shard):
 
     def rest_after(self, began: float) -> None:
         now = time.monotonic()
-        self._rest_until = now + (now - began) - _FREE_PASS_S
+        self._rest_until = now + (now - began) * (self._new_rows > _BULK_ROWS)
+        self._new_rows = 0
 
     def note_gap(self) -> None:
         self.head |= {"gaps": list(self._sources), "rebuilding": []}

@@ -21,8 +21,8 @@ _POLL_S = 0.5
 _ON_DEMAND_POLL_S = 0.02
 _RETRY_S = 1.0
 # Under load ingest starts a round this often, which paces every service after it.
-_ROUND_S = 0.3
-_SILENCE_S = 0.03
+_ROUND_S = 0.45
+_LINGER_S, _SILENCE_S = 0.15, 0.03
 # A step may restore and fit a large city.
 _STUCK_AFTER_S = 600.0
 
@@ -84,7 +84,7 @@ class Worker(threading.Thread):
             until, silence_s = self._round_at + _ROUND_S, _ROUND_S
         else:
             # Ingest publishes a round shard by shard.
-            until, silence_s = now + _ROUND_S / 2, _SILENCE_S
+            until, silence_s = now + _LINGER_S, _SILENCE_S
         while (left_s := until - time.monotonic()) > 0 and (
             more := subscription.poll(min(left_s, silence_s))
         ):
