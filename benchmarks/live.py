@@ -25,7 +25,7 @@ from deploy.local.servers import Kafka, Mongo
 _RATE, _BATCH, _ARRIVAL_S = 1_000, 100, 60
 # Every fit reruns after this long, in place of the default 300 s, so that refits fall inside the measurement.
 _REFIT_S = 30
-_STREAM_BATCH = 10_000
+_STREAM_BATCH, _PEER_PHOTOS = 10_000, 100_000
 _TOPICS = (
     "maples",
     "temple",
@@ -77,26 +77,24 @@ def _seconds(job: Callable[..., object], *arguments: object) -> float:
 def stream(scratch: Path, scale: Scale, seed: int) -> Iterator[Row]:
     simulation = simulate(scale.photos, scale.people, scale.friendships, seed)
     first, rest = simulation.photos.head(scale.photos // 20), simulation.photos.slice(scale.photos // 20)
-    with _deployed(scratch) as (_, mongo, client), MongoClient(mongo.uri) as server:
+    with _deployed(scratch) as (_, mongo, client), MongoClient(mongo.uri, w=1) as server:
         _load(client, simulation, first)
         byway_s = _seconds(list, client.stream_photos(rest.iter_slices(_STREAM_BATCH))) + _seconds(
             client.wait
         )
         _rest(client)
-        peer_s = 0.0
-        for batch in rest.iter_slices(_STREAM_BATCH):
-            writes = [ReplaceOne({"_id": row["photo_id"]}, row, upsert=True) for row in batch.to_dicts()]
+        stored = client.sources()["photos"].sum() - first.height
+        # The peer gets the easier job: few enough photos to stay in MongoDB's cache, and no wait for the
+        # journal.
+        sample, peer_s = rest.head(_PEER_PHOTOS), 0.0
+        for batch in sample.iter_slices(_STREAM_BATCH):
+            documents = ({k: v for k, v in row.items() if v is not None} for row in batch.to_dicts())
+            writes = [ReplaceOne({"_id": each["photo_id"]}, each, upsert=True) for each in documents]
             peer_s += _seconds(server.peer.photos.bulk_write, writes, False)
-        stored, upserted = (
-            client.sources()["photos"].sum() - first.height,
-            server.peer.photos.count_documents({}),
-        )
-    work = (
-        f"Sustained stream to applied results: {rest.height:,} photos, {rest.height / byway_s:,.0f} a second"
-    )
-    yield Row(
-        work, byway_s, "pymongo upserts", peer_s, 2, stored == upserted, f"{stored:,} and {upserted:,} stored"
-    )
+        agrees = (stored, server.peer.photos.count_documents({})) == (rest.height, sample.height)
+    work = f"Stream to applied results: {rest.height:,} photos, {rest.height / byway_s:,.0f} a second"
+    peer = f"pymongo upserts, {sample.height / peer_s:,.0f} a second"
+    yield Row(work, byway_s, peer, peer_s * rest.height / sample.height, 2, agrees, "every photo is stored")
 
 
 def standing_city(scratch: Path, scale: Scale, seed: int) -> Iterator[Row | Figure]:

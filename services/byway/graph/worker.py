@@ -195,7 +195,7 @@ class GraphShard(CityShard):
         if (versions := [head["changed"] for head in heads]) != self.head.get("network"):
             self.head["network"] = versions
             for city in self.tracked:
-                if city in self.ledgers.cities("members"):
+                if self.ledgers.get(city, "members").used:
                     self.touch(city)
                 else:
                     # Nobody needs a score yet. The first to come has the city loaded and solved afresh.

@@ -74,6 +74,11 @@ class Ledger:
     def changed(self) -> bool:
         return bool(self._pending) or self._replacing
 
+    @property
+    def used(self) -> bool:
+        """Whether it has or had rows, since it was last replaced."""
+        return bool(self.manifest["sketch"])
+
     def append(self, rows: pl.DataFrame) -> None:
         """Adds or replaces rows."""
         if rows.is_empty():
