@@ -14,9 +14,10 @@ REAL_DATA = os.environ.get("BYWAY_REAL_DATA")
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A folder's tests share servers and imports, so one process runs them all."""
+    """Two halves of about equal length. A folder's tests share servers, so they stay together."""
     for item in items:
-        item.add_marker(pytest.mark.xdist_group(item.nodeid.split("/")[1]))
+        half = item.path.parent.name in ("system", "runtime", "geo")
+        item.add_marker(pytest.mark.xdist_group("first" if half else "second"))
 
 
 @pytest.fixture(scope="session", autouse=True)

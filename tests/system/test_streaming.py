@@ -47,6 +47,24 @@ def test_a_history_spread_over_commands_settles_to_a_fresh_import(tmp_path):
         assert_same(answers(client), fresh_answers(steps, tmp_path / "fresh"))
 
 
+def test_spots_settle_exactly_when_only_authority_has_changed(tmp_path):
+    steps = plain_import()
+    unfriending = ("send", "friendships", steps[2][2].head(3).with_columns(deleted=True), "default")
+    with on_sqlite(tmp_path / "streamed", 1, **NEVER) as client:
+        play(steps, client).wait(settled=True)
+        play([unfriending], client).wait()
+        found = answers(client, slow=False)
+    assert_same(found, fresh_answers([*steps, unfriending], tmp_path / "fresh", slow=False))
+
+
+@pytest.mark.timeout(60)
+def test_no_token_hangs_after_an_unsettled_city_is_removed(tmp_path):
+    with on_sqlite(tmp_path / "db", 1, **NEVER) as client:
+        play(plain_import(), client).wait()
+        client.wait(client.send("photos", [photo()]).token)
+        assert client.wait(client.remove_city("Kyoto"), settled=True).settled
+
+
 @pytest.mark.parametrize("seed", [5, 6])
 def test_applied_results_stay_close_to_settled_ones_while_a_tenth_more_arrives(tmp_path, seed):
     *steps, (_, _, photos, _) = plain_import(20_000, 1_500, 6_000, seed)

@@ -43,13 +43,19 @@ class _Loaded:
 
 
 class CityShard(FactShard):
-    """In the head, `unscored` cities have rows that their results lack, `unpulled` ones have yet to read
-    their upstream tables whole, and `erased` ones have lost rows since the last purge."""
+    """The head lists cities that need work:
+
+    - `unscored`: their results lack some rows.
+    - `rough`: their results were last written only where they had moved by the tolerance.
+    - `unpulled`: their upstream tables have yet to be read whole.
+    - `erased`: they have lost rows since the last purge.
+    """
 
     def __init__(self, node: Node, spec: CityWorkerSpec, number: int) -> None:
         super().__init__(node, spec, number, spec.facts)
         self.spec = spec
-        self.head = {"cities": {}, "cursors": {}, "unscored": [], "unpulled": [], "erased": []} | self.head
+        lists: dict[str, Any] = {name: [] for name in ("unscored", "rough", "unpulled", "erased")}
+        self.head = {"cities": {}, "cursors": {}} | lists | self.head
         self._settling = Settling(self.head.get("unsettled", []), None if node.on_demand else node.settings)
         self._mirror = Mirror(self, spec.outputs)
         self._loaded: dict[str, _Loaded] = {}
@@ -201,6 +207,12 @@ class CityShard(FactShard):
             due[city] = self._loaded[city]
             due[city].model.install(lane, fitted)
             due[city].results.exact = True
+        rough = {*self.head["rough"], *due} & set(tracked)
+        for city in rough:
+            if self._settling.moves_on((city, MAIN), self.head["frontier"], frontier):
+                due[city] = self._load(city)
+                due[city].results.exact = True
+        self.head["rough"] = sorted(rough - {city for city, loaded in due.items() if loaded.results.exact})
         for city, loaded in due.items():
             loaded.model.score(loaded.results)
             loaded.results.exact = False

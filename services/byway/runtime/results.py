@@ -41,7 +41,7 @@ class Results:
     ) -> None:
         self._ledgers, self._city, self._outputs, self._on_write = ledgers, city, outputs, on_write
         self._stored: dict[str, _Stored] = {}
-        self.exact = False  # true during the first `score` after a fit
+        self.exact = False  # true during a `score` that settles
 
     def write(self, table: str, frame: pl.DataFrame) -> None:
         """Makes `frame` the whole table."""

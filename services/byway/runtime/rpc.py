@@ -134,7 +134,8 @@ class Server:
             token = bearer(str(dict(context.invocation_metadata()).get("authorization", "")))
             role = self._access.check(token, role_of(method))
             left_s = context.time_remaining()
-            wait_s = _DEFAULT_WAIT_S if left_s is None or left_s > 1e9 else min(left_s, _MAX_WAIT_S)
+            # A timeout is rounded up on the wire, by as much as a hundredth.
+            wait_s = _DEFAULT_WAIT_S if left_s is None or left_s > 1e9 else min(0.99 * left_s, _MAX_WAIT_S)
             with self._place_for(method):
                 yield Call(role, began + wait_s, token, context.is_active, context.add_callback)  # type: ignore[arg-type]
         except grpc.RpcError:

@@ -5,7 +5,7 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Any
@@ -47,7 +47,7 @@ class Settling:
         self._timers = timers
         self._due = {(each["city"], each["lane"]): _Due(each["through"], each["dirty"]) for each in stored}
         # The same entries of the services that this one reads.
-        self.upstream: Mapping[Fit, Frontier] = {}
+        self.upstream: dict[Fit, Frontier] = {}
         self._looked_at = 0.0
 
     def stored(self) -> list[Document]:
@@ -81,6 +81,7 @@ class Settling:
     def forget(self, city: str) -> None:
         for lane in (MAIN, SLOW):
             self._due.pop((city, lane), None)
+            self.upstream.pop((city, lane), None)
 
     def look_in_s(self) -> float:
         """How soon to look for fits to start or to install."""
@@ -125,6 +126,14 @@ class Settling:
     def fitted_in_place(self, fit: Fit) -> None:
         if fit in self._due:
             self._due[fit].dirty = False
+
+    def moves_on(self, fit: Fit, before: Frontier, frontier: Frontier) -> bool:
+        """Whether `reconcile` will call more input settled without a refit, as when only upstream's fit has
+        run."""
+        due = self._due.get(fit, _Due(before))
+        if due.dirty or due.job:
+            return False
+        return not self._held_up(fit) or not covers(due.through, self._bound(fit, frontier))
 
     def reconcile(self, before: Frontier, frontier: Frontier) -> None:
         """Moves the entries on, once the results are scored from `before` to `frontier`."""
