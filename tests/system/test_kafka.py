@@ -6,7 +6,7 @@ from contextlib import closing
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 from pymongo import MongoClient
 
-from byway.errors import NotFound
+from byway.errors import NotFound, NotReady
 from byway.runtime.bus import CITIES, INPUT, PEOPLE, Outgoing
 from byway.v1.events_pb2 import DeadLetter
 from byway.v1.records_pb2 import Photo
@@ -19,7 +19,7 @@ def eventually(ask):
     while True:
         try:
             return ask()
-        except NotFound:
+        except (NotFound, NotReady):
             time.sleep(0.1)
 
 
