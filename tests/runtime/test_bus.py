@@ -88,6 +88,16 @@ def test_two_members_share_the_partitions_and_one_takes_over(kafka):
             first.poll(0.05)
 
 
+def test_a_rebalance_set_off_by_metadata_ends_however_short_the_polls(kafka):
+    with on_kafka(kafka) as bus, joined(bus) as subscription:
+        # As when the first assignment was made before the topic's partitions were known.
+        subscription._consumer._coordinator._assignment_snapshot = {}
+        subscription.start(0, 0)
+        while subscription.started() or not subscription.waiting():
+            subscription.poll(0.005)
+        assert subscription.waiting() == {0, 1}
+
+
 def test_the_embedded_log_drops_what_every_group_has_read(tmp_path):
     with closing(Database(tmp_path / "db")) as database:
         bus = SqliteBus(database, 2)

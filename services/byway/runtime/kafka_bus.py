@@ -191,6 +191,9 @@ class KafkaSubscription(kafka.ConsumerRebalanceListener):  # type: ignore[misc]
     @_reachable()
     def poll(self, timeout_s: float) -> list[Message]:
         self._report()
+        if (group := self._consumer._coordinator).rejoining:
+            # kafka-python 3.0 abandons a rejoin that new metadata set off, if a poll ends during it.
+            group.request_rejoin()
         batches = self._consumer.poll(timeout_ms=timeout_s * 1000)
         started = self.started()
         return [
