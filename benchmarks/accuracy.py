@@ -19,11 +19,11 @@ from scipy.stats import spearmanr
 from benchmarks import real_data
 from benchmarks.measure import markdown
 from byway import Client
-from byway.evaluation import answers
-from byway.evaluation.authority import compare_methods
-from byway.evaluation.held_out import method_scores
+from byway.core.evaluation.authority import compare_methods
+from byway.core.evaluation.held_out import method_scores
 from byway.geo.cities import City
 from byway.geo.grid import distance_m, project
+from byway.sources import truth as answers
 from byway.sources.simulator import simulate
 
 FILES = {"friends": "friends.csv.gz", "users": "users.csv", "labels": "labels.csv"}

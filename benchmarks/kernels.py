@@ -23,13 +23,13 @@ from sklearn.mixture import BayesianGaussianMixture
 from threadpoolctl import threadpool_limits
 
 from benchmarks.measure import Row, Scale, timed
+from byway.core.arrays.keys import text_keys
+from byway.core.authority.location.groups import ALPHA, BETA, Counts, sample_groups
+from byway.core.authority.location.regions import Regions, fit_regions
+from byway.core.authority.social import propagation as social
+from byway.core.spots.clustering.linkage import cut_tree
 from byway.geo.grid import project
-from byway.graph import social
-from byway.location.groups import ALPHA, BETA, Counts, sample_groups
-from byway.location.regions import Regions, fit_regions
-from byway.runtime.keys import text_keys
 from byway.sources.simulator import Simulation, simulate
-from byway.spot.tree import cut_tree
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int32]

@@ -15,8 +15,8 @@ from pymongo import MongoClient, ReplaceOne
 
 from benchmarks.measure import Figure, Row, Scale
 from byway import Client
+from byway.engine.frontier import covers, from_token
 from byway.geo.cities import circle
-from byway.runtime.frontier import covers, from_token
 from byway.sources.simulator import Simulation, simulate
 from byway.v1.common_pb2 import Wait
 from deploy.local.cluster import Cluster

@@ -5,16 +5,16 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from byway.ensemble.evidence import Evidence, Floats, Ints, column, folds
+from byway.core.arrays.keys import person_keys
+from byway.core.authority.evidence import Evidence, Floats, Ints, column, folds
+from byway.core.authority.location.model import VISIT_CELL_M
+from byway.core.authority.social import propagation as social
+from byway.core.authority.social.model import FOLDS
+from byway.core.authority.temporal.history import summarise
+from byway.core.records.fields import DEFAULT_SOURCE
 from byway.geo.cities import City
 from byway.geo.grid import cell_keys
 from byway.geo.homes import lives_in, locate
-from byway.graph import social
-from byway.graph.worker import FOLDS
-from byway.location.worker import VISIT_CELL_M
-from byway.runtime.keys import person_keys
-from byway.runtime.records import DEFAULT_SOURCE
-from byway.temporal.history import summarise
 
 
 def photo_evidence(folder: Path, city: City) -> Evidence:

@@ -12,12 +12,12 @@ import numpy as np
 
 from benchmarks import real_data
 from benchmarks.measure import markdown
-from byway.ensemble import fused
-from byway.ensemble.evidence import Evidence, Floats, column, folds
-from byway.ensemble.features import NAMES
-from byway.ensemble.logistic import regress
-from byway.ensemble.weights import CHECK_IN_FILE, PHOTO_RULE, as_vector
-from byway.evaluation.metrics import auc
+from byway.core.authority.evidence import Evidence, Floats, column, folds
+from byway.core.authority.fused import fused
+from byway.core.authority.fused.features import NAMES
+from byway.core.authority.fused.weights import CHECK_IN_FILE, PHOTO_RULE, as_vector
+from byway.core.authority.logistic import regress
+from byway.core.evaluation.metrics import auc
 from scripts import file_evidence
 
 _SPREADS = np.array([10.0 if name == "base" else 1.5 for name in NAMES])

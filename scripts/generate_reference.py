@@ -8,9 +8,9 @@ import typer
 from prometheus_client.metrics import MetricWrapperBase
 
 from byway.cli.main import app
-from byway.runtime import metrics
-from byway.runtime.schema import DESCRIPTORS, role_of, shape_of
-from byway.runtime.settings import Settings
+from byway.engine import metrics
+from byway.rpc.schema import DESCRIPTORS, role_of, shape_of
+from byway.settings import Settings
 from byway.v1.common_pb2 import Role
 
 ROOT = Path(__file__).parents[1]

@@ -16,7 +16,7 @@ REAL_DATA = os.environ.get("BYWAY_REAL_DATA")
 def pytest_collection_modifyitems(items):
     """Two halves of about equal length. A folder's tests share servers, so they stay together."""
     for item in items:
-        half = item.path.parent.name in ("system", "runtime", "geo")
+        half = item.path.parent.name in ("system", "engine", "geo")
         item.add_marker(pytest.mark.xdist_group("first" if half else "second"))
 
 

@@ -2,11 +2,11 @@
 
 import pytest
 
+from byway.engine.bus.kafka_bus import KafkaBus
 from byway.errors import InvalidInput
-from byway.runtime.access import Access
-from byway.runtime.kafka_bus import KafkaBus
-from byway.runtime.rpc import Health, Server
-from byway.runtime.settings import Settings
+from byway.rpc.access import Access
+from byway.rpc.server import Health, Server
+from byway.settings import Settings
 
 TOKENS = {f"{role}_token": role * 4 for role in ("reader", "writer", "admin")}
 

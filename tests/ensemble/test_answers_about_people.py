@@ -8,7 +8,7 @@ import pytest
 
 from byway import Client
 from byway.cli.main import main
-from byway.ensemble.logistic import sigmoid
+from byway.core.authority.logistic import sigmoid
 from byway.errors import NotFound, NotReady
 from byway.v1.ensemble_pb2 import ListUsersRequest
 

@@ -1,6 +1,6 @@
 import pytest
 
-from byway.ensemble.evidence import latest_year, span_scores, temporal_scores
+from byway.core.authority.evidence import latest_year, span_scores, temporal_scores
 from tests.ensemble.towns import people_with
 
 # Days counted from the fixture's start, which is 18 July 2016.

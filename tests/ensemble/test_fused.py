@@ -9,10 +9,10 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
-from byway.ensemble import features, fused
-from byway.ensemble.evidence import Evidence
-from byway.ensemble.explain import reasons
-from byway.ensemble.logistic import logit, regress, sigmoid
+from byway.core.authority.evidence import Evidence
+from byway.core.authority.explain import reasons
+from byway.core.authority.fused import features, fused
+from byway.core.authority.logistic import logit, regress, sigmoid
 from tests.ensemble.towns import given, only, people_with, town
 
 HOLIDAY = [0, 1, 2, 4, 5, 6, 7, 8, 9]
@@ -200,7 +200,7 @@ def test_the_regression_matches_scikit_learn():
 
 
 def test_scoring_loads_no_heavy_library():
-    program = "import sys, byway.ensemble.fused, byway.ensemble.published; print(*sys.modules)"
+    program = "import sys, byway.core.authority.model; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
     assert not {"sklearn", "scipy", "numba"} & set(loaded.stdout.split())
 

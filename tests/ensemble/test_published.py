@@ -8,9 +8,9 @@ from sklearn.metrics import roc_auc_score
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from byway.ensemble import dwe, published, supervised, svm
-from byway.ensemble.evidence import Evidence
-from byway.ensemble.logistic import logit
+from byway.core.authority.evidence import Evidence
+from byway.core.authority.logistic import logit
+from byway.core.authority.published import dwe, published, supervised, svm
 from tests.ensemble.towns import given, only, people_with, town
 
 

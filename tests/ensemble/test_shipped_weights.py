@@ -5,9 +5,9 @@ import json
 import numpy as np
 import pytest
 
-from byway.ensemble import fused
-from byway.ensemble.weights import CHECK_IN_FILE
-from byway.evaluation.metrics import auc
+from byway.core.authority.fused import fused
+from byway.core.authority.fused.weights import CHECK_IN_FILE
+from byway.core.evaluation.metrics import auc
 from scripts import fit_fused
 from tests.ensemble.towns import given, only
 

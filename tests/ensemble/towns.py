@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from byway.ensemble.evidence import Evidence
-from byway.temporal.history import summarise
+from byway.core.authority.evidence import Evidence
+from byway.core.authority.temporal.history import summarise
 
 START_DAY = 17_000
 

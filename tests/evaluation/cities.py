@@ -3,9 +3,10 @@
 import numpy as np
 import polars as pl
 
-from byway.ensemble import fused, published
-from byway.ensemble.evidence import latest_year, span_scores, temporal_scores
-from byway.evaluation.answers import with_truth
+from byway.core.authority.evidence import latest_year, span_scores, temporal_scores
+from byway.core.authority.fused import fused
+from byway.core.authority.published import published
+from byway.sources.truth import with_truth
 from tests.ensemble.towns import given, only, town
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from byway.ensemble import svm
+from byway.core.authority.published import svm
 
 
 @pytest.fixture(scope="module")

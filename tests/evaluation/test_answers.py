@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from byway.errors import InvalidInput
-from byway.evaluation.answers import read_spot_truth, read_truth, with_truth
+from byway.sources.truth import read_spot_truth, read_truth, with_truth
 
 PEOPLE = pl.DataFrame({"user_id": ["007", "7", "8"], "source": "default", "person": [3, 2, 1]})
 

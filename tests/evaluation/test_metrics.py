@@ -4,8 +4,8 @@ from scipy.stats import norm
 from sklearn import metrics as reference
 from sklearn.calibration import calibration_curve
 
-from byway.ensemble.dwe import best_threshold
-from byway.evaluation import metrics
+from byway.core.authority.published.dwe import best_threshold
+from byway.core.evaluation import metrics
 
 
 @pytest.fixture(params=range(3))

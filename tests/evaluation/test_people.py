@@ -3,10 +3,10 @@ import polars as pl
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from byway.evaluation.authority import compare_activity, compare_methods, representatives
-from byway.evaluation.experiments import Experiments
-from byway.evaluation.held_out import method_scores, splits
-from byway.evaluation.sections import judge_people
+from byway.core.evaluation.authority import compare_activity, compare_methods, representatives
+from byway.core.evaluation.experiments import Experiments
+from byway.core.evaluation.held_out import method_scores, splits
+from byway.core.evaluation.sections import judge_people
 from tests.evaluation.cities import judged_city
 
 pytestmark = pytest.mark.usefixtures("small_grid")

@@ -1,8 +1,8 @@
 import numpy as np
 import polars as pl
 
-from byway.evaluation.report import render
-from byway.evaluation.results import Chart, Section
+from byway.core.evaluation.results import Chart, Section
+from byway.formats.evaluation import render
 
 
 def test_users_text_stays_text():

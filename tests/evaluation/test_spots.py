@@ -1,8 +1,8 @@
 import polars as pl
 import pytest
 
+from byway.core.evaluation.spots import compare_spots
 from byway.errors import InvalidInput
-from byway.evaluation.spots import compare_spots
 
 SPOTS = pl.DataFrame(
     {

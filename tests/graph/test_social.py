@@ -2,8 +2,8 @@ import networkx as nx
 import numpy as np
 import pytest
 
+from byway.core.authority.social.propagation import build, propagate
 from byway.errors import InvalidInput
-from byway.graph.social import build, propagate
 
 SIZE = 400
 

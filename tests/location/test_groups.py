@@ -5,8 +5,8 @@ import pytest
 from scipy.special import gammaln, softmax
 from scipy.stats import chisquare
 
+from byway.core.authority.location.groups import Counts, sample_groups
 from byway.errors import InvalidInput
-from byway.location.groups import Counts, sample_groups
 
 DRAWS = 6000
 

@@ -4,8 +4,8 @@ from scipy.special import logsumexp
 from scipy.stats import multivariate_normal
 from sklearn.mixture import BayesianGaussianMixture
 
+from byway.core.authority.location.regions import Regions, fit_regions
 from byway.errors import InvalidInput
-from byway.location.regions import Regions, fit_regions
 
 CORNERS = np.array([[0, 0], [3000, 500], [1000, 4000]])
 

@@ -5,9 +5,9 @@ from contextlib import closing
 import polars as pl
 
 from byway import Client
+from byway.engine.sqlite import Database, SqliteStore
+from byway.engine.store.encoding import decode
 from byway.geo.grid import cell_keys
-from byway.runtime.frames import decode
-from byway.runtime.sqlite import Database, SqliteStore
 from tests.spot.towns import CITY, LOCALS, shots, stock
 
 

@@ -7,15 +7,15 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+from byway.core.arrays.keys import text_keys
+from byway.core.privacy.floors import Floors
+from byway.core.spots.describing import Context
+from byway.core.spots.model import SpotModel
+from byway.core.spots.photos import COLUMNS
+from byway.core.spots.text.vocabulary import load_vocabulary
 from byway.geo.gazetteer import find_city
 from byway.geo.grid import cell_keys
-from byway.runtime.keys import text_keys
 from byway.sources.simulator import simulate
-from byway.spot.photos import COLUMNS
-from byway.spot.privacy import Floors
-from byway.spot.survey import Context
-from byway.spot.vocabulary import load_vocabulary
-from byway.spot.worker import SpotModel
 
 
 class Tables(dict):

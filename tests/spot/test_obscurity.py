@@ -3,7 +3,8 @@ import polars as pl
 import pytest
 from scipy.stats import binomtest, norm
 
-from byway.spot import obscurity, privacy
+from byway.core.privacy import floors as privacy
+from byway.core.spots.scoring import obscurity
 
 
 def test_equation_10_matches_a_worked_example():

@@ -1,9 +1,9 @@
 import pytest
 
 from byway import Client
+from byway.core.spots.text.vocabulary import load_vocabulary
 from byway.errors import InvalidInput
 from byway.geo.grid import project
-from byway.spot.vocabulary import load_vocabulary
 from tests.spot.towns import CITY, LOCALS, TOWN, at, served_town, shots, stock
 
 # What six people write at each kilometre north of the centre.

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.cluster.hierarchy import linkage
 
+from byway.core.spots.clustering.linkage import cut_tree
 from byway.errors import InvalidInput
-from byway.spot.tree import cut_tree
 
 DISTANCES_M = (60, 150, 400, 1000, 2500)
 

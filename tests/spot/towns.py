@@ -8,10 +8,10 @@ import polars as pl
 
 from byway import Client
 from byway.assembly.embedded import embedded
+from byway.core.records.fields import conform
 from byway.geo.cities import circle
 from byway.geo.grid import distance_m, unproject
-from byway.runtime.records import conform
-from byway.runtime.settings import Settings
+from byway.settings import Settings
 
 TOWN = circle("Testville", 48.0, 11.0, 20, "UTC")
 CITY = TOWN.name

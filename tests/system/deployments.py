@@ -6,9 +6,9 @@ from contextlib import ExitStack, contextmanager
 from byway import Client
 from byway.assembly.process import Process
 from byway.assembly.serving import open_node
-from byway.runtime.node import Node, describe_store
-from byway.runtime.settings import SERVICES, Settings
-from byway.runtime.sqlite import Database, SqliteBus, SqliteStore
+from byway.engine.node import Node, describe_store
+from byway.engine.sqlite import Database, SqliteBus, SqliteStore
+from byway.settings import SERVICES, Settings
 
 
 def real_settings(kafka, mongo, **more):

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from byway.core.records.fields import SCHEMAS
 from byway.geo.cities import circle
-from byway.runtime.records import SCHEMAS
 from byway.sources.simulator import simulate
 
 KYOTO = circle("Kyoto", 35.011, 135.768, 14)

@@ -6,9 +6,10 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from byway.runtime import ledger, worker
-from byway.runtime.bus import CONSUMERS, PHOTOS
-from byway.runtime.kafka_bus import KafkaSubscription
+from byway.engine.bus.kafka_bus import KafkaSubscription
+from byway.engine.bus.log import CONSUMERS, PHOTOS
+from byway.engine.scheduling import worker
+from byway.engine.store import ledger
 from tests.system.answers import answers, assert_same, fresh_answers
 from tests.system.deployments import on_servers, real_settings
 from tests.system.histories import play, random_history

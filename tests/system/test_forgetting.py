@@ -7,11 +7,11 @@ import pytest
 from pymongo import MongoClient
 
 from byway import Client
+from byway.core.arrays.keys import person_keys
+from byway.engine.sqlite import Database
+from byway.engine.store.encoding import decode
 from byway.errors import InvalidInput, NotFound
-from byway.runtime.frames import decode
-from byway.runtime.keys import person_keys
-from byway.runtime.settings import SERVICES
-from byway.runtime.sqlite import Database
+from byway.settings import SERVICES
 from tests.system.deployments import on_servers, real_settings
 from tests.system.histories import photo, plain_import, play
 

@@ -6,7 +6,7 @@ import pytest
 
 from byway.errors import OverLimit
 from byway.geo.cities import circle
-from byway.runtime.columns import to_columns
+from byway.rpc.columns import to_columns
 from byway.v1.ingest_pb2 import SendColumnsRequest
 from tests.system.deployments import on_servers, real_settings
 

@@ -4,8 +4,8 @@ import polars as pl
 import pytest
 
 from byway import Client
+from byway.core.records.fields import TAG_SEPARATOR, Clock
 from byway.errors import InvalidInput
-from byway.runtime.records import TAG_SEPARATOR, Clock
 from byway.v1 import ingest_pb2 as pb
 from byway.v1.records_pb2 import Photo
 from tests.system.answers import answers, assert_same

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from byway.temporal.history import SCHEMA, TRIP_GAP_DAYS, summarise
+from byway.core.authority.temporal.history import SCHEMA, TRIP_GAP_DAYS, summarise
 
 EPOCH = date(1970, 1, 1)
 VISITS = {"person": pl.UInt64, "city": pl.UInt64, "day": pl.Int32, "photo": pl.UInt64}

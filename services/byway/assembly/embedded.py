@@ -13,10 +13,10 @@ from filelock import FileLock, Timeout
 from pydantic import SecretStr
 
 from byway.assembly.process import Process
+from byway.engine.node import Node, describe_store
+from byway.engine.sqlite import Database, SqliteBus, SqliteStore
 from byway.errors import InvalidInput, Unavailable
-from byway.runtime.node import Node, describe_store
-from byway.runtime.settings import SERVICES, Settings, reveal
-from byway.runtime.sqlite import Database, SqliteBus, SqliteStore
+from byway.settings import SERVICES, Settings, reveal
 
 log = logging.getLogger(__name__)
 

@@ -9,13 +9,13 @@ from importlib import import_module
 
 from google.protobuf.descriptor import MethodDescriptor
 
+from byway.engine.node import Node
+from byway.engine.reading.internal import InternalApi, workers_of
+from byway.engine.scheduling.worker import Worker
 from byway.gateway.api import Api as GatewayApi
-from byway.runtime.internal import InternalApi, workers_of
-from byway.runtime.node import Node
-from byway.runtime.remote import Peers
-from byway.runtime.rpc import Handler, Health, Server, handlers_of, join_address
-from byway.runtime.settings import SERVICES, Settings
-from byway.runtime.worker import Worker
+from byway.rpc.remote import Peers
+from byway.rpc.server import Handler, Health, Server, handlers_of, join_address
+from byway.settings import SERVICES, Settings
 
 log = logging.getLogger(__name__)
 

@@ -13,12 +13,12 @@ from prometheus_client import start_http_server
 
 from byway.assembly.embedded import embedded
 from byway.assembly.process import Process
+from byway.engine.node import Node, describe_store
+from byway.engine.store.documents import Store
 from byway.errors import InvalidInput, Unavailable
-from byway.runtime.access import Access
-from byway.runtime.node import Node, describe_store
-from byway.runtime.rpc import Health, Server
-from byway.runtime.settings import PORTS, SERVICES, Settings, reveal
-from byway.runtime.store import Store
+from byway.rpc.access import Access
+from byway.rpc.server import Health, Server
+from byway.settings import PORTS, SERVICES, Settings, reveal
 
 log = logging.getLogger(__name__)
 
@@ -51,8 +51,8 @@ def serve(settings: Settings, name: str) -> None:
 
 def open_node(settings: Settings, stack: ExitStack) -> Node:
     """A node on Kafka and MongoDB, which `stack` closes."""
-    from byway.runtime.kafka_bus import KafkaBus
-    from byway.runtime.mongo_store import MongoStore
+    from byway.engine.bus.kafka_bus import KafkaBus
+    from byway.engine.store.mongo_store import MongoStore
 
     with ExitStack() as opening:
         store = MongoStore(str(reveal(settings.mongodb)), settings.namespace)

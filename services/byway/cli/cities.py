@@ -76,7 +76,7 @@ def _draw(
     name: str, center: str | None, radius_km: float | None, boundary: Path | None, time_zone: str
 ) -> "City | None":
     from byway.geo.cities import circle, polygon
-    from byway.ingest.catalogue import draw_city
+    from byway.ingest.contents import draw_city
     from byway.v1.common_pb2 import City
 
     if boundary:

@@ -69,7 +69,7 @@ def ensure_city(client: "Client", name: str, no_wait: bool = False) -> str:
     """The city's id. A known city that is not tracked is added, if the caller may and photos exist."""
     from byway.errors import Denied, NotFound
     from byway.geo.cities import slug
-    from byway.runtime.reader import known_as, untracked
+    from byway.geo.tracked import known_as, untracked
 
     tracked = {
         city.id: city.name for city in client.cities("none" if no_wait else "applied", boundaries=False)

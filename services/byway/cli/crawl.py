@@ -39,9 +39,9 @@ def crawl(
     """Collect a city's photos from Flickr, then their owners' profiles, contacts and histories."""
     import httpx
 
-    from byway.runtime.records import DEFAULT_SOURCE
-    from byway.runtime.settings import load_settings, reveal
-    from byway.runtime.validation import check_source
+    from byway.core.records.fields import DEFAULT_SOURCE
+    from byway.core.records.validation import check_source
+    from byway.settings import load_settings, reveal
     from byway.sources.flickr import polling
     from byway.sources.flickr.api import BudgetSpent, Flickr
     from byway.sources.flickr.crawler import Crawler

@@ -2,6 +2,7 @@
 
 import shutil
 import textwrap
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,7 +13,7 @@ from byway.cli.output import Format, FormatOption, emit, write
 from byway.errors import InvalidInput
 
 if TYPE_CHECKING:
-    from byway.evaluation.results import Section
+    from byway.core.evaluation.results import Section
 
 _NOTE_COLUMNS = 100
 
@@ -37,9 +38,10 @@ def evaluate(
     output: FormatOption = "table",
 ) -> None:
     """Judge every method against known answers, which are never stored."""
-    from byway.evaluation import answers, spots
-    from byway.evaluation.report import render
-    from byway.evaluation.sections import judge_people
+    from byway.core.evaluation import spots
+    from byway.core.evaluation.sections import judge_people
+    from byway.formats.evaluation import render
+    from byway.sources import truth as answers
 
     if topic and not spot_truth:
         raise InvalidInput("--topic chooses the spots to judge. Give their answers with --spot-truth FILE.")
@@ -55,7 +57,7 @@ def evaluate(
             # Spots go first: they are quick, and may be refused.
             sections = []
             if known_places is not None:
-                rankings = spots.fetch_rankings(client, city_id, topic)
+                rankings = spots.fetch_rankings(partial(client.spots, city_id, topic))
                 sections.append(spots.compare_spots(known_places, rankings))
             sections = judge_people(people) + sections
     _show(sections, output)

@@ -62,10 +62,10 @@ def import_files(
     no_wait: Annotated[bool, typer.Option("--no-wait", help="Return before the results settle.")] = False,
 ) -> None:
     """Import photos, and any profiles, friendships, labels and places."""
-    from byway.runtime.records import DEFAULT_SOURCE
-    from byway.runtime.validation import check_source
-    from byway.sources.files.columns import parse_choices
-    from byway.sources.files.numbering import refuse_unrelated
+    from byway.core.records.fields import DEFAULT_SOURCE
+    from byway.core.records.validation import check_source
+    from byway.sources.files.checks.numbering import refuse_unrelated
+    from byway.sources.files.columns.choice import parse_choices
     from byway.sources.files.staging import Staging
     from byway.sources.files.table import DateOrder, Options
 
@@ -143,7 +143,7 @@ def _read(staging: "Staging", inputs: list[tuple[str, Path]], set_aside: Path | 
 
 
 def _new_cities(staging: "Staging", tracked: list["City"], area: str | None) -> list["City"]:
-    from byway.sources.files.coverage import cover, labelled_cities
+    from byway.sources.files.checks.coverage import cover, labelled_cities
     from byway.sources.files.summary import describe_cities
 
     if area is None:

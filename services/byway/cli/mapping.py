@@ -101,7 +101,7 @@ def _save(city: str, topic: str, out: Path) -> None:
 
 def _listener(port: int | None) -> "socket.socket":
     from byway.gateway.web import listen
-    from byway.runtime.settings import load_settings
+    from byway.settings import load_settings
 
     if port is None:
         port, usual = 0, load_settings().http_port

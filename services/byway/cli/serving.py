@@ -20,7 +20,7 @@ def serve(
         # A stream's batches are small, and handing them to a pool of threads doubles their cost.
         os.environ.setdefault("POLARS_MAX_THREADS", "1")
     from byway.assembly import serving
-    from byway.runtime.settings import load_settings
+    from byway.settings import load_settings
 
     serving.serve(load_settings(), name)
 
@@ -32,7 +32,7 @@ def health(
     import grpc
     from grpc_health.v1 import health_pb2, health_pb2_grpc
 
-    from byway.runtime.settings import load_settings
+    from byway.settings import load_settings
 
     if not (port := load_settings().health_port):
         raise InvalidInput("Set BYWAY_HEALTH_PORT to the port that the process was started with.")

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal
 
 from byway.cli.output import emit, printable, write
-from byway.cli.spot_exports import to_geojson, to_gpx
+from byway.formats.spots import to_geojson, to_gpx
 
 if TYPE_CHECKING:
     import polars as pl

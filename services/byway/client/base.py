@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from byway.errors import InvalidInput
-from byway.runtime.remote import Remote
-from byway.runtime.settings import load_settings, reveal
+from byway.rpc.remote import Remote
+from byway.settings import load_settings, reveal
 from byway.v1.common_pb2 import Freshness, Wait
 
 # What a read waits for: every acknowledged write settled, or applied; nothing; or a `Wait` with a write

@@ -3,7 +3,7 @@
 import polars as pl
 
 from byway.client.base import Connection, Waiting, wait_for
-from byway.runtime.columns import from_columns
+from byway.rpc.columns import from_columns
 from byway.v1.ensemble_pb2 import ExportUsersRequest, GetUserRequest, GetUserResponse
 from byway.v1.graph_pb2 import Community, ListCommunitiesRequest
 from byway.v1.location_pb2 import ListRegionsRequest, Region

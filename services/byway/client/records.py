@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from byway.client.base import Connection, Waiting, wait_for
+from byway.core.records.fields import MAX_BATCH_RECORDS, SCHEMAS, TAG_SEPARATOR, Clock, conform
+from byway.core.records.validation import parse_iso
+from byway.engine.frontier import from_token, latest, to_token
+from byway.engine.reading.city_records import city_from_message, city_message
 from byway.errors import InvalidInput
 from byway.geo.cities import City
-from byway.runtime.city_records import city_from_message, city_message
-from byway.runtime.columns import from_columns, to_columns
-from byway.runtime.frontier import from_token, latest, to_token
-from byway.runtime.records import MAX_BATCH_RECORDS, SCHEMAS, TAG_SEPARATOR, Clock, conform
-from byway.runtime.validation import parse_iso
+from byway.rpc.columns import from_columns, to_columns
 from byway.v1 import common_pb2, gateway_pb2
 from byway.v1 import ingest_pb2 as pb
 

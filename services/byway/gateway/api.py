@@ -7,13 +7,13 @@ from typing import Any
 
 from google.protobuf.descriptor import MethodDescriptor
 
+from byway.engine.frontier import earliest, from_token, to_token
 from byway.errors import BywayError
-from byway.runtime.call import Call
-from byway.runtime.frontier import earliest, from_token, to_token
-from byway.runtime.remote import Peers
-from byway.runtime.rpc import Handler
-from byway.runtime.schema import name_of
-from byway.runtime.settings import SERVICES
+from byway.rpc.call import Call
+from byway.rpc.remote import Peers
+from byway.rpc.schema import name_of
+from byway.rpc.server import Handler
+from byway.settings import SERVICES
 from byway.v1.common_pb2 import Freshness, Wait
 from byway.v1.gateway_pb2 import (
     AwaitRequest,

@@ -7,9 +7,9 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from byway.cli.output import to_csv
-from byway.cli.spot_exports import to_geojson, to_gpx
 from byway.client.spots import frame_of
 from byway.errors import BywayError, NotFound, OverLimit
+from byway.formats.spots import to_geojson, to_gpx
 from byway.gateway.questions import Questions, as_json
 from byway.v1.spot_pb2 import Spot
 

@@ -8,8 +8,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from byway.errors import BywayError, Denied, OverLimit, Unauthenticated
 from byway.gateway.endpoints import error_response
 from byway.gateway.page import content_policy
-from byway.runtime.access import Access, bearer, is_loopback
-from byway.runtime.settings import Settings
+from byway.rpc.access import Access, bearer, is_loopback
+from byway.settings import Settings
 from byway.v1.common_pb2 import ROLE_READER
 
 _MOST_ADDRESS_BYTES = 4096

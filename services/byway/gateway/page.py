@@ -10,7 +10,7 @@ from string import Template
 from urllib.parse import urlsplit
 
 from byway.gateway.questions import Json
-from byway.runtime.settings import Settings
+from byway.settings import Settings
 
 STATIC = Path(__file__).with_name("static")
 MAPLIBRE = {

@@ -7,8 +7,8 @@ from google.protobuf.json_format import MessageToDict, ParseDict, ParseError
 from google.protobuf.message import Message
 
 from byway.errors import InvalidInput
-from byway.runtime.remote import Remote
-from byway.runtime.schema import message_types, method_named
+from byway.rpc.remote import Remote
+from byway.rpc.schema import message_types, method_named
 from byway.v1.ingest_pb2 import ListCitiesRequest
 from byway.v1.spot_pb2 import WatchSpotsRequest
 

@@ -20,8 +20,8 @@ from byway.gateway.events import Events
 from byway.gateway.guard import Guard
 from byway.gateway.page import MAPLIBRE, STATIC, served_page
 from byway.gateway.questions import Questions
-from byway.runtime.rpc import join_address
-from byway.runtime.settings import Settings
+from byway.rpc.server import join_address
+from byway.settings import Settings
 
 # Beside the watchers. Past this, a request gets 503 at once.
 _MOST_CONNECTIONS = 1024

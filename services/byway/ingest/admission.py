@@ -1,19 +1,15 @@
-"""Validates records, gives them their keys, and shares them out over the input topic by person."""
+"""Validates records, and shares them out over the input topic by person."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 import polars as pl
 
-from byway.geo.cities import slug
-from byway.runtime import metrics
-from byway.runtime.bus import INPUT, MAX_PAYLOAD, Outgoing
-from byway.runtime.frames import FORMAT, encode_pieces
-from byway.runtime.keys import mix, person_keys, text_key, text_keys
-from byway.runtime.reader import known_as
-from byway.runtime.records import TAG_SEPARATOR, conform
-from byway.runtime.table import Keys
-from byway.runtime.validation import check, parse_iso, tidy
+from byway.core.records.fields import TAG_SEPARATOR, conform
+from byway.core.records.validation import check, parse_iso, tidy
+from byway.engine import metrics
+from byway.engine.bus.log import INPUT, MAX_PAYLOAD, Outgoing
+from byway.engine.store.encoding import FORMAT, encode_pieces
 from byway.v1.events_pb2 import Input
 from byway.v1.records_pb2 import Photo
 
@@ -49,27 +45,6 @@ def validate(kind: str, frame: pl.DataFrame) -> tuple[pl.DataFrame, list[tuple[i
     return records.filter(~bad), list(zip(bad.arg_true(), reasons.drop_nulls(), strict=True))
 
 
-def with_keys(kind: str, source: str, records: pl.DataFrame) -> pl.DataFrame:
-    """The records as they are archived. `key` is a record's identity, and `person` decides its shard."""
-    if kind == "places":
-        key = mix(mix(text_keys(records["name"]), text_key(source)), _point_keys(records))
-        return records.with_columns(key=key, person=key)
-    person = person_keys(source, records["user_id"])
-    if kind == "photos":
-        key = mix(person, _photo_identities(records))
-        return records.with_columns(pl.col("revision").fill_null(0), key=key, person=person)
-    records = records.drop("user_id").with_columns(person=person)
-    if kind == "users":
-        return records.with_columns(key=person)
-    if kind == "friendships":
-        friend = person_keys(source, records["friend_id"])
-        return records.drop("friend_id").with_columns(key=mix(person, friend), friend=friend)
-    names = records["city"].unique()
-    named = records["city"].replace_strict(names, [slug(name) for name in names])
-    known = records["city"].replace_strict(names, [known_as(name) or slug(name) for name in names])
-    return records.drop("city").with_columns(key=mix(person, text_keys(known)), named=named, known=known)
-
-
 def input_messages(
     kind: str, source: str, rows: pl.DataFrame, partitions: int, origin: int = 0
 ) -> Iterator[Outgoing]:
@@ -78,21 +53,3 @@ def input_messages(
         for _, data in encode_pieces(rows.filter(shards == partition), MAX_PAYLOAD):
             event = Input(format=FORMAT, kind=kind, source=source, rows=data, origin=origin)
             yield Outgoing(INPUT, partition, event.SerializeToString())
-
-
-def _photo_identities(photos: pl.DataFrame) -> Keys:
-    ids = photos["photo_id"]
-    if not ids.has_nulls():
-        return text_keys(ids)
-    identities = mix(photos["taken_at"].fill_null(0).to_numpy().view(np.uint64), _point_keys(photos))
-    identities[ids.is_not_null().to_numpy()] = text_keys(ids.drop_nulls())
-    return identities
-
-
-def _point_keys(records: pl.DataFrame) -> Keys:
-    # To about a centimetre, so that a point is the same however many digits a file gave it.
-    lat, lon = (
-        (records[name].fill_nan(0).fill_null(0) * 1e7).round().cast(pl.Int64, strict=False).fill_null(0)
-        for name in ("lat", "lon")
-    )
-    return mix(lat.to_numpy().view(np.uint64), lon.to_numpy().view(np.uint64))

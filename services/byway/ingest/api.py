@@ -6,22 +6,23 @@ from typing import Any
 
 import polars as pl
 
+from byway.core.arrays.keys import person_keys, text_key
+from byway.core.records.fields import DEFAULT_SOURCE, MAX_BATCH_RECORDS, SCHEMAS
+from byway.core.records.identity import with_keys
+from byway.core.records.validation import check_source
+from byway.engine import metrics
+from byway.engine.bus.log import INPUT, Outgoing
+from byway.engine.frontier import to_token
+from byway.engine.node import Node
+from byway.engine.reading.city_records import city_message
+from byway.engine.reading.reader import Reader
+from byway.engine.store.encoding import FORMAT
 from byway.errors import InvalidInput, NotFound, OverLimit
-from byway.ingest.admission import input_messages, photo_frame, validate, with_keys
-from byway.ingest.catalogue import Catalogue, draw_city
-from byway.runtime import metrics
-from byway.runtime.bus import INPUT, Outgoing
-from byway.runtime.call import Call
-from byway.runtime.city_records import city_message
-from byway.runtime.columns import from_columns, to_columns
-from byway.runtime.frames import FORMAT
-from byway.runtime.frontier import to_token
-from byway.runtime.keys import person_keys, text_key
-from byway.runtime.node import Node
-from byway.runtime.reader import Reader
-from byway.runtime.records import DEFAULT_SOURCE, MAX_BATCH_RECORDS, SCHEMAS
-from byway.runtime.settings import SERVICES
-from byway.runtime.validation import check_source
+from byway.ingest.admission import input_messages, photo_frame, validate
+from byway.ingest.contents import ArchiveContents, draw_city
+from byway.rpc.call import Call
+from byway.rpc.columns import from_columns, to_columns
+from byway.settings import SERVICES
 from byway.v1 import ingest_pb2 as pb
 from byway.v1.common_pb2 import Wait
 from byway.v1.events_pb2 import Command, Input
@@ -93,32 +94,32 @@ class Api:
 
     def add_city(self, request: pb.AddCityRequest, call: Call) -> pb.AddCityResponse:
         city = city_message(draw_city(request.city))
-        revision = self._catalogue(call, Wait()).next_revision(city.id)
+        revision = self._contents(call, Wait()).next_revision(city.id)
         return pb.AddCityResponse(token=self._command(Command(set_city=city, issued_ns=revision)), city=city)
 
     def remove_city(self, request: pb.RemoveCityRequest, call: Call) -> pb.RemoveCityResponse:
-        catalogue = self._catalogue(call, _LATEST)
-        city = catalogue.tracked_id(request.city)
+        contents = self._contents(call, _LATEST)
+        city = contents.tracked_id(request.city)
         return pb.RemoveCityResponse(
-            token=self._command(Command(remove_city=city, issued_ns=catalogue.next_revision(city)))
+            token=self._command(Command(remove_city=city, issued_ns=contents.next_revision(city)))
         )
 
     def list_cities(self, request: pb.ListCitiesRequest, call: Call) -> pb.ListCitiesResponse:
-        catalogue = self._catalogue(call, request.wait)
+        contents = self._contents(call, request.wait)
         response = pb.ListCitiesResponse(
-            cities=map(city_message, catalogue.cities()), freshness=catalogue.freshness
+            cities=map(city_message, contents.cities()), freshness=contents.freshness
         )
         for city in () if request.boundaries else response.cities:
             city.boundary = ""
         return response
 
     def list_sources(self, request: pb.ListSourcesRequest, call: Call) -> pb.ListSourcesResponse:
-        catalogue = self._catalogue(call, request.wait)
-        sources = [pb.Source(name=name, **catalogue.counts(name)) for name in catalogue.sources()]
-        return pb.ListSourcesResponse(sources=sources, freshness=catalogue.freshness)
+        contents = self._contents(call, request.wait)
+        sources = [pb.Source(name=name, **contents.counts(name)) for name in contents.sources()]
+        return pb.ListSourcesResponse(sources=sources, freshness=contents.freshness)
 
     def remove_source(self, request: pb.RemoveSourceRequest, call: Call) -> pb.RemoveSourceResponse:
-        if request.source not in (sources := self._catalogue(call, _LATEST).sources()):
+        if request.source not in (sources := self._contents(call, _LATEST).sources()):
             raise NotFound(
                 f"There is no source {request.source[:80]!r}. "
                 f"The sources are: {', '.join(sources) or 'none'}."
@@ -128,13 +129,13 @@ class Api:
     def list_photos(self, request: pb.ListPhotosRequest, call: Call) -> pb.ListPhotosResponse:
         if len(request.user_ids) > _MAX_LISTED_PEOPLE:
             raise OverLimit(f"Ask for the photos of at most {_MAX_LISTED_PEOPLE} people at a time.")
-        catalogue, source = self._catalogue(call, request.wait), request.source or DEFAULT_SOURCE
-        photos = catalogue.photos_of(
+        contents, source = self._contents(call, request.wait), request.source or DEFAULT_SOURCE
+        photos = contents.photos_of(
             source, person_keys(source, pl.Series(request.user_ids[:], dtype=pl.String))
         )
         each = _MAX_LISTED_PHOTOS // max(photos["user_id"].n_unique(), 1)
         photos = photos.filter(pl.int_range(pl.len()).over("user_id") < each)
-        return pb.ListPhotosResponse(columns=to_columns(photos), freshness=catalogue.freshness)
+        return pb.ListPhotosResponse(columns=to_columns(photos), freshness=contents.freshness)
 
     def forget(self, request: pb.ForgetRequest, call: Call) -> pb.ForgetResponse:
         if not (user_id := request.user_id.strip()):
@@ -142,7 +143,7 @@ class Api:
         sources = (
             [request.source]
             if request.source
-            else self._catalogue(call, _LATEST).sources() or [DEFAULT_SOURCE]
+            else self._contents(call, _LATEST).sources() or [DEFAULT_SOURCE]
         )
         if len(sources) > 1:
             raise InvalidInput(
@@ -160,8 +161,8 @@ class Api:
             )
         return pb.RebuildResponse(token=self._command(Command(rebuild=request.service or "all")))
 
-    def _catalogue(self, call: Call, wait: Wait) -> Catalogue:
-        return Catalogue(self._reader, *self._reader.shards(call, wait))
+    def _contents(self, call: Call, wait: Wait) -> ArchiveContents:
+        return ArchiveContents(self._reader, *self._reader.shards(call, wait))
 
     def _send_messages(self, kind: str, source: str, records: Sequence[Any]) -> pb.Receipt:
         _check_count(len(records))

@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from byway.runtime.frames import has_repeats, latest_rows, tombstones
-from byway.runtime.keys import mix
-from byway.runtime.ledger import Ledgers
-from byway.runtime.records import SCHEMAS
-from byway.runtime.table import Keys, Table
+from byway.core.arrays.keys import mix
+from byway.core.arrays.rows import has_repeats, latest_rows, tombstones
+from byway.core.arrays.table import Keys, Table
+from byway.core.records.fields import SCHEMAS
+from byway.engine.store.ledger import Ledgers
 
 KINDS = (*SCHEMAS, "marks")
 

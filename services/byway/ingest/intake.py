@@ -6,14 +6,15 @@ from itertools import groupby
 import polars as pl
 from google.protobuf.message import DecodeError
 
+from byway.core.records.fields import DEFAULT_SOURCE
+from byway.core.records.identity import with_keys
+from byway.core.records.validation import check_source
+from byway.engine import metrics
+from byway.engine.bus.log import PHOTOS, Message
+from byway.engine.commit.facts import ShardSpec
+from byway.engine.commit.shard import Shard
 from byway.errors import InvalidInput
-from byway.ingest.admission import input_messages, photo_frame, validate, with_keys
-from byway.runtime import metrics
-from byway.runtime.bus import PHOTOS, Message
-from byway.runtime.facts import ShardSpec
-from byway.runtime.records import DEFAULT_SOURCE
-from byway.runtime.shard import Shard
-from byway.runtime.validation import check_source
+from byway.ingest.admission import input_messages, photo_frame, validate
 from byway.v1.records_pb2 import Photo
 
 

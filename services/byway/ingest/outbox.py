@@ -10,10 +10,11 @@ from typing import Any
 
 import polars as pl
 
-from byway.ingest.routing import Fact
-from byway.runtime.bus import CITIES, MAX_PAYLOAD, PEOPLE, Outgoing
-from byway.runtime.frames import FORMAT, encode, encode_pieces, has_repeats
-from byway.runtime.keys import city_partition
+from byway.core.arrays.keys import city_partition
+from byway.core.arrays.rows import has_repeats
+from byway.core.records.routing import Fact
+from byway.engine.bus.log import CITIES, MAX_PAYLOAD, PEOPLE, Outgoing
+from byway.engine.store.encoding import FORMAT, encode, encode_pieces
 from byway.v1.events_pb2 import CityChange, Facts, Rows
 
 Destination = tuple[str, int]

@@ -5,17 +5,17 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 import polars as pl
 
+from byway.core.records.routing import Fact, Router, as_changes
+from byway.engine.bus.log import INPUT, MAX_PAYLOAD, Message, Outgoing
+from byway.engine.commit.facts import ShardSpec
+from byway.engine.commit.shard import Shard, WorkerSpec
+from byway.engine.frontier import UNCONCERNED
+from byway.engine.node import Node
+from byway.engine.reading.city_records import city_from_message, city_from_row, city_message, city_row
+from byway.engine.store.encoding import decode
 from byway.geo.cities import City
 from byway.ingest.archive import Archive
 from byway.ingest.outbox import Outbox
-from byway.ingest.routing import Fact, Router
-from byway.runtime.bus import INPUT, MAX_PAYLOAD, Message, Outgoing
-from byway.runtime.city_records import city_from_message, city_from_row, city_message, city_row
-from byway.runtime.facts import ShardSpec
-from byway.runtime.frames import decode
-from byway.runtime.frontier import UNCONCERNED
-from byway.runtime.node import Node
-from byway.runtime.shard import Shard, WorkerSpec
 from byway.v1 import common_pb2
 from byway.v1.events_pb2 import CityChange, Command, Input
 
@@ -123,8 +123,8 @@ class IngestShard(Shard):
         for kind, source in self._archive.shelves():
             if (rows := self._concerned(kind, source, shapes)) is not None:
                 routed = [
-                    *before.route(kind, source, _as_changes(rows, position, gone=True)),
-                    *self._router.route(kind, source, _as_changes(rows, position)),
+                    *before.route(kind, source, as_changes(rows, position, gone=True)),
+                    *self._router.route(kind, source, as_changes(rows, position)),
                 ]
                 facts += [fact for fact in routed if fact.city in ("", city) or kind == "labels"]
         outbox.send(facts, position, position)
@@ -150,7 +150,7 @@ class IngestShard(Shard):
     def _erase(self, lost: Iterable[tuple[str, str, pl.DataFrame]], position: int, outbox: Outbox) -> None:
         for kind, source, rows in lost:
             outbox.send(
-                self._router.route(kind, source, _as_changes(rows, position, gone=True)), position, position
+                self._router.route(kind, source, as_changes(rows, position, gone=True)), position, position
             )
         outbox.tell_all(position, purge=True)
         self.ledgers.purge()
@@ -164,14 +164,10 @@ class IngestShard(Shard):
         for kind, source in self._archive.shelves():
             if (rows := self._archive.records(kind, source)) is not None:
                 outbox.send(
-                    self._router.route(kind, source, _as_changes(rows, position)), position, position, service
+                    self._router.route(kind, source, as_changes(rows, position)), position, position, service
                 )
         # Among the events that were missed there may have been an erasure.
         outbox.tell_all(position, rebuild_ends=True, purge=True, only_for=service)
-
-
-def _as_changes(rows: pl.DataFrame, position: int, gone: bool = False) -> pl.DataFrame:
-    return rows.with_columns(gone=pl.lit(gone), position=pl.lit(position, pl.Int64))
 
 
 WORKER = ShardSpec("ingest", INPUT, IngestShard)

@@ -1,10 +1,10 @@
 """`LocationService`."""
 
+from byway.core.model import SLOW
+from byway.engine.node import Node
+from byway.engine.reading.reader import Reader
 from byway.errors import NotReady
-from byway.runtime.call import Call
-from byway.runtime.node import Node
-from byway.runtime.reader import Reader
-from byway.runtime.settling import SLOW
+from byway.rpc.call import Call
 from byway.v1.location_pb2 import ListRegionsRequest, ListRegionsResponse, Region
 
 
@@ -23,7 +23,7 @@ class Api:
         response = ListRegionsResponse(freshness=view.freshness)
         for row in (
             regions.sort(["weight", "key"], descending=True)
-            .drop("key", "gone", "version")
+            .drop("key", "gone", "version", strict=False)
             .iter_rows(named=True)
         ):
             first = row.pop("first_group")

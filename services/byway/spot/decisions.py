@@ -2,10 +2,10 @@
 
 import polars as pl
 
+from byway.core.spots.queries.stored import StoredSpots
 from byway.errors import InvalidInput
 from byway.geo.cities import MAX_NAME_LENGTH
-from byway.spot.catalog import Catalog
-from byway.spot.query import read_distance, read_point
+from byway.spot.requests import read_distance, read_point
 from byway.v1.ingest_pb2 import SendMarkRequest
 from byway.v1.spot_pb2 import CurateRequest
 
@@ -20,7 +20,7 @@ def exclusion_mark(request: CurateRequest, city: str) -> SendMarkRequest:
     )
 
 
-def spot_marks(request: CurateRequest, catalog: Catalog, found: pl.DataFrame) -> list[SendMarkRequest]:
+def spot_marks(request: CurateRequest, stored: StoredSpots, found: pl.DataFrame) -> list[SendMarkRequest]:
     """The new mark, then the withdrawal of the spot's earlier ones on the same matter."""
     spot, name = found.row(0, named=True), " ".join(request.name.split())
     if request.HasField("hidden"):
@@ -31,16 +31,16 @@ def spot_marks(request: CurateRequest, catalog: Catalog, found: pl.DataFrame) ->
         raise InvalidInput("Say what to do with the spot: hide it, show it or name it.")
     if len(name) > MAX_NAME_LENGTH or not name.isprintable():
         raise InvalidInput(f"Give the spot a name of at most {MAX_NAME_LENGTH} printable characters.")
-    city, (lat, lon) = catalog.view.city_id, catalog.central_point(spot)
+    city, (lat, lon) = stored.tables.city.id, stored.central_point(spot)
     cleared = kinds == ["name"] and not name
     marks = [
         SendMarkRequest(
             city=city, kind=kinds[0], lat=lat, lon=lon, level=spot["level"], text=name, deleted=cleared
         )
     ]
-    stored, curated = catalog.view.table("marks"), catalog.view.table("curated")
-    if stored is not None and curated is not None:
-        earlier = stored.join(curated.filter(pl.col("spot") == spot["key"]), on="key", how="semi")
+    standing, curated = stored.tables.table("marks"), stored.tables.table("curated")
+    if standing is not None and curated is not None:
+        earlier = standing.join(curated.filter(pl.col("spot") == spot["key"]), on="key", how="semi")
         earlier = earlier.filter(pl.col("kind").is_in(kinds), (pl.col("lat") != lat) | (pl.col("lon") != lon))
         marks += [
             SendMarkRequest(city=city, deleted=True, **mark)

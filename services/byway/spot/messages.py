@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from byway.spot.catalog import Row
-from byway.spot.levels import id_texts
+from byway.core.spots.clustering.levels import id_texts
+from byway.core.spots.queries.stored import Row
 from byway.v1.spot_pb2 import Spot, SpotChange, SpotEvent
 
 _FIELDS = [field.name for field in Spot.DESCRIPTOR.fields]

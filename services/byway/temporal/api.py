@@ -2,12 +2,12 @@
 
 import polars as pl
 
+from byway.core.arrays.keys import person_keys
+from byway.core.records.fields import DEFAULT_SOURCE
+from byway.engine.node import Node
+from byway.engine.reading.reader import Reader
 from byway.errors import NotFound
-from byway.runtime.call import Call
-from byway.runtime.keys import person_keys
-from byway.runtime.node import Node
-from byway.runtime.reader import Reader
-from byway.runtime.records import DEFAULT_SOURCE
+from byway.rpc.call import Call
 from byway.v1.temporal_pb2 import CityHistory, GetHistoryRequest, GetHistoryResponse, Year
 
 _COLUMNS = ("years", "year_days", "year_days_anywhere")

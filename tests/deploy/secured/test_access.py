@@ -9,8 +9,8 @@ from pymongo.errors import OperationFailure
 
 from byway import Client
 from byway.errors import Unavailable
-from byway.runtime.schema import DESCRIPTORS, shape_of
-from byway.runtime.settings import SERVICES
+from byway.rpc.schema import DESCRIPTORS, shape_of
+from byway.settings import SERVICES
 from deploy.local.cluster import serving
 from deploy.local.process import Ports, Process
 

@@ -9,7 +9,7 @@ from kafka import KafkaAdminClient
 from polars.testing import assert_frame_equal
 from pymongo import MongoClient
 
-from byway.runtime.frames import FORMAT
+from byway.engine.store.encoding import FORMAT
 from deploy.local.tools import run, tool
 from tests.deploy.waiting import eventually
 

@@ -11,7 +11,7 @@ import polars as pl
 import pytest
 
 from byway.errors import InvalidInput
-from byway.sources.files.columns import parse_choices
+from byway.sources.files.columns.choice import parse_choices
 from byway.sources.files.staging import Staging
 from byway.sources.files.summary import describe
 from byway.sources.files.table import Options

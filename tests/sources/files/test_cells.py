@@ -1,8 +1,9 @@
 import polars as pl
 import pytest
 
-from byway.runtime.records import Clock
-from byway.sources.files import dates, delimited, values
+from byway.core.records.fields import Clock
+from byway.sources.files.columns import dates, values
+from byway.sources.files.formats import delimited
 from byway.sources.files.table import DateOrder
 from tests.sources.files.reading import EXPECTED, read, refusal, seconds, table
 

@@ -5,7 +5,7 @@ import random
 import polars as pl
 import pytest
 
-from byway.sources.files import delimited
+from byway.sources.files.formats import delimited
 from byway.sources.files.table import MAX_ROW_CHARS
 from tests.sources.files.reading import CLEAN_TEXT, EXPECTED, EXPECTED_TAGS, read, refusal, table
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from byway.runtime.records import Clock
-from byway.sources.files.coverage import cover
+from byway.core.records.fields import Clock
+from byway.sources.files.checks.coverage import cover
 from byway.sources.files.table import DateOrder
 from tests.sources.files.reading import EXPECTED, EXPECTED_TAGS, INPUTS, read, refusal
 

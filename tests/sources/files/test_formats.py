@@ -12,8 +12,8 @@ import pytest
 import shapely
 import xlsxwriter
 
-from byway.runtime.records import Clock
-from byway.sources.files import json_rows, json_stream
+from byway.core.records.fields import Clock
+from byway.sources.files.formats import json_rows, json_stream
 from tests.sources.files.reading import CLEAN, EXPECTED, EXPECTED_TAGS, ROWS, read, refusal, table
 
 LINES = [json.dumps(row) for row in ROWS]

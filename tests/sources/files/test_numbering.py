@@ -3,7 +3,7 @@
 import polars as pl
 import pytest
 
-from byway.sources.files.numbering import COMPARED_PEOPLE, unrelated
+from byway.sources.files.checks.numbering import COMPARED_PEOPLE, unrelated
 from byway.sources.simulator.simulation import simulate
 from tests.sources.files.reading import read
 

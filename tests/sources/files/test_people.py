@@ -5,7 +5,7 @@ import itertools
 import networkx as nx
 import pytest
 
-from byway.sources.files import delimited
+from byway.sources.files.formats import delimited
 from tests.sources.files.reading import CLEAN, read, refusal
 
 EDGES = [("1", "2"), ("2", "3"), ("3", "1")]

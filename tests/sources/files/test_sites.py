@@ -3,8 +3,8 @@
 import polars as pl
 import pytest
 
-from byway.runtime.records import CITY_ACCURACY, Clock
-from byway.sources.files.convert import flickr_photos
+from byway.core.records.fields import CITY_ACCURACY, Clock
+from byway.sources.files.columns.convert import flickr_photos
 from tests.sources.files.reading import EXPECTED, EXPECTED_TAGS, INPUTS, read, refusal, seconds
 
 YFCC = (INPUTS / "same" / "yfcc-23-columns.tsv").read_text("utf-8")

@@ -6,8 +6,8 @@ import pytest
 
 from byway.geo.cities import circle
 from byway.geo.gazetteer import find_city
-from byway.sources.files.coverage import cover
-from byway.sources.files.repeats import Sample
+from byway.sources.files.checks.coverage import cover
+from byway.sources.files.checks.repeats import Sample
 from byway.sources.files.summary import describe_cities
 from tests.sources.files.reading import CLEAN, EXPECTED, INPUTS, read, refusal, table
 

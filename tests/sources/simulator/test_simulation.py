@@ -3,11 +3,11 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+from byway.core.records.validation import check, tidy
 from byway.errors import InvalidInput
 from byway.geo.gazetteer import find_city
 from byway.geo.grid import distance_m
 from byway.geo.homes import lives_in, locate
-from byway.runtime.validation import check, tidy
 from byway.sources.simulator import simulate
 
 

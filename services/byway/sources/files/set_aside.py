@@ -5,8 +5,8 @@ from pathlib import Path
 
 import polars as pl
 
+from byway.core.records.fields import SCHEMAS, TAG_SEPARATOR, Clock
 from byway.errors import InvalidInput
-from byway.runtime.records import SCHEMAS, TAG_SEPARATOR, Clock
 from byway.sources.files.table import POSITION, column_names
 
 REASON = "set_aside_because"

@@ -10,12 +10,12 @@ import polars as pl
 from byway.errors import InvalidInput
 from byway.geo.cities import City
 from byway.sources.files import set_aside
-from byway.sources.files.columns import OtherTable
-from byway.sources.files.convert import Converted, Converter
-from byway.sources.files.coordinates import refuse_mirrored
-from byway.sources.files.formats import Found, find_tables
-from byway.sources.files.opening import reading
-from byway.sources.files.repeats import Repeats, Sample
+from byway.sources.files.checks.coordinates import refuse_mirrored
+from byway.sources.files.checks.repeats import Repeats, Sample
+from byway.sources.files.columns.choice import OtherTable
+from byway.sources.files.columns.convert import Converted, Converter
+from byway.sources.files.formats.detection import Found, find_tables
+from byway.sources.files.formats.opening import reading
 from byway.sources.files.table import BATCH_ROWS, POSITION, Options
 
 SHOWN_PLACES = 5

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from byway.sources.files.coverage import Coverage
+from byway.sources.files.checks.coverage import Coverage
 from byway.sources.files.staging import Reading, Staging
 
 _SHOWN = 8

@@ -5,7 +5,7 @@ from hashlib import sha256
 
 from byway.errors import InvalidInput, Unavailable
 from byway.geo.cities import City
-from byway.sources.files.convert import flickr_photos
+from byway.sources.files.columns.convert import flickr_photos
 from byway.sources.flickr import tasks
 from byway.sources.flickr.api import Flickr, Refused, listed
 from byway.sources.flickr.notebook import Notebook, Record

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import polars as pl
 
+from byway.core.records.fields import conform
 from byway.errors import Lagging, Unavailable
-from byway.runtime.records import conform
-from byway.sources.files.convert import flickr_photos
-from byway.sources.files.objects import batches_of
+from byway.sources.files.columns.convert import flickr_photos
+from byway.sources.files.formats.objects import batches_of
 from byway.sources.flickr.api import BudgetSpent
 from byway.sources.flickr.crawler import Crawler
 from byway.sources.flickr.notebook import FILES, Notebook

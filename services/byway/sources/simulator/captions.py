@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from numpy.random import Generator
 
-from byway.runtime.records import TAG_SEPARATOR
+from byway.core.records.fields import TAG_SEPARATOR
 from byway.sources.simulator.draws import Flags, Ints
 from byway.sources.simulator.outings import Bursts
 from byway.sources.simulator.places import SEASONS

@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 from numpy.random import Generator
 
+from byway.core.records.fields import CITY_ACCURACY, Clock
 from byway.geo.grid import Floats
-from byway.runtime.records import CITY_ACCURACY, Clock
 from byway.sources.simulator.captions import draw_captions
 from byway.sources.simulator.draws import Ints, scatter
 from byway.sources.simulator.outings import draw_bursts

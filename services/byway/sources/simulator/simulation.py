@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from byway.core.records.fields import conform
 from byway.errors import InvalidInput
-from byway.runtime.records import conform
 from byway.sources.simulator.friendships import draw_friendships
 from byway.sources.simulator.people import Kind, draw_photographers, draw_profiles, person_ids
 from byway.sources.simulator.photos import draw_photos

@@ -1,0 +1,1 @@
+"""The science, on frames and arrays. It knows no server, store, message or setting."""

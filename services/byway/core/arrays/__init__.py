@@ -1,0 +1,1 @@
+"""Keyed columns, hashes and counts: the in-memory forms that every model uses."""

@@ -1,0 +1,36 @@
+"""Values that are built once for each version, and dropped when they have not been used for long."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+Value = TypeVar("Value")
+
+_MOST_ENTRIES = 512
+
+
+@dataclass
+class _Entry:
+    version: Hashable = None
+    value: Any = None
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+class Cache:
+    def __init__(self) -> None:
+        self._entries: OrderedDict[Hashable, _Entry] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def get(self, key: Hashable, version: Hashable, build: Callable[[Any], Value]) -> Value:
+        """The value for `key` at `version`. `build` gets the value of the version before, or None."""
+        with self._lock:
+            entry = self._entries.setdefault(key, _Entry())
+            self._entries.move_to_end(key)
+            if len(self._entries) > _MOST_ENTRIES:
+                self._entries.popitem(last=False)
+        with entry.lock:
+            if entry.version != version:
+                entry.value, entry.version = build(entry.value), version
+            return entry.value

@@ -1,0 +1,52 @@
+"""Fixed 64-bit hashes. Stores and partitions depend on them, so they never change within a format."""
+
+import numpy as np
+import polars as pl
+from xxhash import xxh3_64_intdigest
+
+from byway.core.arrays.table import Keys, distinct
+
+_SKETCH_SIZE = 64
+
+
+def text_key(text: str) -> int:
+    return xxh3_64_intdigest(text.encode())
+
+
+def text_keys(texts: pl.Series) -> Keys:
+    return np.fromiter(map(xxh3_64_intdigest, texts.cast(pl.Binary).to_list()), np.uint64, len(texts))
+
+
+def mix(first: Keys, second: Keys | int) -> Keys:
+    """One key for each ordered pair of keys (SplitMix64's finaliser, twice)."""
+    return _scramble(_scramble(first) + np.asarray(second, np.uint64))
+
+
+def person_keys(source: str, user_ids: pl.Series) -> Keys:
+    # Files usually hold each person's records together.
+    runs = user_ids.rle().struct.unnest()
+    return np.repeat(mix(text_keys(runs["value"]), text_key(source)), runs["len"].to_numpy())
+
+
+def city_partition(city: str, partitions: int) -> int:
+    return text_key(city) % partitions
+
+
+def sketched(sketch: bytes, keys: Keys) -> bytes:
+    """Adds keys to a sketch, which starts empty and keeps their few smallest hashes."""
+    kept, hashes = np.frombuffer(sketch, "<u8"), _scramble(keys)
+    if len(kept) == _SKETCH_SIZE:
+        hashes = hashes[hashes < kept[-1]]
+    return distinct(np.concatenate([kept, hashes]))[:_SKETCH_SIZE].astype("<u8").tobytes()
+
+
+def count_of(sketch: bytes) -> float:
+    """The number of distinct keys in a sketch, to about an eighth."""
+    kept = np.frombuffer(sketch, "<u8")
+    return len(kept) if len(kept) < _SKETCH_SIZE else (_SKETCH_SIZE - 1) * 2.0**64 / int(kept[-1])
+
+
+def _scramble(keys: Keys) -> Keys:
+    keys = (keys ^ (keys >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    keys = (keys ^ (keys >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return keys ^ (keys >> np.uint64(31))

@@ -1,0 +1,1 @@
+"""How well each person knows a city."""

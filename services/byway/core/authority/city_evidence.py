@@ -1,0 +1,104 @@
+"""One city's evidence in memory, kept current row by row."""
+
+import numpy as np
+import polars as pl
+
+from byway.core.arrays.table import Rows, Table
+from byway.core.authority.evidence import Evidence
+
+# Per-person columns, by the table that they come from.
+NUMBERS = {
+    "social": ("social", "social_held_out", "in_degree", "out_degree", "home"),
+    "groups": ("group_share",),
+}
+_COLUMNS = (*NUMBERS["social"], *NUMBERS["groups"], "label")
+
+
+class CityEvidence:
+    """People are those with a history in the city. Other evidence may arrive before it."""
+
+    def __init__(self) -> None:
+        # A `touched` person's own row has changed.
+        self.people = Table(dict.fromkeys(_COLUMNS, np.float64) | {"touched": np.bool_})
+        self._history: pl.DataFrame | None = None
+        self._labels = Table({"who": np.int64, "familiar": np.float64})
+        self._cells = Table()
+        self._pairs = {name: Table({"first": np.int32, "second": np.int32}) for name in ("visits", "friends")}
+
+    def apply(self, table: str, rows: pl.DataFrame) -> None:
+        if table in self._pairs:
+            person, other = (
+                rows[name].fill_null(0).to_numpy()
+                for name in ("person", "cell" if table == "visits" else "friend")
+            )
+            second = (self._cells if table == "visits" else self.people).add(other)
+            self._pairs[table].upsert(
+                rows.select("key", "gone", first=self.people.add(person), second=second)
+            )
+        elif table == "labels":
+            self._apply_labels(rows)
+        else:
+            who = self.people.add(rows["key"].to_numpy())
+            self.people["touched"][who] = True
+            if table == "history":
+                self._apply_history(rows, who)
+            for name in NUMBERS.get(table, ()):
+                self.people[name][who] = rows[name].cast(pl.Float64).to_numpy()
+
+    def evidence(self) -> Evidence | None:
+        """A copy of the evidence, in no order, or None if there are no people. `who` is a row of `people`."""
+        if self._history is None or self._history.is_empty():
+            return None
+        who = self._history["who"].to_numpy()
+        place = np.full(len(self.people), -1)
+        place[who] = np.arange(len(who))
+        visits, friends = self._pairs["visits"], self._pairs["friends"]
+        visitor = place[visits["first"]]
+        visited = visits["live"] & (visitor >= 0)
+        lister, friend = place[friends["first"]], place[friends["second"]]
+        listed = friends["live"] & (lister >= 0) & (friend >= 0)
+        people = self._history.with_columns(pl.Series(name, self.people[name][who]) for name in _COLUMNS)
+        cell = visits["second"][visited].astype(np.int64)
+        return Evidence(people, visitor[visited], cell, lister[listed], friend[listed])
+
+    def cell_keys(self) -> np.ndarray:
+        return self._cells["key"].copy()
+
+    def _apply_history(self, rows: pl.DataFrame, who: Rows) -> None:
+        new = (
+            rows.with_columns(who=who)
+            .filter(~pl.col("gone"))
+            .drop("gone", "origin", strict=False)
+            .rename({"key": "person"})
+        )
+        if self._history is not None:
+            replaced = np.zeros(len(self.people), bool)
+            replaced[who] = True
+            kept = self._history.filter(~replaced[self._history["who"].to_numpy()])
+            new = pl.concat([kept, new.select(kept.columns)], rechunk=True)
+        self._history = new
+
+    def _apply_labels(self, rows: pl.DataFrame) -> None:
+        who = self.people.add(rows["person"].fill_null(0).to_numpy())
+        self._labels.upsert(rows.with_columns(pl.col("familiar").cast(pl.Float64), who=who))
+        live = self._labels["live"]
+        who, size = self._labels["who"][live], len(self.people)
+        # Two names for one city can give a person two labels. If they disagree, neither counts.
+        with np.errstate(invalid="ignore"):
+            mean = np.bincount(who, self._labels["familiar"][live], size) / np.bincount(who, minlength=size)
+        self.people["label"][:] = np.where((mean == 0) | (mean == 1), mean, np.nan)
+
+
+def in_canonical_order(evidence: Evidence, cell_keys: np.ndarray) -> Evidence:
+    """The same evidence in an order that depends on its contents alone."""
+    order = np.argsort(evidence.people["person"].to_numpy())
+    place, cell_place = np.argsort(order), np.argsort(np.argsort(cell_keys))
+
+    def pairs(first: Rows, second: Rows) -> tuple[Rows, Rows]:
+        packed = np.sort(first << 32 | second)
+        return packed >> 32, packed & 0xFFFF_FFFF
+
+    visits = pairs(place[evidence.visit_person], cell_place[evidence.visit_cell])
+    return Evidence(
+        evidence.people[order], *visits, *pairs(place[evidence.friend_from], place[evidence.friend_to])
+    )

@@ -1,0 +1,1 @@
+"""`fused`, Byway's default authority."""

@@ -1,0 +1,1 @@
+"""Who goes where, and the paper's regions and latent groups."""

@@ -1,0 +1,1 @@
+"""The friendship graph, stated homes and the paper's social score."""

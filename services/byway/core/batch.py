@@ -1,0 +1,213 @@
+"""Every model, run once over a fixed set of records. The services settle to these same results."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+import polars as pl
+
+from byway.core.arrays.cache import Cache
+from byway.core.arrays.rows import Delta
+from byway.core.model import MAIN, SLOW, CityModel, Frames, Value, run_once
+from byway.core.privacy.floors import Floors
+from byway.core.records.routing import Router, as_changes
+from byway.geo.cities import City
+
+if TYPE_CHECKING:
+    from byway.core.authority.social.network import Network
+
+# For a kind of record, each source's name and standing records, with their keys.
+Records = Callable[[str], Iterable[tuple[str, pl.DataFrame]]]
+
+
+class Kept(Protocol):
+    """Results that outlast the process. They must be dropped when a record that they rest on changes."""
+
+    def has(self, city: str, step: str) -> bool: ...
+
+    def read(self, city: str, step: str, table: str) -> pl.DataFrame | None: ...
+
+    def write(self, city: str, step: str, tables: Frames) -> None: ...
+
+
+class Step(NamedTuple):
+    """One model's run. Its `inputs` are routed records, or the `outputs` of other steps."""
+
+    model: Callable[["Batch", City], CityModel]
+    lane: str | None
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+
+
+# Models are imported when they are run, since kept results need none of them.
+def _social(batch: "Batch", city: City) -> CityModel:
+    from byway.core.authority.social.model import SocialModel
+
+    return SocialModel(batch.network, city)
+
+
+def _location(batch: "Batch", city: City) -> CityModel:
+    from byway.core.authority.location.model import LocationModel
+
+    return LocationModel(city)
+
+
+def _authority(ensembles: bool) -> Callable[["Batch", City], CityModel]:
+    def make(batch: "Batch", city: City) -> CityModel:
+        from byway.core.authority.model import AuthorityModel
+
+        return AuthorityModel(ensembles)
+
+    return make
+
+
+def _spots(batch: "Batch", city: City) -> CityModel:
+    from byway.core.spots.describing import Context
+    from byway.core.spots.model import SpotModel
+    from byway.core.spots.text.vocabulary import load_vocabulary
+
+    return SpotModel(Context(city, batch.floors, load_vocabulary(batch.vocabulary)))
+
+
+_PUBLISHED = ("history", "social", "groups", "labels"), ("published", "fit")
+STEPS = {
+    "social": Step(_social, MAIN, ("history",), ("social", "friends")),
+    "visits": Step(_location, None, ("photos",), ("visits",)),
+    "groups": Step(_location, SLOW, ("photos",), ("groups", "regions")),
+    "scores": Step(
+        _authority(False), MAIN, ("history", "visits", "social", "friends", "labels"), ("scores",)
+    ),
+    "location": Step(_authority(False), SLOW, *_PUBLISHED),
+    "ensembles": Step(_authority(True), SLOW, *_PUBLISHED),
+    "spots": Step(
+        _spots,
+        MAIN,
+        ("photos", "marks", "scores"),
+        ("spots", "summary", "details", "former", "curated", "cells"),
+    ),
+}
+# The kinds of record that each routed table comes from.
+_KINDS = {"photos": ("photos",), "labels": ("labels",), "marks": ("places", "marks")}
+
+
+class Batch:
+    """Nothing is read or computed until a table is asked for, and nothing twice. Threads may share it."""
+
+    def __init__(
+        self,
+        records: Records,
+        cities: Iterable[City],
+        floors: Floors,
+        vocabulary: Path | None = None,
+        kept: Kept | None = None,
+    ) -> None:
+        self.floors, self.vocabulary = floors, vocabulary
+        self._records, self._kept = records, kept
+        self._router = Router(sorted(cities, key=lambda city: city.id))
+        self.cities = self._router.cities
+        self._values: dict[Hashable, Any] = {}
+        self._lock = threading.RLock()
+        self.answers = Cache()
+
+    def tables(self, city: str, methods: Collection[str] = ()) -> "BatchTables":
+        """A city's tables. Of the slow methods, they have scores for those among `methods`."""
+        published = (
+            "ensembles" if {"svm", "dwe"} & {*methods} else "location" if "location" in methods else None
+        )
+        return BatchTables(self, self.cities[city], published)
+
+    def table(self, city: str, name: str, published: str | None = None) -> pl.DataFrame | None:
+        """The table's rows, or None if it has none. `published` names the step for the slow methods."""
+        if name in _KINDS:
+            frames = [rows for kind in _KINDS[name] for rows in self._routed(kind)[city, name]]
+            return self.once((city, name), lambda: pl.concat(frames, how="diagonal") if frames else None)
+        if name == "history":
+            return self._result(city, "history", name)
+        if name in _PUBLISHED[1]:
+            return self._result(city, published, name) if published else None
+        return self._result(city, next(step for step in STEPS if name in STEPS[step].outputs), name)
+
+    def once(self, key: Hashable, build: Callable[[], Value]) -> Value:
+        if key not in self._values:
+            with self._lock:
+                if key not in self._values:
+                    self._values[key] = build()
+        return self._values[key]
+
+    @cached_property
+    def network(self) -> "Network":
+        from byway.core.authority.social.network import Network, with_homes
+
+        network = Network()
+        for rows in self._route("friendships")["", "friendships"]:
+            network.apply("friendships", rows)
+        for rows in self._route("users")["", "users"]:
+            network.apply("users", with_homes(rows))
+        return network
+
+    def _result(self, city: str, step: str, table: str) -> pl.DataFrame | None:
+        def read() -> pl.DataFrame | None:
+            if self._kept and (city, "step", step) not in self._values and self._kept.has(city, step):
+                rows = self._kept.read(city, step, table)
+            else:
+                rows = self.once((city, "step", step), lambda: self._run(city, step)).get(table)
+            return None if rows is None or rows.is_empty() else rows.with_columns(gone=pl.lit(False))
+
+        return self.once((city, step, table), read)
+
+    def _run(self, city: str, name: str) -> Frames:
+        if name == "history":
+            histories = self.once("histories", self._histories)
+            results = {name: histories[city]} if city in histories else {}
+        else:
+            step = STEPS[name]
+            inputs = {table: self.table(city, table) for table in step.inputs}
+            found = run_once(step.model(self, self.cities[city]), inputs, step.lane)
+            results = {table: found[table] for table in step.outputs if table in found}
+        if self._kept:
+            self._kept.write(city, name, results)
+        return results
+
+    def _histories(self) -> dict[str, pl.DataFrame]:
+        from byway.core.authority.temporal.photo_days import PhotoDays
+
+        days = PhotoDays()
+        for rows in self._routed("photos")["", "days"]:
+            days.apply(rows)
+        return days.renew()[0]
+
+    def _routed(self, kind: str) -> dict[tuple[str, str], list[pl.DataFrame]]:
+        return self.once(kind, lambda: self._route(kind))
+
+    def _route(self, kind: str) -> dict[tuple[str, str], list[pl.DataFrame]]:
+        facts = defaultdict(list)
+        for source, records in self._records(kind):
+            for city, table, rows in self._router.route(kind, source, as_changes(records)):
+                facts[city, table].append(rows)
+        return facts
+
+
+@dataclass(frozen=True)
+class BatchTables:
+    """`CityTables` of a batch. They never change."""
+
+    batch: Batch
+    city: City
+    published: str | None
+
+    def table(self, name: str, columns: Sequence[str] = ()) -> pl.DataFrame | None:
+        return self.batch.table(self.city.id, name, self.published)
+
+    def version(self, name: str) -> int:
+        return 1
+
+    def changes(self, name: str, since: int, columns: Sequence[str] = ()) -> Delta:
+        return Delta(None if since else self.table(name), False, 1)
+
+    def cached(self, key: Hashable, tables: Sequence[str], build: Callable[[Any], Value]) -> Value:
+        published = self.published if {*tables} & {*_PUBLISHED[1]} else None
+        return self.batch.answers.get((self.city.id, key, published), 1, build)

@@ -1,0 +1,132 @@
+"""Turns changes to the archive into the facts that the other services need, city by city."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from byway.core.arrays.keys import mix, text_key
+from byway.core.arrays.table import Rows
+from byway.core.records.fields import Clock
+from byway.core.records.validation import DAY_S
+from byway.geo.cities import City
+
+_ROW = ("key", "gone", "position")
+_PHOTO = (
+    "person",
+    "lat",
+    "lon",
+    "accuracy",
+    "title",
+    "tags",
+    "views",
+    "favorites",
+    "comments",
+    "url",
+    "thumbnail_url",
+    "license",
+)
+_MARK = ("kind", "lat", "lon", "level", "radius_m", "text")
+
+
+class Fact(NamedTuple):
+    city: str  # empty for the people topic
+    table: str
+    rows: pl.DataFrame
+
+
+class Router:
+    def __init__(self, cities: Iterable[City]) -> None:
+        self.cities = {city.id: city for city in cities}
+        self._spans = np.array([(city.bounds[0], city.bounds[2]) for city in self.cities.values()]).reshape(
+            -1, 2
+        )
+
+    def route(self, kind: str, source: str, changes: pl.DataFrame) -> Iterator[Fact]:
+        """`changes` are archive rows with `gone` and `position`. A gone row still says where it was."""
+        match kind:
+            case "photos":
+                yield from self._photos(source, changes)
+            case "users":
+                yield _fact("", "users", changes.select(*_ROW, "location"))
+            case "friendships":
+                yield _fact("", "friendships", changes.select(*_ROW, "person", "friend"))
+            case "labels":
+                named = pl.col("named")
+                labels = changes.with_columns(
+                    city=pl.when(named.is_in(list(self.cities))).then(named).otherwise("known")
+                )
+                yield from self._by_id(labels, "labels", "person", "familiar")
+            case "places":
+                marks = changes.with_columns(
+                    kind=pl.lit("place"), level=pl.lit(0, pl.Int64), radius_m=0.0, text="name"
+                )
+                for city, rows in self._inside(changes):
+                    yield _fact(city.id, "marks", marks[rows].select(*_ROW, *_MARK))
+            case "marks":
+                yield from self._by_id(changes, "marks", *_MARK)
+
+    def _by_id(self, changes: pl.DataFrame, table: str, *columns: str) -> Iterator[Fact]:
+        for (city,), rows in changes.partition_by("city", as_dict=True).items():
+            if city in self.cities:
+                yield _fact(str(city), table, rows.select(*_ROW, *columns))
+
+    def _inside(self, points: pl.DataFrame) -> Iterator[tuple[City, Rows]]:
+        lat, lon = points["lat"].to_numpy(), points["lon"].to_numpy()
+        ordered = np.sort(lat)
+        near = np.searchsorted(ordered, self._spans[:, 0]) < np.searchsorted(
+            ordered, self._spans[:, 1], "right"
+        )
+        for city, maybe in zip(self.cities.values(), near, strict=True):
+            if maybe and len(rows := np.flatnonzero(city.contains(lat, lon))):
+                yield city, rows
+
+    def _photos(self, source: str, photos: pl.DataFrame) -> Iterator[Fact]:
+        elsewhere = np.ones(photos.height, bool)
+        for city, rows in self._inside(photos):
+            elsewhere[rows] = False
+            here = photos if len(rows) == photos.height else photos[rows]
+            local_s = _local_seconds(here, city.time_zone)
+            shown = here.select(*_ROW, *_PHOTO, local_s=local_s, timed=pl.col("clock") != Clock.DATE.value)
+            yield _fact(city.id, "photos", shown)
+            yield _days(here, source, city.id, local_s)
+        if elsewhere.any():
+            away = photos.filter(elsewhere)
+            # With no city there is no time zone, and the sun's hour is near enough.
+            shift = (away["lon"] / 15).round().cast(pl.Int64) * 3600 * (away["clock"] == Clock.UTC.value)
+            yield _days(away, source, "", away["taken_at"] + shift)
+
+
+def _local_seconds(photos: pl.DataFrame, time_zone: str) -> pl.Series:
+    taken_at, instants = photos["taken_at"], (photos["clock"] == Clock.UTC.value).fill_null(False)
+    if not instants.any():
+        return taken_at
+    utc = (taken_at * 1000).cast(pl.Datetime("ms", "UTC"))
+    return (
+        utc.dt.convert_time_zone(time_zone)
+        .dt.replace_time_zone(None)
+        .dt.epoch("s")
+        .zip_with(instants, taken_at)
+    )
+
+
+def _days(photos: pl.DataFrame, source: str, city: str, local_s: pl.Series) -> Fact:
+    days = photos.select(*_ROW, "person", "user_id").with_columns(
+        key=mix(photos["key"].to_numpy(), text_key(city)),
+        source=pl.lit(source),
+        city=pl.lit(city),
+        day=(local_s // DAY_S).cast(pl.Int32),
+    )
+    return _fact("", "days", days)
+
+
+def _fact(city: str, table: str, rows: pl.DataFrame) -> Fact:
+    if rows["gone"].any():
+        rows = rows.with_columns(pl.when(~pl.col("gone")).then(pl.exclude(*_ROW)))
+    return Fact(city, table, rows)
+
+
+def as_changes(rows: pl.DataFrame, position: int = 0, gone: bool = False) -> pl.DataFrame:
+    """Archived records as `Router.route` takes them."""
+    return rows.with_columns(gone=pl.lit(gone), position=pl.lit(position, pl.Int64))

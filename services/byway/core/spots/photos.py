@@ -1,0 +1,108 @@
+"""A city's photos in memory: numbers in NumPy columns, text in one frame."""
+
+from copy import deepcopy
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from byway.core.arrays.table import Rows, Table
+from byway.core.records.fields import CITY_ACCURACY
+from byway.core.spots.clustering.levels import CELL_M
+from byway.geo.grid import cell_keys
+
+DAY_S = 86_400
+REACTIONS = ("views", "favorites", "comments")
+LINK_COLUMNS = ("url", "thumbnail_url", "license")
+_TEXT = ("title", "tags", *LINK_COLUMNS)
+# What the service reads of a photo.
+COLUMNS = ("person", "lat", "lon", "local_s", "timed", "accuracy", *REACTIONS, *_TEXT)
+_LINK = r"(?i)^https?://[^\s<>\x22]+$"
+_COLUMNS = {
+    "person": np.int32,  # a row of `people`
+    "cell": np.uint64,
+    "lat": np.float64,
+    "lon": np.float64,
+    "local_s": np.int64,
+    "month": np.int32,  # counted from January 1970
+    "timed": np.bool_,
+    "tagged": np.bool_,
+    "worded": np.bool_,
+    "linked": np.bool_,
+    "caption": np.int32,  # a row of the text frame
+    **dict.fromkeys(REACTIONS, np.float32),
+}
+
+
+class Photos:
+    """The photos that say where they were taken; one with a coarse geotag is never live here."""
+
+    def __init__(self) -> None:
+        self.table = Table(_COLUMNS)
+        self.people = Table()
+        self._text = pl.DataFrame(schema=dict.fromkeys(_TEXT, pl.String))
+        self._chunks: list[pl.DataFrame] = []
+
+    def apply(self, frame: pl.DataFrame) -> Rows:
+        """Adds, replaces and removes photos. Returns the rows that may have changed."""
+        dropped = frame["gone"] | frame["accuracy"].is_between(1, CITY_ACCURACY).fill_null(False)
+        removed = self.table.find(frame["key"].filter(dropped).to_numpy())
+        removed = removed[removed >= 0]
+        self.table["live"][removed] = False
+        return np.concatenate([removed, self._add(frame.filter(~dropped))])
+
+    def frame(self, rows: Rows, *columns: str) -> pl.DataFrame:
+        """The named columns of some rows, after `row` itself. A missing number is null."""
+        return pl.DataFrame(
+            {"row": rows, **{name: self.table[name][rows] for name in columns}}, nan_to_null=True
+        )
+
+    def text(self, rows: Rows, *columns: str) -> pl.DataFrame:
+        """Text columns of some rows, after `row` itself. A link that is not http or https is null."""
+        return self._text.select(columns)[self.table["caption"][rows]].insert_column(
+            0, pl.Series("row", rows)
+        )
+
+    def copy(self) -> "Photos":
+        """A snapshot that another thread may read."""
+        twin = Photos()
+        twin.table, twin.people = deepcopy(self.table), deepcopy(self.people)
+        twin._text, twin._chunks = self._text.clone(), list(self._chunks)
+        return twin
+
+    def _add(self, frame: pl.DataFrame) -> Rows:
+        if frame.is_empty():
+            return np.zeros(0, np.int64)
+        links = [pl.when(pl.col(name).str.contains(_LINK)).then(name) for name in ("url", "thumbnail_url")]
+        frame = frame.with_columns(links)
+        tagged = (pl.col("tags") != "").fill_null(False)
+        numbers = frame.drop(_TEXT).with_columns(
+            *frame.select(
+                tagged=tagged,
+                worded=tagged | (pl.col("title") != "").fill_null(False),
+                linked=pl.coalesce("url", "thumbnail_url").is_not_null(),
+            ),
+            person=self.people.add(frame["person"].to_numpy()),
+            cell=cell_keys(frame["lat"].to_numpy(), frame["lon"].to_numpy(), CELL_M),
+            month=months_of(frame["local_s"].to_numpy()),
+            caption=np.arange(frame.height) + self._text.height,
+        )
+        rows = self.table.upsert(numbers)
+        self._append_text(frame.select(_TEXT))
+        return rows
+
+    def _append_text(self, chunk: pl.DataFrame) -> None:
+        # Chunks at least halve in size, so a gather crosses few of them and a row is copied few times.
+        while self._chunks and self._chunks[-1].height <= 2 * chunk.height:
+            chunk = pl.concat([self._chunks.pop(), chunk])
+        self._chunks.append(chunk.rechunk())
+        self._text = pl.concat(self._chunks)
+        if self._text.height > 2 * len(self.table):
+            self._text = self._text[self.table["caption"]]
+            self._chunks = [self._text]
+            self.table["caption"][:] = np.arange(len(self.table))
+
+
+def months_of(local_s: NDArray[np.int64]) -> NDArray[np.int32]:
+    """Months since January 1970."""
+    return local_s.astype("datetime64[s]").astype("datetime64[M]").astype(np.int32)

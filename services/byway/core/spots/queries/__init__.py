@@ -1,0 +1,1 @@
+"""Questions about a city's spots, answered from its result tables."""

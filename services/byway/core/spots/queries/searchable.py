@@ -1,0 +1,117 @@
+"""A city's photos as the API holds them, for the questions that stored results cannot answer."""
+
+import threading
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from byway.core.arrays.table import Rows, Table
+from byway.core.arrays.tally import padded
+from byway.core.model import CityTables
+from byway.core.spots.clustering.levels import LEVELS
+from byway.core.spots.photos import COLUMNS, LINK_COLUMNS, Photos
+from byway.core.spots.queries.stored import StoredSpots
+from byway.core.spots.scoring.obscurity import Floats
+from byway.core.spots.text.word_index import WordIndex
+
+Places = tuple[NDArray[np.int32], NDArray[np.bool_]]
+Value = TypeVar("Value")
+_REMEMBERED = 8
+_HOLDERS = [f"level_{level}" for level in LEVELS]
+_READ = [name for name in COLUMNS if name not in LINK_COLUMNS]
+
+
+class SearchablePhotos:
+    """It follows the photo table, so a later call costs what has changed. Get it from `open_searchable`."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self._start_over()
+
+    def _start_over(self) -> None:
+        self.photos, self._index = Photos(), WordIndex()
+        # A cell is live while it is in a spot, and then has that spot's row in `_spots` for each level.
+        self._cells, self._spots = Table(dict.fromkeys(_HOLDERS, np.int32)), Table()
+        self._cell_of = np.zeros(0, np.int64)  # by photo: a row of `_cells`
+        self._unindexed: list[Rows] = []
+        self._photos_version = self._cells_version = 0
+        self._state: object = None
+        self._recent: dict[Hashable, Any] = {}
+
+    def catch_up(self, tables: CityTables) -> None:
+        rows, reset, version = tables.changes("photos", self._photos_version, _READ)
+        if reset:
+            self._start_over()
+        self._photos_version = version
+        if rows is not None:
+            unlinked = rows.with_columns(**dict.fromkeys(LINK_COLUMNS, pl.lit(None, pl.String)))
+            changed = self.photos.apply(unlinked)
+            self._cell_of = padded(self._cell_of, len(self.photos.table))
+            self._cell_of[changed] = self._cells.add(self.photos.table["cell"][changed])
+            self._unindexed.append(changed)
+
+        cells, reset, self._cells_version = tables.changes("cells", self._cells_version)
+        if reset:
+            self._cells["live"][:] = False
+        if cells is not None:
+            holders = {name: self._spots.add(cells[name].fill_null(0).to_numpy()) for name in _HOLDERS}
+            self._cells.upsert(cells.with_columns(**holders))
+
+    def index(self) -> WordIndex:
+        if self._unindexed:
+            self._index.update(self.photos, pl.Series(np.concatenate(self._unindexed)).unique().to_numpy())
+            self._unindexed = []
+        return self._index
+
+    def places(self, stored: StoredSpots, level: int) -> Places:
+        """By photo: its spot's row in `stored.all`, or that frame's height; and whether it may count.
+
+        A photo in an excluded area or at a picked point may not, nor one in a spot that `stored` hides.
+        """
+        return self.remember(stored, level, lambda: self._place(stored, level))
+
+    def remember(self, stored: StoredSpots, key: Hashable, build: Callable[[], Value]) -> Value:
+        """Keeps a few values until the photos or spots change, since a map asks again at each zoom."""
+        spots_version = stored.tables.version("spots")
+        state = self._photos_version, self._cells_version, spots_version, stored.spots.height
+        if state != self._state:
+            self._state, self._recent = state, {}
+        value = self._recent[key] = self._recent.pop(key) if key in self._recent else build()
+        if len(self._recent) > _REMEMBERED:
+            del self._recent[next(iter(self._recent))]
+        return value
+
+    def _place(self, stored: StoredSpots, level: int) -> Places:
+        spots = stored.all
+        rows = self._spots.add(spots["key"].to_numpy())
+        position = np.full(len(self._spots) + 1, spots.height, np.int32)
+        position[rows] = np.arange(spots.height)
+        withheld = np.append(spots["hidden"].to_numpy() & (stored.spots.height < spots.height), False)
+        muted = np.zeros(len(self._cells), bool)
+        for holder in _HOLDERS if withheld.any() else ():
+            held = position[self._cells[holder]]
+            # The finest spot that is stored decides, since a curator may show a part of a hidden one.
+            muted = np.where(held < spots.height, withheld[held], muted)
+        spot_of, usable = position[self._cells[_HOLDERS[level]]], self._cells["live"] & ~muted
+        return spot_of[self._cell_of], usable[self._cell_of] & self.photos.table["live"]
+
+    def by_person(self, scores: pl.DataFrame | None, column: str) -> Floats:
+        """A column of a table of people, in the order of `photos.people`. NaN is no score."""
+        values = np.full(len(self.photos.people), np.nan)
+        if scores is not None:
+            rows = self.photos.people.find(scores["key"].to_numpy())
+            values[rows[rows >= 0]] = scores[column].cast(pl.Float64).to_numpy()[rows >= 0]
+        return values
+
+
+@contextmanager
+def open_searchable(stored: StoredSpots) -> Iterator[SearchablePhotos]:
+    """The city's searchable, up to date and for this thread alone."""
+    searchable = stored.tables.cached("searchable", [], lambda _: SearchablePhotos())
+    with searchable.lock:
+        searchable.catch_up(stored.tables)
+        yield searchable

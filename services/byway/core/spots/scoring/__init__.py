@@ -1,0 +1,1 @@
+"""Obscurity, quality and seasons."""

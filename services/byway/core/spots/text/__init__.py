@@ -1,0 +1,1 @@
+"""What tags and titles say."""

@@ -1,0 +1,1 @@
+"""What every service stands on: the bus, the store, the commit and the worker loop."""

@@ -1,0 +1,1 @@
+"""A shard's state, and the one protocol that moves it on."""

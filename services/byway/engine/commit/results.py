@@ -1,0 +1,128 @@
+"""Result tables, of which only the rows that moved are written."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from byway.core.arrays.table import Keys, Rows, Table
+from byway.engine.store.ledger import Ledger, Ledgers
+
+TOLERANCE = 0.0005
+# Smaller differences come from the order of additions.
+_ROUNDING = 1e-12
+
+
+@dataclass(frozen=True)
+class Output:
+    """How one result table is stored.
+
+    Between fits a row is rewritten if a column that is not a float changed, or if one of the floats in
+    `watch` (by default, all) is out by `TOLERANCE`: absolutely, or with `relative` as a share of its value.
+    After a fit every difference counts. With `documents`, the columns that it returns for some rows are also
+    kept as plain documents in the collection `<service>.<table>`.
+    """
+
+    watch: Sequence[str] | None = None
+    relative: bool = False
+    documents: Callable[[pl.DataFrame], pl.DataFrame] | None = None
+
+
+class StoredResults:
+    """One city's result tables. Frames have a distinct `key` and always the same columns."""
+
+    def __init__(
+        self,
+        ledgers: Ledgers,
+        city: str,
+        outputs: Mapping[str, Output],
+        on_write: Callable[[str, str, pl.DataFrame], None] = lambda city, table, rows: None,
+    ) -> None:
+        self._ledgers, self._city, self._outputs, self._on_write = ledgers, city, outputs, on_write
+        self._stored: dict[str, _Stored] = {}
+        self.exact = False  # true during a `score` that settles
+
+    def write(self, table: str, frame: pl.DataFrame) -> None:
+        """Makes `frame` the whole table."""
+        self._store(table, frame, whole=True)
+
+    def update(self, table: str, frame: pl.DataFrame) -> None:
+        """Adds or replaces some rows."""
+        if frame.height:
+            self._store(table, frame, whole=False)
+
+    def remove(self, table: str, keys: Keys) -> None:
+        if len(keys) and (stored := self._load(table)):
+            rows = stored.table.find(keys)
+            self._remove(table, stored, rows[rows >= 0])
+
+    def retain(self, table: str, keys: Keys) -> None:
+        """Removes every row but these."""
+        if stored := self._load(table):
+            rows = stored.table.find(keys)
+            self._remove_all_but(table, stored, rows[rows >= 0])
+
+    def _ledger(self, table: str) -> Ledger:
+        return self._ledgers.get(self._city, table)
+
+    def _load(self, table: str) -> "_Stored | None":
+        if table not in self._stored and (rows := self._ledger(table).read()) is not None:
+            rows = rows.drop("gone")
+            self._stored[table] = _Stored(rows)
+            self._stored[table].take(rows, self._outputs[table], exact=True)
+        return self._stored.get(table)
+
+    def _store(self, table: str, frame: pl.DataFrame, whole: bool) -> None:
+        stored = self._load(table) or self._stored.setdefault(table, _Stored(frame))
+        rows, moved = stored.take(frame, self._outputs[table], self.exact)
+        if moved.any():
+            self._append(table, frame.filter(moved).with_columns(gone=pl.lit(False)))
+        if whole:
+            self._remove_all_but(table, stored, rows)
+
+    def _remove_all_but(self, table: str, stored: "_Stored", rows: Rows) -> None:
+        absent = np.ones(len(stored.table), bool)
+        absent[rows] = False
+        self._remove(table, stored, np.flatnonzero(absent))
+
+    def _remove(self, table: str, stored: "_Stored", rows: Rows) -> None:
+        rows = rows[stored.table["live"][rows]]
+        if len(rows):
+            stored.table["live"][rows] = False
+            blank = pl.DataFrame(schema=stored.schema).clear(len(rows))
+            self._append(table, blank.with_columns(key=stored.table["key"][rows], gone=pl.lit(True)))
+
+    def _append(self, table: str, rows: pl.DataFrame) -> None:
+        self._ledger(table).append(rows)
+        self._on_write(self._city, table, rows)
+
+
+class _Stored:
+    """Enough of a stored table to tell which rows moved: its floats, and a hash of the other columns."""
+
+    def __init__(self, frame: pl.DataFrame) -> None:
+        self.schema = frame.schema
+        self._floats = [name for name, dtype in frame.schema.items() if dtype.is_float()]
+        self._others = [name for name in frame.columns if name not in self._floats]
+        self.table = Table({"digest": np.uint64, **{f"_{name}": np.float64 for name in self._floats}})
+        self._last: tuple[Keys, Rows] = np.zeros(0, np.uint64), np.zeros(0, np.int64)
+
+    def take(self, frame: pl.DataFrame, output: Output, exact: bool) -> tuple[Rows, np.ndarray]:
+        """Remembers the rows that moved. Returns each row's number, and whether it moved."""
+        table, keys = self.table, frame["key"].to_numpy()
+        rows = self._last[1] if np.array_equal(keys, self._last[0]) else table.add(keys)
+        self._last = keys, rows
+        digest = frame.select(self._others).hash_rows().to_numpy()
+        values = {name: frame[name].to_numpy() for name in self._floats}
+        moved = ~table["live"][rows] | (table["digest"][rows] != digest)
+        tolerance = _ROUNDING if exact else TOLERANCE
+        for name in self._floats if exact or output.watch is None else output.watch:
+            before, now = table[f"_{name}"][rows], values[name]
+            limit = tolerance * np.abs(now) if output.relative else tolerance
+            moved |= (np.abs(now - before) > limit) | (np.isnan(now) != np.isnan(before))
+        changed = rows[moved]
+        table["live"][changed], table["digest"][changed] = True, digest[moved]
+        for name, now in values.items():
+            table[f"_{name}"][changed] = now[moved]
+        return rows, moved

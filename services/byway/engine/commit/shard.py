@@ -1,0 +1,134 @@
+"""One partition of one worker: its stored state, and the commit that moves it on."""
+
+import math
+import time
+from collections.abc import Sequence
+from copy import deepcopy
+from datetime import UTC, datetime
+from typing import Protocol, TypeVar
+
+from google.protobuf.message import DecodeError
+
+from byway.engine import metrics
+from byway.engine.bus.log import DEAD_LETTERS, Message, Outgoing, Subscription
+from byway.engine.node import Node
+from byway.engine.store.documents import Changes, Document
+from byway.engine.store.encoding import FORMAT
+from byway.engine.store.ledger import Ledgers
+from byway.errors import NotReady
+from byway.v1.events_pb2 import DeadLetter, Facts, Input
+
+Event = TypeVar("Event", Input, Facts)
+
+
+class WorkerSpec(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def topic(self) -> str: ...
+
+    def open(self, node: Node, number: int) -> "Shard": ...
+
+
+def blank_head(number: int, partitions: int) -> Document:
+    """The head of a shard that has read nothing.
+
+    `version` counts commits from `born`, and `changed` is the last one that wrote a ledger. `gaps` lists the
+    ingest shards whose events were missed.
+    """
+    head: Document = {"_id": str(number), "offset": 0, "frontier": [0] * partitions, "updated_at": ""}
+    return head | {"born": 0, "version": 0, "changed": 0, "gaps": [], "dead_letters": 0}
+
+
+class Shard:
+    """After any error the object is dropped, and a new one starts from the store."""
+
+    def __init__(self, node: Node, spec: WorkerSpec, number: int) -> None:
+        self.node, self.name, self.topic, self.number = node, spec.name, spec.topic, number
+        self.head = blank_head(number, node.partitions) | node.store.claim(self.name, number)
+        self._stored_head = deepcopy(self.head)
+        if not self.head["born"]:
+            # Versions start from the clock, so that followers notice a shard that was dropped and rebuilt.
+            self.head["born"] = self.head["version"] = time.time_ns() // 1000
+        self.ledgers = Ledgers(node.store, self.name, number)
+        self.outgoing: list[Outgoing] = []
+
+    def consume(self, messages: Sequence[Message]) -> None:
+        """Takes messages into memory."""
+        raise NotImplementedError
+
+    def advance(self, changes: Changes) -> None:
+        """Does the work that is due, and adds to `outgoing`, the ledgers, the head and `changes`."""
+
+    def due_in_s(self) -> float:
+        """How soon `advance` has work even if no message comes."""
+        return math.inf
+
+    def note_gap(self) -> None:
+        """Records that the bus dropped messages before this shard read them."""
+        self.head["gaps"] = [self.number]
+
+    def skip_to(self, offset: int) -> None:
+        if offset > self.head["offset"]:
+            self.note_gap()
+            self.head["offset"] = offset
+
+    def step(self, messages: Sequence[Message], subscription: Subscription) -> None:
+        """The commit protocol.
+
+        After a crash at any point, the messages are read again from the stored offset.
+        """
+        changes = Changes()
+        # 1. Work in memory.
+        if messages:
+            self.skip_to(messages[0].offset)
+            self.consume(messages)
+            self.head["offset"] = messages[-1].offset + 1
+        self.advance(changes)
+        # 2. Publish, and wait until the bus has it. Consumers drop what a repeat sends again.
+        if self.outgoing:
+            self.node.bus.publish(self.outgoing)
+            self.outgoing = []
+        if self.head == self._stored_head and not (self.ledgers.changed or changes.puts or changes.deletes):
+            return
+        # 3. Stage large segments. Nothing points at them yet.
+        self.head["version"] += 1
+        self.head["updated_at"] = datetime.now(UTC).isoformat(timespec="milliseconds")
+        if self.ledgers.changed:
+            self.head["changed"] = self.head["version"]
+            self.ledgers.flush(self.head["version"], changes)
+        # 4. Commit the offset, the frontier and the results as one, unless another worker has the shard.
+        self.node.store.commit(self.name, self.head, changes)
+        self._stored_head = deepcopy(self.head)
+        # 5. Tell the bus, for monitoring and clean-up.
+        if messages:
+            subscription.commit(self.number, self.head["offset"])
+        self.node.announce_commit()
+
+    def unwrap(self, message: Message, kind: type[Event]) -> Event | None:
+        """The event in a message, or None after setting an unreadable one aside."""
+        try:
+            event = kind.FromString(message.value)
+        except DecodeError:
+            event = kind()
+        if event.format > FORMAT:
+            raise NotReady(
+                f"The topic {self.topic} has events of the newer format {event.format}. Upgrade Byway."
+            )
+        if not event.format:
+            self.set_aside(message, "not one of Byway's events")
+            return None
+        return event
+
+    def set_aside(self, message: Message, reason: str) -> None:
+        letter = DeadLetter(
+            format=FORMAT,
+            topic=f"{self.node.settings.namespace}.{self.topic}",
+            partition=message.partition,
+            offset=message.offset,
+            reason=reason,
+        )
+        self.outgoing.append(Outgoing(DEAD_LETTERS, 0, letter.SerializeToString()))
+        self.head["dead_letters"] += 1
+        metrics.DEAD_LETTERS.inc()

@@ -1,0 +1,74 @@
+"""What the services in one process share."""
+
+import secrets
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from byway.engine.bus.log import Bus
+from byway.engine.bus.monitor import Monitor
+from byway.engine.frontier import Frontier, latest
+from byway.engine.store.documents import Document, Store
+from byway.engine.store.encoding import FORMAT
+from byway.errors import InvalidInput
+from byway.rpc.remote import Peers
+from byway.settings import Settings
+
+Value = TypeVar("Value")
+
+
+def describe_store(store: Store, partitions: int) -> Document:
+    """The store's format, partitions and secret, made if it is new. A newer format is refused untouched."""
+    fresh = {"_id": "store", "format": FORMAT, "partitions": partitions, "secret": secrets.token_bytes(16)}
+    [meta] = store.get("meta", ["store"]) or [store.ensure("meta", fresh)]
+    if meta["format"] > FORMAT:
+        raise InvalidInput(
+            f"The store has format {meta['format']}, and this release reads up to {FORMAT}. Upgrade Byway."
+        )
+    return meta
+
+
+class Node:
+    """With `on_demand`, as in a command that ends, nothing is scored or fitted until a caller waits."""
+
+    def __init__(
+        self, settings: Settings, store: Store, bus: Bus, meta: Document, on_demand: bool = False
+    ) -> None:
+        self.settings, self.store, self.bus, self.on_demand = settings, store, bus, on_demand
+        self.partitions: int = meta["partitions"]
+        self.secret: bytes = meta["secret"]
+        self.peers = Peers(settings)
+        self.monitor = Monitor(bus)
+        self.stopping = threading.Event()
+        self.wanted: Frontier = [0] * self.partitions
+        # Why each of this process's workers is failing.
+        self.problems: dict[str, str] = {}
+        self.start_workers: Callable[[], None] = lambda: None
+        self.commits = 0
+        self._committed = threading.Condition()
+        self._shared: dict[str, Any] = {}
+        self._making = threading.Lock()
+
+    def shared(self, name: str, make: Callable[[], Value]) -> Value:
+        """The process's one object of this name."""
+        with self._making:
+            if name not in self._shared:
+                self._shared[name] = make()
+            return self._shared[name]
+
+    def want(self, frontier: Sequence[int] = ()) -> None:
+        """Makes sure that the workers run, and go on to `frontier`."""
+        if frontier:
+            with self._committed:
+                self.wanted = latest([self.wanted, frontier])
+        self.start_workers()
+
+    def announce_commit(self) -> None:
+        with self._committed:
+            self.commits += 1
+            self._committed.notify_all()
+
+    def await_commit(self, after: int, timeout_s: float) -> None:
+        """Sleeps until a worker in this process commits, so that a reader need not wait for its next look."""
+        with self._committed:
+            self._committed.wait_for(lambda: self.commits > after, timeout_s)

@@ -1,0 +1,1 @@
+"""How handlers and other services read a worker's tables, and wait for them."""

@@ -1,0 +1,115 @@
+"""`Changes`: how one service follows another's result tables. Both ends of the call are here."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import polars as pl
+
+from byway.core.arrays.rows import Delta
+from byway.engine.commit.facts import Tables
+from byway.engine.frontier import Frontier, earliest
+from byway.engine.node import Node
+from byway.engine.reading.progress import Progress
+from byway.engine.scheduling.settling import Fit
+from byway.engine.store.documents import Document
+from byway.engine.store.encoding import decode, encode_pieces
+from byway.engine.store.ledger import read_ledger
+from byway.v1.internal_pb2 import ChangesRequest, ChangesResponse, Selection, Unsettled
+
+PATIENCE_S = 0.25
+_PIECE_BYTES = 3 << 20
+_TIMEOUT_S = 60.0
+
+
+class Pulled(NamedTuple):
+    frontier: Frontier
+    versions: dict[str, int]
+    unsettled: dict[Fit, Frontier]
+    # By city and table: the changed rows, each with its `origin` shard, and the shards that sent all theirs.
+    tables: dict[tuple[str, str], tuple[pl.DataFrame | None, list[int]]]
+
+
+def pull(
+    node: Node,
+    service: str,
+    partition: int,
+    cities: Sequence[str],
+    tables: Tables,
+    since: Mapping[str, int],
+    frontier: Sequence[int],
+) -> Pulled:
+    """What changed in the cities of one partition, after a short wait for the service to reach `frontier`."""
+    request = ChangesRequest(
+        service=service,
+        partition=partition,
+        cities=cities,
+        tables=[Selection(table=table, columns=columns) for table, columns in tables.items()],
+        since={int(shard): version for shard, version in since.items()},
+        frontier=frontier,
+        patience_s=PATIENCE_S,
+    )
+    first, *rest = node.peers[service].stream("InternalService/Changes", request, _TIMEOUT_S)
+    frames, resets = defaultdict(list), defaultdict(list)
+    for piece in rest:
+        if piece.reset:
+            resets[piece.city, piece.table].append(piece.shard)
+        if piece.rows:
+            frames[piece.city, piece.table].append(
+                decode(piece.rows).with_columns(origin=pl.lit(piece.shard, pl.UInt8))
+            )
+    return Pulled(
+        list(first.frontier),
+        {str(shard): version for shard, version in first.versions.items()},
+        {(each.city, each.lane): list(each.frontier) for each in first.unsettled},
+        {
+            name: (pl.concat(frames[name]) if name in frames else None, resets[name])
+            for name in {*frames, *resets}
+        },
+    )
+
+
+def serve_changes(progress: Progress, request: ChangesRequest) -> Iterator[ChangesResponse]:
+    heads = progress.reach(request.frontier, request.patience_s, request.partition)
+    yield ChangesResponse(
+        frontier=earliest(head["frontier"] for head in heads),
+        versions={int(head["_id"]): head["version"] for head in heads},
+        unsettled=[
+            Unsettled(city=each["city"], lane=each["lane"], frontier=each["through"])
+            for head in heads
+            for each in head.get("unsettled", ())
+        ],
+    )
+    tables = {selection.table: list(selection.columns) for selection in request.tables}
+    for head in heads:
+        shard = int(head["_id"])
+        for city, table, delta in shard_changes(
+            progress, head, request.cities, tables, request.since.get(shard, 0)
+        ):
+            about = {"city": city, "table": table, "shard": shard}
+            if delta.reset:
+                yield ChangesResponse(**about, reset=True)  # type: ignore[arg-type]
+            if delta.rows is not None:
+                for _, data in encode_pieces(delta.rows.drop("version"), _PIECE_BYTES):
+                    yield ChangesResponse(**about, rows=data)  # type: ignore[arg-type]
+
+
+def shard_changes(
+    progress: Progress, head: Document, cities: Sequence[str], tables: Tables, since: int
+) -> Iterator[tuple[str, str, Delta]]:
+    """The changes of one shard's tables after its version `since`. With no such version, all are resets."""
+    whole = not 0 < head["born"] <= since <= head["version"]
+    if not cities or (not whole and head["changed"] <= since):
+        return
+    store, since = progress.node.store, 0 if whole else since
+    manifests = {
+        (each["city"], each["table"]): each
+        for each in store.find(f"{progress.worker}.ledgers", head["_id"], since)
+    }
+    for city in cities:
+        for table, columns in tables.items():
+            if manifest := manifests.get((city, table)):
+                delta = read_ledger(store, progress.worker, manifest, since, columns)
+                yield city, table, delta._replace(reset=delta.reset or whole)
+            elif whole:
+                yield city, table, Delta(None, True, 0)

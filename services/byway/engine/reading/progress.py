@@ -1,0 +1,180 @@
+"""How far a worker has got, read from its heads in the store, and waiting for it to get further."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+from byway.core.arrays.keys import city_partition
+from byway.core.model import MAIN
+from byway.engine.bus.log import CITIES, CONSUMERS, INPUT, Outgoing
+from byway.engine.bus.monitor import STALE_AFTER_S
+from byway.engine.commit.shard import blank_head
+from byway.engine.frontier import Frontier, covers, earliest, from_token, to_token
+from byway.engine.node import Node
+from byway.engine.scheduling.settling import lanes_within
+from byway.engine.store.documents import Document
+from byway.engine.store.encoding import FORMAT
+from byway.errors import BywayError, InvalidInput, Lagging, Unavailable
+from byway.rpc.call import Call
+from byway.settings import SERVICES
+from byway.v1.common_pb2 import Freshness, Wait
+from byway.v1.events_pb2 import Facts, Settle
+from byway.v1.internal_pb2 import GetProgressRequest
+
+_FIRST_LOOK_S, _LAST_LOOK_S = 0.02, 0.25
+_RESEND_S = 0.5
+# Kept back from a deadline, to find out who is lagging and say so.
+_DIAGNOSIS_S = 1.0
+# A command with no server gives up on a worker that keeps failing for this long.
+_FAILING_S = 3.0
+
+
+class Progress:
+    def __init__(self, node: Node, worker: str) -> None:
+        self.node, self.worker = node, worker
+        self.service = worker.partition("_")[0]
+        self._by_city = worker in CONSUMERS[CITIES]
+
+    def heads(self, partition: int | None = None) -> list[Document]:
+        """Every shard's head or, of a worker that is sharded by city, only that of `partition` if given."""
+        count = self.node.partitions
+        numbers = [partition] if self._by_city and partition is not None else range(count)
+        found = {
+            head["_id"]: head
+            for head in self.node.store.get(f"{self.worker}.heads", [str(n) for n in numbers])
+        }
+        return [blank_head(number, count) | found.get(str(number), {}) for number in numbers]
+
+    def reach(
+        self, frontier: Sequence[int], patience_s: float, partition: int | None = None
+    ) -> list[Document]:
+        """The heads once they cover `frontier`, or as they are when patience runs out."""
+        for heads in self.looks(time.monotonic() + patience_s, lambda: self.heads(partition)):
+            if not frontier or covers(applied(heads), frontier):
+                break
+        return heads
+
+    def looks(self, until: float, read: Callable[[], list[Document]]) -> Iterator[list[Document]]:
+        """Reads heads at once, then after each commit in this process or a growing pause."""
+        pause_s = _FIRST_LOOK_S
+        while True:
+            commits = self.node.commits
+            yield read()
+            if (left_s := until - time.monotonic()) <= 0 or self.node.stopping.is_set():
+                return
+            self.node.await_commit(commits, min(pause_s, left_s))
+            pause_s = min(pause_s * 1.2, _LAST_LOOK_S)
+
+    def target(self, wait: Wait) -> Frontier:
+        if wait.token == "latest" or (wait.settled and not wait.token):
+            return self.node.bus.ends(INPUT)
+        return from_token(wait.token, self.node.partitions) if wait.token else [0] * self.node.partitions
+
+    def wait(
+        self, call: Call, target: Frontier, lane: str | None = None, city: str | None = None
+    ) -> list[Document]:
+        """The heads once `target` is applied and, with a `lane`, settled: in one city, or in all."""
+        partition = None if city is None else city_partition(city, self.node.partitions)
+        left_s = call.deadline - time.monotonic()
+        until = call.deadline - min(_DIAGNOSIS_S, left_s / 3)
+        began = asked_at = 0.0
+        for heads in self.looks(until, lambda: self.heads(partition)):
+            reached = covers(applied(heads), target)
+            unsettled = {
+                each["city"] for each in due_fits(heads, lane, city) if not covers(each["through"], target)
+            }
+            if reached and not unsettled:
+                return heads
+            now = time.monotonic()
+            if not began:
+                began = now
+                self._check_issued(target)
+                self.node.want(target)
+            if reached and lane and now - asked_at > _RESEND_S:
+                asked_at = now
+                self._ask_to_settle(unsettled, lane, target)
+            if not call.active():
+                break
+            self._check_workers(now - began)
+        if self.node.stopping.is_set():
+            raise Unavailable(f"The {self.service} service is stopping. Try again.")
+        doing = "settled" if reached else "applied"
+        lagging = (
+            self.service if reached else self._first_lagging(target, (call.deadline - time.monotonic()) / 2)
+        )
+        raise Lagging(
+            f"The {lagging} service has not {doing} these writes yet. Wait longer, or see `byway status`."
+        )
+
+    def freshness(self, heads: Sequence[Document], lane: str = MAIN, city: str | None = None) -> Freshness:
+        frontier, monitor = applied(heads), self.node.monitor
+        return Freshness(
+            token=to_token(frontier),
+            settled=not due_fits(heads, lane, city),
+            stale=bool(monitor.problem or self.gap(heads)) or monitor.staleness_s(frontier) > STALE_AFTER_S,
+            updated_at=max(head["updated_at"] for head in heads),
+        )
+
+    def gap(self, heads: Sequence[Document]) -> str:
+        if any(head["gaps"] for head in heads):
+            return f"Kafka dropped events before {self.service} read them. Run `byway rebuild`."
+        return ""
+
+    def _check_issued(self, target: Frontier) -> None:
+        with suppress(Unavailable):
+            if not self.node.monitor.problem and not covers(self.node.bus.ends(INPUT), target):
+                raise InvalidInput(
+                    'This deployment has not issued that write token. Pass one from a receipt, or "latest".'
+                )
+
+    def _check_workers(self, waited_s: float) -> None:
+        if self.node.on_demand and waited_s > _FAILING_S and (problems := list(self.node.problems.values())):
+            raise BywayError(f"{problems[0]} Nothing that was imported is lost.")
+
+    def _ask_to_settle(self, cities: set[str], lane: str, target: Frontier) -> None:
+        notices = {
+            city: Facts(format=FORMAT, settle=Settle(city=city, lane=lane, frontier=target))
+            for city in cities
+        }
+        partitions = self.node.partitions
+        self.node.bus.publish(
+            [
+                Outgoing(CITIES, city_partition(city, partitions), facts.SerializeToString())
+                for city, facts in notices.items()
+            ]
+        )
+
+    def _first_lagging(self, target: Frontier, timeout_s: float) -> str:
+        def lags(service: str) -> bool:
+            try:
+                answer = self.node.peers[service].call(
+                    "InternalService/GetProgress",
+                    GetProgressRequest(service=service),
+                    timeout_s,
+                    patience_s=0,
+                )
+            except BywayError:
+                return True
+            return not answer.status.freshness.token or not covers(
+                from_token(answer.status.freshness.token), target
+            )
+
+        earlier = sorted(
+            SERVICES[: SERVICES.index(self.service)], key=lambda name: name not in ("ingest", "temporal")
+        )
+        with ThreadPoolExecutor(len(SERVICES)) as pool:
+            return next(
+                (name for name, late in zip(earlier, pool.map(lags, earlier), strict=True) if late),
+                self.service,
+            )
+
+
+def applied(heads: Sequence[Document]) -> Frontier:
+    return earliest(head["frontier"] for head in heads)
+
+
+def due_fits(heads: Sequence[Document], lane: str | None, city: str | None = None) -> list[Document]:
+    lanes = lanes_within(lane) if lane else ()
+    fits = (each for head in heads for each in head.get("unsettled", ()))
+    return [each for each in fits if each["lane"] in lanes and city in (None, each["city"])]

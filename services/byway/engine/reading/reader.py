@@ -1,0 +1,147 @@
+"""How a gRPC handler reads its service's tables: wait as asked, then read through a cache kept by version."""
+
+import math
+import time
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+
+import polars as pl
+
+from byway.core.arrays.cache import Cache
+from byway.core.arrays.keys import city_partition
+from byway.core.arrays.rows import Delta, latest_rows, live
+from byway.core.model import MAIN
+from byway.engine.node import Node
+from byway.engine.reading.city_records import city_from_row
+from byway.engine.reading.progress import Progress
+from byway.engine.store.documents import Document
+from byway.engine.store.ledger import read_ledger
+from byway.errors import NotFound
+from byway.geo.cities import City, slug
+from byway.geo.tracked import known_as, untracked
+from byway.rpc.call import Call
+from byway.v1.common_pb2 import Freshness, Wait
+
+Value = TypeVar("Value")
+
+
+class Reader:
+    def __init__(self, node: Node, worker: str) -> None:
+        self.node, self.worker = node, worker
+        self.progress = Progress(node, worker)
+        self.cache = Cache()
+
+    def city(self, call: Call, name: str, wait: Wait, lane: str = MAIN) -> "View":
+        """A tracked city, by id or any name, once it is as fresh as `wait` asks. Only `lane` settles."""
+        target = self.progress.target(wait)
+
+        def tracked(city: str) -> View | None:
+            [head] = self.progress.wait(call, target, lane if wait.settled else None, city)
+            if head.get("cities", {}).get(city, {}).get("tracked"):
+                return View(self, head, city, self.progress.freshness([head], lane, city))
+            return None
+
+        if view := tracked(slug(name[:200])):
+            return view
+        entries = (
+            entry for head in self.progress.wait(call, target) for entry in head.get("cities", {}).values()
+        )
+        names = [entry["name"] for entry in entries if entry["tracked"]]
+        if (alias := known_as(name)) and (view := tracked(alias)):
+            return view
+        raise untracked(name, names)
+
+    def shards(self, call: Call, wait: Wait) -> tuple[list[Document], Freshness]:
+        """The heads of a worker that is sharded by person, once they are as fresh as `wait` asks."""
+        heads = self.progress.wait(call, self.progress.target(wait))
+        return heads, self.progress.freshness(heads)
+
+    def follow(self, call: Call, view: "View") -> Iterator["View"]:
+        """A newer view whenever the city's tables change, until the call ends. Versions may be skipped."""
+        partition = city_partition(view.city_id, self.node.partitions)
+        for [head] in self.progress.looks(math.inf, lambda: self.progress.heads(partition)):
+            if not call.active():
+                return
+            if not head["cities"][view.city_id]["tracked"]:
+                raise NotFound(f"{view.city.name} is no longer tracked. Add it with `byway cities add`.")
+            newer = View(self, head, view.city_id, self.progress.freshness([head], MAIN, view.city_id))
+            if newer.manifests != view.manifests:
+                yield (view := newer)
+                time.sleep(0.1)
+
+    def manifests(self, head: Document) -> dict[tuple[str, str], Document]:
+        """The manifests of a shard's ledgers by city and table, at least as new as `head`."""
+
+        def read(
+            older: tuple[int, dict[tuple[str, str], Document]] | None,
+        ) -> tuple[int, dict[tuple[str, str], Document]]:
+            since, known = older if older and head["born"] <= older[0] else (0, {})
+            found = (
+                self.node.store.find(f"{self.worker}.ledgers", head["_id"], since)
+                if head["changed"] > since
+                else []
+            )
+            return max(since, head["changed"]), known | {
+                (each["city"], each["table"]): each for each in found
+            }
+
+        return self.cache.get(("manifests", head["_id"]), head["changed"], read)[1]
+
+    def table(self, manifest: Document | None, columns: Sequence[str] = ()) -> pl.DataFrame | None:
+        """The live rows of a ledger, or None if it has none. Only its changes are fetched."""
+        if manifest is None:
+            return None
+
+        def read(older: Delta | None) -> Delta:
+            if older and older.version >= manifest["version"]:
+                return older
+            delta = read_ledger(
+                self.node.store, self.worker, manifest, older.version if older else 0, columns
+            )
+            held = older.rows if older and not delta.reset else None
+            frames = [rows for rows in (held, delta.rows) if rows is not None]
+            return delta._replace(rows=live(latest_rows(frames)).rechunk() if frames else None)
+
+        rows = self.cache.get((manifest["_id"], *columns), manifest["version"], read).rows
+        return None if rows is None or rows.is_empty() else rows
+
+
+@dataclass
+class View:
+    """`CityTables` in the store."""
+
+    reader: Reader
+    head: Document
+    city_id: str
+    freshness: Freshness
+
+    @cached_property
+    def manifests(self) -> dict[str, Document]:
+        every = self.reader.manifests(self.head)
+        return {table: manifest for (city, table), manifest in every.items() if city == self.city_id}
+
+    @property
+    def city(self) -> City:
+        def read(_: object) -> City:
+            rows = self.table("city")
+            assert rows is not None
+            return city_from_row(rows.row(0, named=True))
+
+        return self.cached("city", ["city"], read)
+
+    def table(self, name: str, columns: Sequence[str] = ()) -> pl.DataFrame | None:
+        return self.reader.table(self.manifests.get(name), columns)
+
+    def version(self, name: str) -> int:
+        return self.manifests.get(name, {}).get("version", 0)
+
+    def changes(self, name: str, since: int, columns: Sequence[str] = ()) -> Delta:
+        manifest = self.manifests.get(name)
+        if manifest is None or manifest["version"] <= since:
+            return Delta(None, False, since)
+        return read_ledger(self.reader.node.store, self.reader.worker, manifest, since, columns)
+
+    def cached(self, key: Hashable, tables: Sequence[str], build: Callable[[Any], Value]) -> Value:
+        return self.reader.cache.get((self.city_id, key), tuple(map(self.version, tables)), build)

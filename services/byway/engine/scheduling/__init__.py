@@ -1,0 +1,1 @@
+"""When a worker steps, scores and refits."""

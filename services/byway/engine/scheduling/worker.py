@@ -1,0 +1,129 @@
+"""The loop that every worker runs: hold the shards that the bus assigns, and step each in turn."""
+
+import logging
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+
+from byway.engine import metrics
+from byway.engine.bus.log import INPUT, Message, Subscription
+from byway.engine.commit.shard import Shard, WorkerSpec
+from byway.engine.node import Node
+from byway.engine.store.documents import Fenced
+from byway.errors import BywayError
+
+log = logging.getLogger(__name__)
+
+_POLL_S = 0.5
+_ON_DEMAND_POLL_S = 0.02
+_RETRY_S = 1.0
+# Under load ingest starts a round this often, which paces every service after it.
+_ROUND_S = 0.45
+_LINGER_S, _SILENCE_S = 0.15, 0.03
+# A step may restore and fit a large city.
+_STUCK_AFTER_S = 600.0
+
+
+class Worker(threading.Thread):
+    def __init__(self, node: Node, spec: WorkerSpec) -> None:
+        super().__init__(name=spec.name, daemon=True)
+        self._node, self._spec = node, spec
+        self._shards: dict[int, Shard] = {}
+        self._retry_at: dict[int, float] = {}
+        self._failures: dict[int, str] = {}
+        self._beat = time.monotonic()
+        self._round_at = 0.0
+
+    @property
+    def lively(self) -> bool:
+        return self.is_alive() and time.monotonic() - self._beat < _STUCK_AFTER_S
+
+    def run(self) -> None:
+        while not self._node.stopping.is_set():
+            self._beat = time.monotonic()
+            try:
+                with closing(self._node.bus.subscribe(self._spec.topic, self.name)) as subscription:
+                    while not self._node.stopping.is_set():
+                        self._turn(subscription)
+            except Exception as error:
+                self._node.problems[self.name] = self._report(error)
+                self._node.stopping.wait(_RETRY_S)
+            self._shards.clear()
+
+    def _turn(self, subscription: Subscription) -> None:
+        self._beat = time.monotonic()
+        for number in sorted(subscription.waiting()):
+            if self._retry_at.get(number, 0) <= self._beat:
+                self._attempt(number, subscription, partial(self._restore, number, subscription))
+        longest_s = _ON_DEMAND_POLL_S if self._node.on_demand else _POLL_S
+        timeout_s = min([longest_s, *(shard.due_in_s() for shard in self._shards.values())])
+        batches: dict[int, list[Message]] = defaultdict(list)
+        for message in self._gather(subscription, max(timeout_s, 0)):
+            batches[message.partition].append(message)
+        started = subscription.started()
+        self._shards = {number: shard for number, shard in self._shards.items() if number in started}
+        for number, shard in list(self._shards.items()):
+            if batches[number] or shard.due_in_s() <= 0:
+                self._attempt(number, subscription, partial(self._step, shard, batches[number], subscription))
+        held = started | subscription.waiting()
+        if problem := next((why for number, why in self._failures.items() if number in held), ""):
+            self._node.problems[self.name] = problem
+        else:
+            self._node.problems.pop(self.name, None)
+
+    def _gather(self, subscription: Subscription, timeout_s: float) -> list[Message]:
+        """The next round's messages. Most of a round's cost is fixed, so a busy stream is taken in few."""
+        messages = subscription.poll(timeout_s)
+        if not messages or self._node.on_demand:
+            return messages
+        now = time.monotonic()
+        if self._spec.topic == INPUT:
+            until, silence_s = self._round_at + _ROUND_S, _ROUND_S
+        else:
+            # Ingest publishes a round shard by shard.
+            until, silence_s = now + _LINGER_S, _SILENCE_S
+        while (left_s := until - time.monotonic()) > 0 and (
+            more := subscription.poll(min(left_s, silence_s))
+        ):
+            messages += more
+        self._round_at = time.monotonic()
+        return messages
+
+    def _restore(self, number: int, subscription: Subscription) -> None:
+        self._shards.pop(number, None)
+        shard = self._spec.open(self._node, number)
+        shard.skip_to(self._node.bus.starts(self._spec.topic)[number])
+        subscription.start(number, shard.head["offset"])
+        subscription.commit(number, shard.head["offset"])
+        shard.step([], subscription)
+        self._shards[number] = shard
+        if shard.due_in_s() > 0 and shard.head["offset"] >= self._node.bus.ends(self._spec.topic)[number]:
+            self._failures.pop(number, None)
+
+    def _step(self, shard: Shard, messages: list[Message], subscription: Subscription) -> None:
+        with metrics.STEP_SECONDS.labels(self.name).time():
+            shard.step(messages, subscription)
+        self._failures.pop(shard.number, None)
+
+    def _attempt(self, number: int, subscription: Subscription, action: Callable[[], None]) -> None:
+        try:
+            action()
+            return
+        except Fenced:
+            # The pause lets the bus say whose the shard is, before this worker would claim it back.
+            log.info("Another %s worker has claimed shard %d.", self.name, number)
+        except Exception as error:
+            self._failures[number] = self._report(error)
+        self._shards.pop(number, None)
+        self._retry_at[number] = time.monotonic() + _RETRY_S
+        subscription.stop(number)
+
+    def _report(self, error: Exception) -> str:
+        metrics.WORKER_FAILURES.labels(self.name).inc()
+        expected = isinstance(error, BywayError)
+        problem = str(error) if expected else f"The {self.name} worker failed with {type(error).__name__}."
+        log.warning("%s", problem, exc_info=None if expected else error)
+        return problem

@@ -1,0 +1,1 @@
+"""Documents, and the ledgers that are kept in them."""

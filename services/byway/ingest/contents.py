@@ -1,0 +1,94 @@
+"""What the archive holds, read from the store: cities, sources and photos."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import polars as pl
+
+from byway.core.arrays.table import Keys
+from byway.core.records.fields import SCHEMAS
+from byway.engine.bus.log import MAX_PAYLOAD
+from byway.engine.reading.city_records import city_from_row
+from byway.engine.reading.reader import Reader
+from byway.engine.store.documents import Document
+from byway.engine.store.ledger import read_ledger
+from byway.errors import NotFound, OverLimit
+from byway.geo.cities import City, circle, polygon
+from byway.geo.tracked import tracked_id
+from byway.v1 import common_pb2
+
+_LISTED = ("user_id", "photo_id", "taken_at", "clock", "lat", "lon")
+
+
+@dataclass(frozen=True)
+class ArchiveContents:
+    reader: Reader
+    heads: list[Document]
+    freshness: common_pb2.Freshness
+
+    def cities(self) -> list[City]:
+        return [city_from_row(row) for _, row in sorted(self._city_rows().items()) if row["tracked"]]
+
+    def tracked_id(self, name: str) -> str:
+        return tracked_id(name, {city.id: city.name for city in self.cities()})
+
+    def next_revision(self, city: str) -> int:
+        """Later than the stored one, even if another replica's clock is ahead."""
+        return max(time.time_ns(), self._city_rows().get(city, {}).get("revision", 0) + 1)
+
+    def sources(self) -> list[str]:
+        ledgers = (each for head in self.heads for each in self.reader.manifests(head).values())
+        return sorted({each["city"] for each in ledgers if each["table"] in SCHEMAS and each["segments"]})
+
+    def counts(self, source: str) -> dict[str, int]:
+        def count(manifest: Document, _: object) -> int:
+            rows = self._read(manifest, "deleted")
+            return 0 if rows is None else rows.filter(~pl.col("deleted")).height
+
+        return {
+            kind: sum(
+                self.reader.cache.get(("count", each["_id"]), each["version"], partial(count, each))
+                for each in self._manifests(source, kind)
+            )
+            for kind in SCHEMAS
+        }
+
+    def photos_of(self, source: str, people: Keys) -> pl.DataFrame:
+        found = [SCHEMAS["photos"].to_frame().select(_LISTED)]
+        for manifest in self._manifests(source, "photos"):
+            if (rows := self._read(manifest, "person", "deleted", *_LISTED)) is not None:
+                theirs = rows.filter(pl.col("person").is_in(pl.Series(people).implode()), ~pl.col("deleted"))
+                found.append(theirs.sort("key").select(_LISTED))
+        return pl.concat(found)
+
+    def _city_rows(self) -> dict[str, Document]:
+        rows = self.reader.table(self.reader.manifests(self.heads[0]).get(("", "cities")))
+        return {} if rows is None else {row["id"]: row for row in rows.iter_rows(named=True)}
+
+    def _manifests(self, source: str, kind: str) -> Iterator[Document]:
+        return filter(None, (self.reader.manifests(head).get((source, kind)) for head in self.heads))
+
+    def _read(self, manifest: Document, *columns: str) -> pl.DataFrame | None:
+        return read_ledger(self.reader.node.store, "ingest", manifest, columns=columns).rows
+
+
+def draw_city(asked: common_pb2.City) -> City:
+    """The city that a request describes: by its boundary, by its circle, or by its name in the gazetteer."""
+    if asked.boundary:
+        city = polygon(asked.name, asked.boundary, asked.time_zone)
+        if len(city.boundary) > MAX_PAYLOAD:
+            raise OverLimit(f"The boundary takes over {MAX_PAYLOAD // 1000} kB as GeoJSON. Simplify it.")
+        return city
+    if asked.radius_m or asked.lat or asked.lon:
+        return circle(asked.name, asked.lat, asked.lon, asked.radius_m / 1000, asked.time_zone)
+    from byway.geo.gazetteer import find_city, suggest
+
+    if known := find_city(asked.name):
+        return known
+    guesses = f" Did you mean {' or '.join(names)}?" if (names := suggest(asked.name)[:3]) else ""
+    raise NotFound(
+        f"No known city is called {asked.name[:100]!r}.{guesses} To draw one, use "
+        "`byway cities add NAME --center=LAT,LON --radius-km R`."
+    )

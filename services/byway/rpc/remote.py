@@ -1,0 +1,163 @@
+"""The calling side of gRPC: channels, deadlines, retries, and statuses turned back into Byway's errors."""
+
+import json
+import re
+import threading
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import grpc
+
+from byway import errors
+from byway.errors import BywayError, InvalidInput, Lagging, Unavailable
+from byway.rpc.schema import MAX_MESSAGE_BYTES, message_types, method_named, shape_of
+from byway.settings import Settings, reveal
+
+# Byway's servers set this trailer, which tells their own messages from those of the transport.
+OWN_ERROR = ("byway-error", "1")
+_ERRORS = {kind.status: kind for kind in errors.BywayError.__subclasses__()}
+_PATIENCE_S = 3.0
+_OPTIONS = [
+    ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
+    ("grpc.service_config", json.dumps({"loadBalancingConfig": [{"round_robin": {}}]})),
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 1000),
+    ("grpc.dns_min_time_between_resolutions_ms", 2000),
+    # A frozen replica keeps its connection open. Pings find it out.
+    ("grpc.keepalive_time_ms", 10_000),
+    ("grpc.keepalive_timeout_ms", 20_000),
+    ("grpc.http2.ping_timeout_ms", 20_000),
+    ("grpc.http2.max_pings_without_data", 0),
+    ("grpc.enable_http_proxy", 0),
+    ("grpc.use_local_subchannel_pool", 1),
+]
+
+
+def read_pem(path: Path, setting: str) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InvalidInput(f"Cannot read {path}: {error.strerror}. Correct {setting}.") from None
+
+
+class Remote:
+    """A server, or several replicas of it. Methods are named as in "SpotService/ListSpots"."""
+
+    def __init__(self, address: str, token: str | None, settings: Settings, label: str = "Byway") -> None:
+        if token and not re.fullmatch(r"[!-~]+", token):
+            raise InvalidInput(
+                "The access token has a space or a character that is not ASCII. Copy it again."
+            )
+        self.address, self._token, self._label = address, token, label
+        target, options = address, list(_OPTIONS)
+        if "," in address:
+            target = f"ipv4:{address}"
+            options.append(("grpc.default_authority", address.partition(",")[0]))
+        if settings.tls or settings.tls_ca:
+            roots = read_pem(settings.tls_ca, "BYWAY_TLS_CA") if settings.tls_ca else None
+            self.channel = grpc.secure_channel(target, grpc.ssl_channel_credentials(roots), options)
+        else:
+            self.channel = grpc.insecure_channel(target, options)
+        self._stubs: dict[str, Any] = {}
+
+    def call(
+        self,
+        name: str,
+        request: Any,
+        timeout_s: float,
+        patience_s: float = _PATIENCE_S,
+        token: str | None = None,
+    ) -> Any:
+        """Makes a unary call, and repeats it while the server is unavailable, for up to `patience_s`."""
+        began, pause_s = time.monotonic(), 0.05
+        while True:
+            left_s = timeout_s - (time.monotonic() - began)
+            try:
+                return self._stub(name)(request, timeout=left_s, metadata=self._metadata(token))
+            except grpc.RpcError as failure:
+                error = self._translate(failure)
+            if not isinstance(error, Unavailable) or time.monotonic() + pause_s > began + min(
+                patience_s, timeout_s
+            ):
+                raise error
+            time.sleep(pause_s)
+            pause_s = min(2 * pause_s, 1.0)
+
+    def stream(
+        self,
+        name: str,
+        request: Any,
+        timeout_s: float | None,
+        token: str | None = None,
+        on_end: Callable[[Callable[[], object]], object] | None = None,
+    ) -> Iterator[Any]:
+        """The answers of a streaming call. `on_end` is handed a function that cancels it."""
+        answers = self._stub(name)(request, timeout=timeout_s, metadata=self._metadata(token))
+        if on_end:
+            on_end(answers.cancel)
+        try:
+            yield from answers
+        except grpc.RpcError as failure:
+            raise self._translate(failure) from None
+        finally:
+            answers.cancel()
+
+    def close(self) -> None:
+        self.channel.close()
+
+    def _stub(self, name: str) -> Any:
+        if name not in self._stubs:
+            method = method_named(name)
+            asked, answered = message_types(method)
+            make = getattr(self.channel, shape_of(method))
+            self._stubs[name] = make(f"/byway.v1.{name}", asked.SerializeToString, answered.FromString)
+        return self._stubs[name]
+
+    def _metadata(self, token: str | None) -> list[tuple[str, str]]:
+        token = token or self._token
+        return [("authorization", f"Bearer {token}")] if token else []
+
+    def _translate(self, failure: Any) -> BywayError:
+        code, details = failure.code().name, failure.details() or ""
+        if OWN_ERROR in [tuple(pair) for pair in failure.trailing_metadata() or ()]:
+            return _ERRORS.get(code, BywayError)(details)
+        if code in ("UNAVAILABLE", "CANCELLED"):
+            return Unavailable(
+                f"Cannot reach {self._label} at {self.address}. "
+                "Check that it runs, and its address and TLS settings."
+            )
+        if code == "DEADLINE_EXCEEDED":
+            return Lagging(f"No answer from {self._label} at {self.address} in time. See `byway status`.")
+        if code == "UNIMPLEMENTED":
+            return InvalidInput(
+                f"The server at {self.address} lacks this call. Point BYWAY_SERVER at the gateway."
+            )
+        return _ERRORS.get(code, BywayError)(f"The call to {self._label} failed: {details}")
+
+
+class Peers:
+    """The other services, called with the admin token."""
+
+    def __init__(self, settings: Settings) -> None:
+        # A process that serves TLS expects it of the others too.
+        self._settings = settings.model_copy(update={"tls": settings.tls or bool(settings.tls_cert)})
+        self._remotes: dict[str, Remote] = {}
+        self._lock = threading.Lock()
+        self.all_at: str | None = None  # the address of this process, if it runs every service
+
+    def __getitem__(self, service: str) -> Remote:
+        settings = self._settings
+        with self._lock:
+            if service not in self._remotes:
+                address = self.all_at or settings.address_of(service)
+                self._remotes[service] = Remote(
+                    address, reveal(settings.admin_token), settings, f"the {service} service"
+                )
+            return self._remotes[service]
+
+    def close(self) -> None:
+        with self._lock:
+            for remote in self._remotes.values():
+                remote.close()

@@ -1,0 +1,1 @@
+"""Checks of an import as a whole."""

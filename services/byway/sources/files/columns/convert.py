@@ -1,0 +1,183 @@
+"""Turns a table's batches of text into checked records."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from byway.core.records.fields import SCHEMAS, Clock, conform
+from byway.core.records.validation import DAY_S, MAX_ACCURACY, check, tidy
+from byway.errors import InvalidInput
+from byway.sources.files import set_aside
+from byway.sources.files.columns import choice as columns
+from byway.sources.files.columns import composed, dates, friendships, names, sites, values
+from byway.sources.files.formats.header import repeated_headers
+from byway.sources.files.formats.objects import batches_of, flatten
+from byway.sources.files.table import FAULT, POSITION, Options, Table, column_names
+
+_IDS = ("user_id", "photo_id", "friend_id")
+_HEMISPHERES = {"lat": "NS", "lon": "EW"}
+# This many photos, all at the stroke of midnight, have no time of day.
+_FEWEST_MIDNIGHTS = 5
+
+
+@dataclass(frozen=True)
+class Converted:
+    """Aligned rows: the records, why each is rejected (or null), and the cells that they came from."""
+
+    records: pl.DataFrame
+    reasons: pl.Series
+    cells: pl.DataFrame
+
+    @property
+    def good(self) -> pl.DataFrame:
+        return self.records.filter(self.reasons.is_null()) if self.reasons.count() else self.records
+
+
+class Converter:
+    """Reads one table, and remembers what it decided about the columns on the way."""
+
+    def __init__(self, kind: str, table: Table, options: Options) -> None:
+        self.kind = kind
+        self.table = table
+        self.mapping: dict[str, str] = {}
+        self.columns: dict[str, None] = {}
+        self.date_order = options.date_order
+        # Rows that the file itself excludes, by reason, and optional cells that were unreadable, by field.
+        self.left_out: Counter[str] = Counter()
+        self.unreadable: Counter[str] = Counter()
+        self._choices = options.columns
+        self._tag_separator: str | None = None
+
+    def __iter__(self) -> Iterator[Converted]:
+        for batch in self.table.batches():
+            if batch.height:
+                yield self._convert(composed.extended(self.kind, set_aside.unescape(batch)))
+
+    def _convert(self, batch: pl.DataFrame) -> Converted:
+        if self.kind == "friendships":
+            self.mapping = friendships.choose(self.table.name, batch, self._choices, self.mapping)
+        elif self.mapping:
+            self.mapping = columns.extend(self.kind, self.table.name, batch, self._choices, self.mapping)
+        else:
+            self.mapping = columns.choose(self.kind, self.table.name, batch, self._choices)
+        self.columns |= dict.fromkeys(column_names(batch))
+        batch = self._without_excluded(batch)
+        cells = self._cells(batch)
+        fields = [field for field in self.mapping if field in SCHEMAS[self.kind] and field != "taken_at"]
+        records = pl.DataFrame([self._read(field, cells[field]) for field in fields])
+        site = sites.SiteColumns(batch)
+        if self.kind == "photos":
+            records = self._photos(records, cells, site)
+        records = tidy(self.kind, conform(self.kind, records))
+        reasons = check(self.kind, records)
+        for rows, reason in self._faults(records, cells, site):
+            if rows.any():
+                reasons = reasons.set(rows.fill_null(False), reason)
+        return Converted(records, cells[FAULT].fill_null(reasons), cells)
+
+    def _faults(
+        self, records: pl.DataFrame, cells: pl.DataFrame, site: sites.SiteColumns
+    ) -> Iterator[tuple[pl.Series, str]]:
+        """The faults that only a file can have. The last one that fits a row is its reason."""
+        for field in reversed(self.mapping):
+            if field in _IDS:
+                yield from values.id_faults(records[field])
+            elif field in _HEMISPHERES and records[field].has_nulls():
+                yield (
+                    records[field].is_null() & values.present(cells[field]).is_not_null(),
+                    "unreadable coordinates",
+                )
+            elif field == "is_friend":
+                yield friendships.is_friend(cells[field]).is_null(), "is_friend is neither true nor false"
+        if self.kind == "photos":
+            yield from ((rows, "day taken not known") for rows in sites.day_unknown(site))
+
+    def _cells(self, batch: pl.DataFrame) -> pl.DataFrame:
+        """The mapped columns, under their fields' names."""
+        absent = batch[FAULT].clear(batch.height)
+        found = [
+            batch.get_column(column, default=absent).alias(field) for field, column in self.mapping.items()
+        ]
+        return pl.DataFrame([*found, batch[POSITION], batch[FAULT]])
+
+    def _without_excluded(self, batch: pl.DataFrame) -> pl.DataFrame:
+        exclusions = {"repeated headers": repeated_headers(self.kind, self.table, batch, self.mapping)}
+        if self.kind == "photos":
+            exclusions["not public"] = sites.private(sites.SiteColumns(batch))
+        elif "is_friend" in self.mapping:
+            exclusions["marked as not friends"] = ~friendships.is_friend(self._cells(batch)["is_friend"])
+        found = {reason: rows for reason, rows in exclusions.items() if rows is not None and rows.any()}
+        self.left_out.update({reason: int(rows.sum()) for reason, rows in found.items()})
+        return batch.filter(*(~rows.fill_null(False) for rows in found.values())) if found else batch
+
+    def _read(self, field: str, cells: pl.Series) -> pl.Series:
+        dtype = SCHEMAS[self.kind][field]
+        if field in _IDS:
+            return values.ids(cells)
+        if field in _HEMISPHERES:
+            degrees = values.degrees(cells, _HEMISPHERES[field])
+            negated = self._choices.get(field, "").startswith("-") and field in self.chosen_fields
+            return -degrees if negated else degrees
+        if field == "tags":
+            self._tag_separator = self._tag_separator or values.tag_separator(cells)
+            return values.tags(cells, self._tag_separator)
+        if dtype == pl.String:
+            return cells if field.endswith("url") else values.text(cells)
+        read = values.booleans(cells) if dtype == pl.Boolean else values.counts(cells)
+        if field in ("views", "favorites", "comments") and (read < 0).any():
+            # Scripts write -1 for a count that they could not get.
+            read = read.set((read < 0).fill_null(False), None)
+        if field not in names.REQUIRED[self.kind] and read.null_count() > cells.null_count():
+            self.unreadable += Counter({field: values.present(cells).count() - read.count()})
+        return read
+
+    @property
+    def chosen_fields(self) -> set[str]:
+        """The fields that the user's own `--column` settled for this table."""
+        return {field for field in self.mapping if columns.chosen(field, list(self.columns), self._choices)}
+
+    def _photos(self, records: pl.DataFrame, cells: pl.DataFrame, site: sites.SiteColumns) -> pl.DataFrame:
+        if "accuracy" in self.mapping:
+            self._refuse_metres(values.decimals(cells["accuracy"]))
+        texts = sites.date_texts(site, cells["taken_at"], self.mapping)
+        if "time_of_day" in self.mapping:
+            days = texts.str.replace("[ T]00:00:00$", "")
+            texts = days + (" " + values.present(cells["time_of_day"])).fill_null("")
+        try:
+            times = dates.parse(texts, self.date_order)
+        except dates.OrderNeeded:
+            every_date = (
+                self._cells(composed.extended(self.kind, batch)).select(POSITION, text="taken_at")
+                for batch in self.table.batches()
+            )
+            self.date_order = dates.settle_order(self.table, every_date)
+            times = dates.parse(texts, self.date_order)
+        seconds = times["taken_at"]
+        if seconds.count() >= _FEWEST_MIDNIGHTS and (seconds % DAY_S == 0).all():
+            times = times.with_columns(clock=seconds * 0 + Clock.DATE.value)
+        elif re.search("(?i)utc|gmt", self.mapping["taken_at"] + self.mapping.get("time_of_day", "")):
+            times = times.with_columns(pl.col("clock").replace(Clock.CAMERA.value, Clock.UTC.value))
+        accuracy_m = values.decimals(cells["accuracy_m"]) if "accuracy_m" in self.mapping else None
+        return sites.complete(site, conform("photos", records.hstack(times)), accuracy_m)
+
+    def _refuse_metres(self, accuracy: pl.Series) -> None:
+        off_scale = ((accuracy > MAX_ACCURACY) | (accuracy != accuracy.floor())).sum()
+        if off_scale > max(2, 0.05 * accuracy.count()):
+            column = self.mapping["accuracy"]
+            raise InvalidInput(
+                f"{self.table.name}: {column!r} is not on Flickr's scale of 1 to {MAX_ACCURACY}. If it is in "
+                f"metres, add {columns.option('accuracy_m', column)}; to leave it unread, --column accuracy=."
+            )
+
+
+def flickr_photos(replies: Iterable[Mapping[str, Any]]) -> pl.DataFrame:
+    """The good, public photos among the `photo` objects of Flickr's API replies, as a photos frame."""
+    blank = dict.fromkeys(("id", "owner", "datetaken", "latitude", "longitude"))
+    rows = [(number, flatten({**blank, **photo})) for number, photo in enumerate(replies, 1)]
+    table = Table("Flickr's reply", "JSON", "photo", lambda: batches_of("Flickr's reply", rows))
+    good = [converted.good for converted in Converter("photos", table, Options())]
+    return pl.concat([SCHEMAS["photos"].to_frame(), *good])

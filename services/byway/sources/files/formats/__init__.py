@@ -1,0 +1,1 @@
+"""Each file format, read into tables of text cells."""

@@ -1,0 +1,146 @@
+"""SpotService's answers about one city's tables, wherever those come from. It needs no server."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from byway.core.model import CityTables
+from byway.core.privacy.floors import Floors, as_shown, coarse_count
+from byway.core.spots.clustering.levels import DEFAULT_LEVEL, LEVEL_DISTANCES_M
+from byway.core.spots.describing import LINK_FIELDS
+from byway.core.spots.queries.alternatives import find_alternatives
+from byway.core.spots.queries.cells import SIZES_M, grid_cells
+from byway.core.spots.queries.query import Area, Query
+from byway.core.spots.queries.ranking import Ranking, rank
+from byway.core.spots.queries.stored import StoredSpots
+from byway.core.spots.scoring.seasons import quieter_months
+from byway.core.spots.text.suggestions import city_topics, starting_with, suggest_topics
+from byway.core.spots.text.vocabulary import load_vocabulary
+from byway.errors import Denied
+from byway.spot import messages
+from byway.spot.requests import read_box, read_distance, read_limit, read_query
+from byway.v1 import spot_pb2 as pb
+
+_MOST_CELLS = 20_000
+_RESCORING_INPUTS = ("spots", "summary", "cells", "photos", "scores", "published")
+
+
+@dataclass(frozen=True)
+class SpotAnswers:
+    """`exact` is for the admin's own eyes. No answer has its `freshness` set."""
+
+    tables: CityTables
+    floors: Floors
+    vocabulary: Path | None
+    exact: bool
+
+    def list_spots(self, request: pb.ListSpotsRequest) -> pb.ListSpotsResponse:
+        limit, query = read_limit(request.limit, 50, request.offset), read_query(request)
+        stored = self._stored(query.include_hidden)
+        ranking = self._rank(stored, query)
+        spots, evidence = ranking.select(query), ranking.evidence
+        if not self.exact:
+            likely_locals = coarse_count(evidence["likely_locals"], evidence["people"])
+            evidence = evidence | {"likely_locals": likely_locals}
+        lost = request.topic.strip() and ranking.spots.is_empty()
+        return pb.ListSpotsResponse(
+            spots=self.spots(spots.slice(request.offset, limit), query.scoring.score == "contrast"),
+            total=spots.height,
+            evidence=pb.Evidence(**evidence),
+            matched_terms=[pb.Term(**term) for term in ranking.terms.to_dicts()],
+            suggestions=suggest_topics(self._topics(), request.topic) if lost else [],
+            level=query.scoring.level,
+            level_distances_m=LEVEL_DISTANCES_M,
+            city_bounds=pb.Bounds(**bounds) if (bounds := stored.bounds()) else None,
+        )
+
+    def listed(self, query: Query) -> pl.DataFrame:
+        """A whole list, as `messages` takes it."""
+        spots = self._rank(self._stored(query.include_hidden), query).select(query)
+        return as_shown(spots, exact=self.exact, contrast=query.scoring.score == "contrast")
+
+    def get_spot(self, request: pb.GetSpotRequest) -> pb.GetSpotResponse:
+        stored = self._rankable()
+        found = as_shown(stored.details(stored.find(request.spot)), exact=self.exact)
+        spot = found.row(0, named=True)
+        parents = self.spots(stored.spots.filter(pl.col("key") == spot["parent"]))
+        children = stored.spots.filter(pl.col("parent") == spot["key"]).sort(-pl.col("people"), "key")
+        links = spot["links"] if spot["people"] >= self.floors.links else []
+        years = zip(spot["years"], spot["year_people"], strict=True)
+        return pb.GetSpotResponse(
+            spot=messages.spot_messages(found)[0],
+            month_people=spot["month_people"],
+            years=[pb.YearCount(year=year, people=people) for year, people in years],
+            last_active_year=spot["last_active_year"],
+            parent=parents[0] if parents else None,
+            children=self.spots(children),
+            photos=[pb.PhotoLink(**{name: link[name] for name in LINK_FIELDS}) for link in links],
+            reason=messages.reason(spot, stored.summary[f"baseline_{spot['level']}"]),
+            terms=spot["terms"],
+        )
+
+    def list_alternatives(self, request: pb.ListAlternativesRequest) -> pb.ListAlternativesResponse:
+        limit, reach_m = read_limit(request.limit, 10), read_distance(request.distance_m, 10_000)
+        stored = self._rankable()
+        found = stored.details(stored.find(request.spot))
+        crowded = found.row(0, named=True)
+        peers = stored.details(stored.spots.filter(pl.col("level") == crowded["level"]))
+        best = find_alternatives(crowded, peers, reach_m, load_vocabulary(self.vocabulary)).head(limit)
+        likenesses = best.select("similarity", "shared_terms").to_dicts()
+        return pb.ListAlternativesResponse(
+            spot=self.spots(found)[0],
+            alternatives=[
+                pb.Alternative(spot=spot, **likeness)
+                for spot, likeness in zip(self.spots(best), likenesses, strict=True)
+            ],
+            quieter_months=quieter_months(crowded["month_people"]),
+        )
+
+    def list_cells(self, request: pb.ListCellsRequest) -> pb.ListCellsResponse:
+        wanted_m = read_distance(request.size_m, 200)
+        size_m = next((size for size in SIZES_M if size >= wanted_m), SIZES_M[-1])
+        area = Area(read_box(request.bbox) if request.HasField("bbox") else None)
+        stored = self._rankable()
+        cells = self.tables.cached(("cells", size_m), _RESCORING_INPUTS, lambda _: grid_cells(stored, size_m))
+        cells = area.keep(cells).head(_MOST_CELLS)
+        if not self.exact:
+            cells = cells.with_columns(pl.col("obscurity").round(1))
+        return pb.ListCellsResponse(cells=[pb.Cell(**cell) for cell in cells.to_dicts()], size_m=size_m)
+
+    def list_topics(self, request: pb.ListTopicsRequest) -> pb.ListTopicsResponse:
+        topics = starting_with(self._topics(), request.prefix).head(read_limit(request.limit, 20))
+        return pb.ListTopicsResponse(
+            topics=[pb.Term(**term) for term in topics.select("text", "people").to_dicts()]
+        )
+
+    def spots(self, spots: pl.DataFrame, contrast: bool = False) -> list[pb.Spot]:
+        if spots.is_empty():
+            return []
+        return messages.spot_messages(as_shown(spots, exact=self.exact, contrast=contrast))
+
+    def _stored(self, with_hidden: bool = False) -> StoredSpots:
+        if with_hidden and not self.exact:
+            raise Denied("Hidden spots are for the admin's own eyes. Use the admin token, or leave them out.")
+        return StoredSpots(self.tables, self.floors, with_hidden)
+
+    def _rankable(self) -> StoredSpots:
+        stored = self._stored()
+        stored.check_rankable()
+        return stored
+
+    def _rank(self, stored: StoredSpots, query: Query) -> Ranking:
+        def build(_: object = None) -> Ranking:
+            return rank(stored, query.scoring, self.vocabulary)
+
+        if query.scoring.stored:
+            return build()
+        return self.tables.cached((query.scoring, query.include_hidden), _RESCORING_INPUTS, build)
+
+    def _topics(self) -> pl.DataFrame:
+        def build(_: object) -> pl.DataFrame:
+            stored = self._stored()
+            sights = stored.details(stored.spots.filter(pl.col("level") == DEFAULT_LEVEL))
+            return city_topics(sights, load_vocabulary(self.vocabulary))
+
+        return self.tables.cached("topics", ["spots", "details"], build)

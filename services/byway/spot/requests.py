@@ -1,0 +1,90 @@
+"""Reads and checks the fields of a request for spots."""
+
+import math
+import re
+from datetime import date
+
+from byway.core.authority.methods import read_method
+from byway.core.spots.clustering.levels import DEFAULT_LEVEL, LEAF_LEVEL, LEVELS
+from byway.core.spots.queries.query import SCORES, SORTS, Area, Query, Scoring, Selection
+from byway.core.spots.text.words import words_of
+from byway.errors import InvalidInput
+from byway.v1 import spot_pb2
+
+MOST_ROWS = 5000
+_NEAR_M = 2000.0
+_MAX_TOPIC_CHARS, _MAX_TOPIC_WORDS = 200, 12
+_DATE = re.compile(r"([0-9]{4})(?:-([0-9]{1,2})(?:-([0-9]{1,2}))?)?")
+
+
+def read_query(request: spot_pb2.ListSpotsRequest) -> Query:
+    level = request.level if request.HasField("level") else DEFAULT_LEVEL
+    if level not in LEVELS:
+        raise InvalidInput(f"There is no level {level}. Give 0 (districts) to {LEAF_LEVEL} (viewpoints).")
+    score, method = _choice("score", request.score, SCORES), read_method(request.method)
+    box = read_box(request.bbox) if request.HasField("bbox") else None
+    circle = None
+    if request.HasField("near"):
+        circle = (*read_point(request.near), read_distance(request.distance_m, _NEAR_M))
+    elif request.distance_m:
+        raise InvalidInput("A distance needs a point to measure from. Give `near` too.")
+    scoring = Scoring(level, score, method, _selection(request))
+    return Query(scoring, Area(box, circle), _choice("sort", request.sort, SORTS), request.include_hidden)
+
+
+def read_point(point: spot_pb2.Point) -> tuple[float, float]:
+    if not (abs(point.lat) <= 90 and abs(point.lon) <= 180):
+        raise InvalidInput(f"{point.lat},{point.lon} is not on Earth. Give the latitude, then the longitude.")
+    return point.lat, point.lon
+
+
+def read_box(box: spot_pb2.Bounds) -> tuple[float, float, float, float]:
+    edges = box.west, box.south, box.east, box.north
+    if not all(map(math.isfinite, edges)) or box.south > box.north:
+        raise InvalidInput(f"{edges} is no box. Give west, south, east and north, in degrees.")
+    return edges
+
+
+def read_distance(metres: float, default: float) -> float:
+    if not 0 <= metres < math.inf:
+        raise InvalidInput(f"The distance is {metres}. Give a positive number of metres.")
+    return metres or default
+
+
+def read_limit(limit: int, default: int, offset: int = 0) -> int:
+    if not 0 <= limit <= MOST_ROWS or offset < 0:
+        raise InvalidInput(f"Give a limit of 1 to {MOST_ROWS:,}, and an offset of 0 or more for later pages.")
+    return limit or default
+
+
+def _choice(field: str, given: str, choices: tuple[str, ...]) -> str:
+    if given and given not in choices:
+        raise InvalidInput(f"There is no {field} {given[:40]!r}. Choose from {', '.join(choices)}.")
+    return given or choices[0]
+
+
+def _selection(request: spot_pb2.ListSpotsRequest) -> Selection | None:
+    topic = request.topic.strip()
+    if len(topic) > _MAX_TOPIC_CHARS or len(words_of(topic)) > _MAX_TOPIC_WORDS:
+        raise InvalidInput(
+            f"Shorten the topic to {_MAX_TOPIC_WORDS} words and {_MAX_TOPIC_CHARS} characters."
+        )
+    if not 0 <= request.month <= 12:
+        raise InvalidInput(f"There is no month {request.month}. Give 1 to 12.")
+    since, until = _month(request.since, 1), _month(request.until, 12)
+    if since is not None and until is not None and since > until:
+        raise InvalidInput(f"The period starts ({request.since}) after it ends ({request.until}). Swap them.")
+    selection = Selection(topic, request.exact and bool(topic), request.month, since, until)
+    return None if selection == Selection() else selection
+
+
+def _month(text: str, default_month: int) -> int | None:
+    if not text:
+        return None
+    try:
+        if parts := _DATE.fullmatch(text.strip()):
+            day = date(int(parts[1]), int(parts[2] or default_month), int(parts[3] or 1))
+            return (day.year - 1970) * 12 + day.month - 1
+    except ValueError:
+        pass
+    raise InvalidInput(f"{text[:40]!r} is no date. Write YYYY, YYYY-MM or YYYY-MM-DD.")

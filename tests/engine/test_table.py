@@ -1,0 +1,35 @@
+import numpy as np
+import polars as pl
+import pytest
+
+from byway.core.arrays.keys import city_partition, person_keys
+from byway.core.arrays.table import Table
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_table_numbers_keys_like_a_dictionary(seed):
+    rng, table, numbers = np.random.default_rng(seed), Table(), {}
+    pool = np.append(rng.integers(0, 2**64, 3000, np.uint64), np.array([0, 2**64 - 1], np.uint64))
+    for _ in range(100):
+        keys = rng.choice(pool, rng.choice([0, 1, 5, 200]))
+        assert table.find(keys).tolist() == [numbers.get(key, -1) for key in keys.tolist()]
+        rows = table.add(keys).tolist()
+        assert rows == [numbers.setdefault(key, row) for key, row in zip(keys.tolist(), rows, strict=True)]
+    assert sorted(numbers.values()) == list(range(len(table)))
+    assert table["key"][list(numbers.values())].tolist() == list(numbers)
+
+
+def test_a_gone_row_keeps_its_number_and_stops_being_live():
+    table, keys = Table({"count": np.int64}), pl.Series([9, 4], dtype=pl.UInt64)
+    rows = table.upsert(pl.DataFrame({"key": keys, "gone": False, "count": [1, 2]}))
+    again = table.upsert(pl.DataFrame({"key": keys, "gone": [True, False], "count": [None, 3]}))
+    assert again.tolist() == rows.tolist()
+    assert table["count"][table.live_rows()].tolist() == [3]
+
+
+def test_the_hashes_of_format_1_never_change():
+    assert person_keys("default", pl.Series(["ada", "紅葉"])).tolist() == [
+        9171419138031383584,
+        10671536227255358979,
+    ]
+    assert [city_partition(city, 256) for city in ("kyoto", "dresden")] == [87, 36]
