@@ -1,6 +1,5 @@
 """`byway import`: reads and checks every file, and only then sends their records."""
 
-import codecs
 import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -65,18 +64,15 @@ def import_files(
     from byway.core.records.fields import DEFAULT_SOURCE
     from byway.core.records.validation import check_source
     from byway.sources.files.checks.numbering import refuse_unrelated
-    from byway.sources.files.columns.choice import parse_choices
+    from byway.sources.files.preparing import read_options
     from byway.sources.files.staging import Staging
-    from byway.sources.files.table import DateOrder, Options
 
     given = {"photos": files, "users": users, "friendships": friends, "labels": labels, "places": places}
     inputs = [(kind, path) for kind, paths in given.items() for path in paths or ()]
     _check_paths([path for _, path in inputs], set_aside)
     source_name = DEFAULT_SOURCE if source is None else source
     check_source(source_name)
-    options = Options(
-        parse_choices(column or []), DateOrder(date_order) if date_order else None, _codec(encoding)
-    )
+    options = read_options(column or [], date_order, encoding)
 
     with tempfile.TemporaryDirectory(prefix="byway-import-") as scratch:
         staging = Staging(Path(scratch), options)
@@ -102,23 +98,16 @@ def import_files(
 
 
 def _check_paths(inputs: list[Path], set_aside: Path | None) -> None:
+    from byway.sources.files.preparing import check_exists
+
     if not inputs:
         raise InvalidInput("Name a file to import, as in `byway import photos.csv`, or - for standard input.")
     for path in inputs:
-        if str(path) != "-" and not path.exists():
-            raise InvalidInput(f"There is no file or folder {path}. Check the path.")
+        check_exists(path)
         if set_aside and set_aside.resolve() == path.resolve():
             raise InvalidInput(
                 f"--set-aside would overwrite {path}, which is being imported. Choose another path."
             )
-
-
-def _codec(encoding: str | None) -> str:
-    try:
-        "".encode(encoding or "utf-8")
-    except LookupError:
-        raise InvalidInput(f"{encoding!r} is not an encoding. Try utf-16, cp1252 or shift_jis.") from None
-    return encoding if encoding and codecs.lookup(encoding).name != "utf-8" else "utf-8-sig"
 
 
 def _read(staging: "Staging", inputs: list[tuple[str, Path]], set_aside: Path | None) -> None:
@@ -143,14 +132,10 @@ def _read(staging: "Staging", inputs: list[tuple[str, Path]], set_aside: Path | 
 
 
 def _new_cities(staging: "Staging", tracked: list["City"], area: str | None) -> list["City"]:
-    from byway.sources.files.checks.coverage import cover, labelled_cities
-    from byway.sources.files.summary import describe_cities
+    from byway.sources.files.preparing import choose_cities
 
-    if area is None:
-        staging.refuse_mirrored(tracked)
-    named, unknown = labelled_cities(staging.of_kind("labels"), tracked, area)
-    coverage = cover(staging.sample.rows, tracked, named, area)
-    for line in describe_cities(coverage, unknown):
+    coverage, lines = choose_cities(staging, tracked, area)
+    for line in lines:
         notice(line)
     return coverage.added
 

@@ -1,7 +1,9 @@
-"""Reads and checks every input before anything is sent, keeping the records in a scratch folder."""
+"""Reads and checks every input before any is used, keeping the records in a scratch folder or in memory."""
 
+import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -16,13 +18,16 @@ from byway.sources.files.columns.choice import OtherTable
 from byway.sources.files.columns.convert import Converted, Converter
 from byway.sources.files.formats.detection import Found, find_tables
 from byway.sources.files.formats.opening import reading
-from byway.sources.files.table import BATCH_ROWS, POSITION, Options
+from byway.sources.files.table import BATCH_ROWS, POSITION, Options, Table
 
 SHOWN_PLACES = 5
 # In a folder with a file for each photo, one bad photo should not refuse the rest.
 _TOO_FEW_TO_JUDGE = 5
 # Compression costs time, and only a large import needs it to spare the disk.
 _UNCOMPRESSED_PARTS = 64
+
+# Some rows, or the scratch file that holds them.
+Part = pl.DataFrame | Path
 
 
 @dataclass
@@ -35,8 +40,8 @@ class Reading:
     rejected: Counter[str] = field(default_factory=Counter)
     first_positions: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
     points: Sample = field(default_factory=lambda: Sample(size=2000))
-    parts: list[Path] = field(default_factory=list)
-    rejected_parts: list[Path] = field(default_factory=list)
+    parts: list[Part] = field(default_factory=list)
+    rejected_parts: list[Part] = field(default_factory=list)
 
     @property
     def failed(self) -> int:
@@ -45,7 +50,11 @@ class Reading:
         return self.rejected.total() - self.rejected["no coordinates"] * bool(expected)
 
     def records(self) -> Iterator[pl.DataFrame]:
-        return map(pl.read_ipc_stream, self.parts)
+        return (records.drop(POSITION) for records in self.numbered_records())
+
+    def numbered_records(self) -> Iterator[pl.DataFrame]:
+        """The good records, each with its POSITION in the table."""
+        return map(_rows_of, self.parts)
 
     def reasons(self) -> Iterator[str]:
         """One line for each reason, commonest first, such as "2 no user (lines 7, 9)"."""
@@ -55,9 +64,12 @@ class Reading:
 
 
 class Staging:
-    """The checked records of one import. Memory grows by 16 bytes a row, for counting repeats."""
+    """The checked records of one import.
 
-    def __init__(self, scratch: Path, options: Options) -> None:
+    With a `scratch` folder, memory grows by 16 bytes a row, for counting repeats. With none, it holds them.
+    """
+
+    def __init__(self, scratch: Path | None, options: Options) -> None:
         self.readings: list[Reading] = []
         self.passed_over: list[str] = []
         self.sample = Sample(size=50_000)
@@ -70,20 +82,13 @@ class Staging:
 
     def read(self, kind: str, path: Path) -> None:
         """Reads a file, folder or archive. Raises to refuse it."""
-        before = len(self.readings)
-        refusal: InvalidInput = _empty(str(path))
-        for found in find_tables(kind, path, self._options, self._scratch):
-            try:
-                with reading(found.table.name):
-                    self._read_table(found)
-            except OtherTable as error:
-                if not found.one_of_several:
-                    raise
-                self.passed_over.append(found.table.name)
-                refusal = error
-        if len(self.readings) == before:
-            raise refusal
-        _refuse_mostly_bad(str(path), self.readings[before:])
+        # A pipe, or an archive within an archive, must be copied to disk while it is read.
+        with nullcontext(self._scratch) if self._scratch else tempfile.TemporaryDirectory() as folder:
+            self._read_all(str(path), find_tables(kind, path, self._options, Path(folder)))
+
+    def read_table(self, kind: str, table: Table) -> None:
+        """Reads a table that is no file, such as a frame. Raises to refuse it."""
+        self._read_all(table.name, [Found(kind, table, False)])
 
     def finish(self) -> None:
         """The checks that need every table. Raises to refuse the import."""
@@ -134,10 +139,24 @@ class Staging:
         kinds = dict.fromkeys(each.converter.kind for each in self.readings if each.rejected)
         paths = {kind: set_aside.destination(path, kind, number == 0) for number, kind in enumerate(kinds)}
         for kind, target in paths.items():
-            set_aside.write(
-                target, (pl.read_ipc_stream(p) for each in self.of_kind(kind) for p in each.rejected_parts)
-            )
+            set_aside.write(target, (_rows_of(p) for each in self.of_kind(kind) for p in each.rejected_parts))
         return list(paths.values())
+
+    def _read_all(self, name: str, tables: Iterable[Found]) -> None:
+        before = len(self.readings)
+        refusal: InvalidInput = _empty(name)
+        for found in tables:
+            try:
+                with reading(found.table.name):
+                    self._read_table(found)
+            except OtherTable as error:
+                if not found.one_of_several:
+                    raise
+                self.passed_over.append(found.table.name)
+                refusal = error
+        if len(self.readings) == before:
+            raise refusal
+        _refuse_mostly_bad(name, self.readings[before:])
 
     def _read_table(self, found: Found) -> None:
         converter = Converter(found.kind, found.table, self._options)
@@ -159,7 +178,8 @@ class Staging:
         if good.height:
             current.good += good.height
             current.deletions += int(good["deleted"].sum())
-            current.parts.append(self._spill(good))
+            positions = converted.cells[POSITION].filter(converted.reasons.is_null())
+            current.parts.append(self._spill(good.with_columns(positions)))
             if kind == "photos":
                 self.sample.add(good.filter(~pl.col("deleted")).select("user_id", "taken_at", "lat", "lon"))
         if good.height == converted.records.height:
@@ -177,13 +197,19 @@ class Staging:
         )
         current.rejected_parts.append(self._spill(rows))
 
-    def _spill(self, frame: pl.DataFrame) -> Path:
+    def _spill(self, frame: pl.DataFrame) -> Part:
+        if self._scratch is None:
+            return frame
         self._spilled += 1
         path = self._scratch / f"{self._spilled}.arrow"
         frame.write_ipc_stream(
             path, compression="lz4" if self._spilled > _UNCOMPRESSED_PARTS else "uncompressed"
         )
         return path
+
+
+def _rows_of(part: Part) -> pl.DataFrame:
+    return pl.read_ipc_stream(part) if isinstance(part, Path) else part
 
 
 def _empty(name: str) -> OtherTable:
@@ -198,7 +224,7 @@ def _refuse_mostly_bad(name: str, readings: Sequence[Reading]) -> None:
     converter = current.converter
     refuse_mirrored(converter.table.name, converter.mapping, current.points.rows, ())
     mapping = ", ".join(f"{field} from {column!r}" for field, column in converter.mapping.items())
-    first = pl.read_ipc_stream(current.rejected_parts[0]).row(0, named=True)
+    first = _rows_of(current.rejected_parts[0]).row(0, named=True)
     example = ", ".join(f"{field}={(first.get(field) or '')[:40]!r}" for field in list(converter.mapping)[:5])
     raise InvalidInput(
         f"{name} is refused, since {failed:,} of its {failed + good:,} rows fail: "
