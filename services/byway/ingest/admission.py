@@ -4,34 +4,36 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import polars as pl
+from google.protobuf.message import Message
 
-from byway.core.records.fields import TAG_SEPARATOR, conform
+from byway.core.records.fields import SCHEMAS, TAG_SEPARATOR, conform
 from byway.core.records.validation import check, parse_iso, tidy
 from byway.engine import metrics
 from byway.engine.bus.log import INPUT, MAX_PAYLOAD, Outgoing
 from byway.engine.store.encoding import FORMAT, encode_pieces
 from byway.v1.events_pb2 import Input
-from byway.v1.records_pb2 import Photo
-
-_PHOTO_TEXTS = ("user_id", "photo_id", "title", "url", "thumbnail_url", "license")
-_PHOTO_NUMBERS = {"lat": pl.Float64, "lon": pl.Float64} | dict.fromkeys(
-    ("accuracy", "views", "favorites", "comments"), pl.Int64
-)
 
 
-def photo_frame(photos: Sequence[Photo]) -> pl.DataFrame:
-    columns = [
-        pl.Series(name, [getattr(photo, name) for photo in photos], pl.String) for name in _PHOTO_TEXTS
-    ]
-    for name, dtype in _PHOTO_NUMBERS.items():
-        values = [getattr(photo, name) if photo.HasField(name) else None for photo in photos]  # type: ignore[arg-type]
-        columns.append(pl.Series(name, values, dtype))
-    return pl.DataFrame(columns).with_columns(
-        *parse_iso(pl.Series([photo.taken_at for photo in photos], dtype=pl.String)),
-        tags=pl.Series([TAG_SEPARATOR.join(photo.tags) for photo in photos], dtype=pl.String),
-        revision=pl.Series([photo.revision for photo in photos], dtype=pl.Int64),
-        deleted=pl.Series([photo.deleted for photo in photos], dtype=pl.Boolean),
-    )
+def record_frame(kind: str, records: Sequence[Message]) -> pl.DataFrame:
+    """Messages of one kind as a frame."""
+    if not records:
+        return SCHEMAS[kind].to_frame()
+    declared = records[0].DESCRIPTOR.fields_by_name
+    columns: list[pl.Series] = []
+    for name, dtype in SCHEMAS[kind].items():
+        if name == "clock":
+            continue  # It is read with `taken_at`, from the spelling.
+        if declared[name].has_presence:
+            values = [getattr(record, name) if record.HasField(name) else None for record in records]
+        elif declared[name].is_repeated:
+            values = [TAG_SEPARATOR.join(getattr(record, name)) for record in records]
+        else:
+            values = [getattr(record, name) for record in records]
+        if name == "taken_at":
+            columns.extend(parse_iso(pl.Series(values)))
+        else:
+            columns.append(pl.Series(name, values, dtype))
+    return pl.DataFrame(columns)
 
 
 def validate(kind: str, frame: pl.DataFrame) -> tuple[pl.DataFrame, list[tuple[int, str]]]:

@@ -18,7 +18,7 @@ from byway.engine.reading.city_records import city_message
 from byway.engine.reading.reader import Reader
 from byway.engine.store.encoding import FORMAT
 from byway.errors import InvalidInput, NotFound, OverLimit
-from byway.ingest.admission import input_messages, photo_frame, validate
+from byway.ingest.admission import input_messages, record_frame, validate
 from byway.ingest.contents import ArchiveContents, draw_city
 from byway.rpc.call import Call
 from byway.rpc.columns import from_columns, to_columns
@@ -166,19 +166,11 @@ class Api:
 
     def _send_messages(self, kind: str, source: str, records: Sequence[Any]) -> pb.Receipt:
         _check_count(len(records))
-        if kind == "photos":
-            if any(photo.source not in ("", source or DEFAULT_SOURCE) for photo in records):
-                raise InvalidInput(
-                    "A photo names another source than its request. Send each source in its own request."
-                )
-            return self._send(kind, source, photo_frame(records))
-
-        def value(record: Any, name: str) -> Any:
-            unset = record.DESCRIPTOR.fields_by_name[name].has_presence and not record.HasField(name)
-            return None if unset else getattr(record, name)
-
-        columns = {name: [value(record, name) for record in records] for name in SCHEMAS[kind]}
-        return self._send(kind, source, pl.DataFrame(columns, SCHEMAS[kind]))
+        if kind == "photos" and any(photo.source not in ("", source or DEFAULT_SOURCE) for photo in records):
+            raise InvalidInput(
+                "A photo names another source than its request. Send each source in its own request."
+            )
+        return self._send(kind, source, record_frame(kind, records))
 
     def _send(self, kind: str, source: str, frame: pl.DataFrame) -> pb.Receipt:
         _check_count(frame.height)

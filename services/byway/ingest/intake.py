@@ -14,7 +14,7 @@ from byway.engine.bus.log import PHOTOS, Message
 from byway.engine.commit.facts import ShardSpec
 from byway.engine.commit.shard import Shard
 from byway.errors import InvalidInput
-from byway.ingest.admission import input_messages, photo_frame, validate
+from byway.ingest.admission import input_messages, record_frame, validate
 from byway.v1.records_pb2 import Photo
 
 
@@ -26,7 +26,7 @@ class IntakeShard(Shard):
         read = [(message, photo) for message in messages if (photo := self._read(message)) is not None]
         for source, group in groupby(read, key=lambda pair: pair[1].source or DEFAULT_SOURCE):
             sent, photos = zip(*group, strict=True)
-            records, rejected = validate("photos", photo_frame(photos))
+            records, rejected = validate("photos", record_frame("photos", photos))
             for position, reason in rejected:
                 self.set_aside(sent[position], reason)
             bad = {position for position, _ in rejected}

@@ -229,7 +229,9 @@ Global___Label: _TypeAlias = Label  # noqa: Y015
 
 @_typing.final
 class Place(_message.Message):
-    """A named sight, known by name and position. It lends its name to the spot around it."""
+    """An entry of a map or list, such as a park, church or street. It is known by name and position, and sending it
+    again replaces it.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -237,14 +239,38 @@ class Place(_message.Message):
     LAT_FIELD_NUMBER: _builtins.int
     LON_FIELD_NUMBER: _builtins.int
     DELETED_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    TAGS_FIELD_NUMBER: _builtins.int
+    GEOMETRY_FIELD_NUMBER: _builtins.int
+    NAMES_FIELD_NUMBER: _builtins.int
+    WIKIDATA_FIELD_NUMBER: _builtins.int
+    WIKIPEDIA_FIELD_NUMBER: _builtins.int
+    WEBSITE_FIELD_NUMBER: _builtins.int
+    OPENING_HOURS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
-    """The sight's name."""
+    """The place's name."""
     lat: _builtins.float
     """Latitude in degrees."""
     lon: _builtins.float
     """Longitude in degrees."""
     deleted: _builtins.bool
-    """Withdraws the sight."""
+    """Withdraws the place. Only its name and position are needed."""
+    kind: _builtins.str
+    """What it is, as a free word such as "church"."""
+    tags: _builtins.str
+    """OpenStreetMap's classifying tags, as `key=value` joined by ";"."""
+    geometry: _builtins.str
+    """Its outline or line, as WKT in longitude and latitude, of at most 200,000 characters. Empty for a point."""
+    names: _builtins.str
+    """Its other names, as a JSON object from a language code, or "alt", "old", "short", "official" or "loc", to a name."""
+    wikidata: _builtins.str
+    """Its Wikidata item, such as "Q243"."""
+    wikipedia: _builtins.str
+    """Its Wikipedia article, such as "fr:Tour Eiffel"."""
+    website: _builtins.str
+    """Its own page, http or https."""
+    opening_hours: _builtins.str
+    """When it is open, as it should be shown."""
     def __init__(
         self,
         *,
@@ -252,10 +278,18 @@ class Place(_message.Message):
         lat: _builtins.float | None = ...,
         lon: _builtins.float | None = ...,
         deleted: _builtins.bool = ...,
+        kind: _builtins.str = ...,
+        tags: _builtins.str = ...,
+        geometry: _builtins.str = ...,
+        names: _builtins.str = ...,
+        wikidata: _builtins.str = ...,
+        wikipedia: _builtins.str = ...,
+        website: _builtins.str = ...,
+        opening_hours: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_lat", b"_lat", "_lon", b"_lon", "lat", b"lat", "lon", b"lon"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_lat", b"_lat", "_lon", b"_lon", "deleted", b"deleted", "lat", b"lat", "lon", b"lon", "name", b"name"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_lat", b"_lat", "_lon", b"_lon", "deleted", b"deleted", "geometry", b"geometry", "kind", b"kind", "lat", b"lat", "lon", b"lon", "name", b"name", "names", b"names", "opening_hours", b"opening_hours", "tags", b"tags", "website", b"website", "wikidata", b"wikidata", "wikipedia", b"wikipedia"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__lat: _TypeAlias = _typing.Literal["lat"]  # noqa: Y015
     _WhichOneofArgType__lat: _TypeAlias = _typing.Literal["_lat", b"_lat"]  # noqa: Y015

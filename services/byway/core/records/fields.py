@@ -1,6 +1,13 @@
-"""The records that Byway takes, as frames of columns."""
+"""The records that Byway takes, as one table of fields.
 
-from enum import IntEnum
+The frames' schemas, the limits, what a city's models receive, the reading of protobuf messages and the usual
+column names in files all follow from `FIELDS`. A new optional field is one row here, and a field of the same
+name in `records.proto`.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum, IntEnum, auto
 
 import polars as pl
 
@@ -19,44 +26,231 @@ class Clock(IntEnum):
     DATE = 2  # a day with no time of day
 
 
-# In every kind, `deleted` withdraws the record with the same identity.
-SCHEMAS: dict[str, pl.Schema] = {
-    "photos": pl.Schema(
-        {
-            "user_id": pl.String,
-            "photo_id": pl.String,
-            "taken_at": pl.Int64,
-            "clock": pl.Int64,
-            "lat": pl.Float64,
-            "lon": pl.Float64,
-            "title": pl.String,
-            "tags": pl.String,
-            "accuracy": pl.Int64,
-            "views": pl.Int64,
-            "favorites": pl.Int64,
-            "comments": pl.Int64,
-            "url": pl.String,
-            "thumbnail_url": pl.String,
-            "license": pl.String,
-            "revision": pl.Int64,
-            "deleted": pl.Boolean,
-        }
-    ),
-    "users": pl.Schema({"user_id": pl.String, "location": pl.String, "deleted": pl.Boolean}),
-    "friendships": pl.Schema({"user_id": pl.String, "friend_id": pl.String, "deleted": pl.Boolean}),
-    "labels": pl.Schema(
-        {"user_id": pl.String, "city": pl.String, "familiar": pl.Boolean, "deleted": pl.Boolean}
-    ),
-    "places": pl.Schema({"name": pl.String, "lat": pl.Float64, "lon": pl.Float64, "deleted": pl.Boolean}),
+class Holds(Enum):
+    """What a field holds, which decides its type and what becomes of a value that is out of bounds."""
+
+    ID = auto()  # text that identifies: too long a one rejects the record
+    TEXT = auto()  # free text, cut to its limit
+    TAGS = auto()  # texts joined by TAG_SEPARATOR, cut to their limits
+    LINK = auto()  # an http(s) address: anything else is dropped
+    GEOMETRY = auto()  # an outline or line as WKT: anything else rejects the record
+    NAMES = auto()  # a JSON object of names: anything else rejects the record
+    COUNT = auto()  # an integer: one that is negative or huge rejects the record
+    INTEGER = auto()
+    NUMBER = auto()
+    FLAG = auto()
+
+
+_TYPES: dict[Holds, pl.DataType] = {
+    Holds.COUNT: pl.Int64(),
+    Holds.INTEGER: pl.Int64(),
+    Holds.NUMBER: pl.Float64(),
+    Holds.FLAG: pl.Boolean(),
 }
+
+
+@dataclass(frozen=True)
+class Field:
+    """One field of a record.
+
+    `columns` are its usual names in files, in lower case and without punctuation: groups of names, from the
+    surest down. Two columns in one group are a tie that the user must settle. With none, it goes by its own
+    name. A file must have a column for each `required` field. A `routed` one reaches the city's models.
+    """
+
+    holds: Holds
+    columns: tuple[str, ...] = ()
+    required: bool = False
+    routed: bool = False
+
+    @property
+    def dtype(self) -> pl.DataType:
+        return _TYPES.get(self.holds, pl.String())
+
+
+_PERSON = (
+    "userid owner ownerid nsid usernsid ownernsid userguid uid personid authorid photographerid observerid",
+    "user person author photographer observer creator account accountid memberid flickrid",
+    "username ownername userlogin login screenname ownerusername userscreenname authorname pathalias "
+    "recordedby",
+)
+_SUBJECT = Field(Holds.ID, (_PERSON[0], _PERSON[1] + " id", _PERSON[2]), required=True)
+_LAT = Field(
+    Holds.NUMBER,
+    (
+        "geometrylat",
+        "lat latitude decimallatitude gpslatitude gpslat geolat geolatitude locationlatitude locationlat "
+        "coordinateslat coordinateslatitude photolat photolatitude latdd latdeg latitudedeg",
+        "y ycoord pointy",
+    ),
+    required=True,
+    routed=True,
+)
+_LON = Field(
+    Holds.NUMBER,
+    (
+        "geometrylon",
+        "lon lng long longitude decimallongitude gpslongitude gpslon gpslng geolon geolng geolongitude "
+        "locationlongitude locationlon locationlng coordinateslon coordinateslng coordinateslongitude "
+        "photolon photolongitude londd londeg longitudedeg",
+        "x xcoord pointx",
+    ),
+    required=True,
+    routed=True,
+)
+# Withdraws the record with the same identity.
+_DELETED = Field(Holds.FLAG)
+
+FIELDS: dict[str, dict[str, Field]] = {
+    "photos": {
+        "user_id": Field(Holds.ID, _PERSON, required=True),
+        "photo_id": Field(
+            Holds.ID,
+            (
+                "photoid imageid pictureid mediaid postid postguid checkinid observationid gbifid",
+                "id",
+                "guid",
+            ),
+        ),
+        "taken_at": Field(
+            Holds.INTEGER,
+            (
+                "takenat datetaken taken takendate takentime timetaken datetimetaken datestaken takenon "
+                "datetimeoriginal capturedat capturetime capturedate datecaptured phototakentime photodate "
+                "phototime postcreatedate timeobservedat observedat eventdate checkintime",
+                "observedon localtime localdatetime",
+                "datetime timestamp utctime timeutc datetimeutc timestamputc utctimestamp",
+                "date",
+                "time",
+            ),
+            required=True,
+        ),
+        "clock": Field(Holds.INTEGER),
+        "lat": _LAT,
+        "lon": _LON,
+        "title": Field(Holds.TEXT, ("title phototitle", "postbody caption commonname", "name"), routed=True),
+        "tags": Field(
+            Holds.TAGS, ("tags usertags hashtags taglist tagstag phototags", "keywords tag"), routed=True
+        ),
+        "accuracy": Field(Holds.INTEGER, ("accuracy geoaccuracy locationaccuracy",), routed=True),
+        "views": Field(
+            Holds.COUNT, ("views countviews viewcount viewscount numviews postviewscount",), routed=True
+        ),
+        "favorites": Field(
+            Holds.COUNT,
+            (
+                "favorites favourites faves favs countfaves favoritecount favoritescount numfavorites",
+                "likes likecount likescount postlikecount",
+            ),
+            routed=True,
+        ),
+        "comments": Field(
+            Holds.COUNT,
+            ("countcomments commentcount commentscount numcomments postcommentcount", "comments"),
+            routed=True,
+        ),
+        "url": Field(Holds.LINK, ("url photopage pageurl", "photourl posturl permalink link"), routed=True),
+        "thumbnail_url": Field(
+            Holds.LINK,
+            ("thumbnailurl thumbnail postthumbnailurl", "urlq", "urls", "urlm imageurl"),
+            routed=True,
+        ),
+        "license": Field(Holds.TEXT, ("license licence licensename",), routed=True),
+        "revision": Field(Holds.INTEGER),
+        "deleted": _DELETED,
+    },
+    "users": {
+        "user_id": _SUBJECT,
+        "location": Field(
+            Holds.TEXT,
+            (
+                "location userlocation profilelocation homelocation home homecity residence",
+                "city",
+                "hometown",
+                "country",
+            ),
+            required=True,
+            routed=True,
+        ),
+        "deleted": _DELETED,
+    },
+    "friendships": {
+        "user_id": Field(
+            Holds.ID,
+            (
+                "userid user1 userid1 user1id usera source sourceid src from fromid fromuser fromnodeid "
+                "node1 id1 follower followerid person1 persona",
+                "user owner uid person personid nsid",
+                "id",
+            ),
+            required=True,
+        ),
+        "friend_id": Field(
+            Holds.ID,
+            (
+                "friendid user2 userid2 user2id userb target targetid dst to toid touser tonodeid node2 id2 "
+                "followee followeeid contactid contactnsid friendnsid person2 personb",
+                "friend contact",
+            ),
+            required=True,
+        ),
+        "deleted": _DELETED,
+    },
+    "labels": {
+        "user_id": _SUBJECT,
+        "city": Field(Holds.ID, ("city cityid cityname",), required=True),
+        "familiar": Field(
+            Holds.FLAG,
+            ("familiar isfamiliar", "local islocal resident isresident", "label"),
+            required=True,
+            routed=True,
+        ),
+        "deleted": _DELETED,
+    },
+    "places": {
+        "name": Field(Holds.ID, ("name placename", "title place sight poi label"), required=True),
+        "lat": _LAT,
+        "lon": _LON,
+        "kind": Field(Holds.TEXT, ("kind", "category", "fclass", "type"), routed=True),
+        "tags": Field(Holds.TAGS, routed=True),
+        "geometry": Field(Holds.GEOMETRY, ("geometry", "wkt", "geom", "thegeom", "outline"), routed=True),
+        "names": Field(Holds.NAMES, routed=True),
+        "wikidata": Field(Holds.TEXT, routed=True),
+        "wikipedia": Field(Holds.TEXT, routed=True),
+        "website": Field(Holds.LINK, ("website", "contactwebsite", "homepage", "url"), routed=True),
+        "opening_hours": Field(Holds.TEXT, ("openinghours", "hours"), routed=True),
+        "deleted": _DELETED,
+    },
+}
+
+SCHEMAS = {
+    kind: pl.Schema({name: field.dtype for name, field in fields.items()}) for kind, fields in FIELDS.items()
+}
+
+
+def holding(kind: str, *what: Holds) -> list[str]:
+    """The names of a kind's fields that hold one of these things."""
+    return [name for name, field in FIELDS[kind].items() if field.holds in what]
+
+
+def routed(kind: str) -> dict[str, pl.DataType]:
+    """The fields of a kind that reach the models, with their types."""
+    return {name: field.dtype for name, field in FIELDS[kind].items() if field.routed}
+
+
+def with_all(schema: Mapping[str, pl.DataType], frame: pl.DataFrame) -> pl.DataFrame:
+    """Adds the columns of `schema` that `frame` lacks, as nulls."""
+    given = set(frame.columns)
+    return frame.hstack(
+        [
+            pl.Series(name, dtype=dtype).clear(frame.height)
+            for name, dtype in schema.items()
+            if name not in given
+        ]
+    )
 
 
 def conform(kind: str, frame: pl.DataFrame) -> pl.DataFrame:
     """Gives `frame` exactly the columns of its kind; those that it lacks are null."""
-    given = frame.to_dict()
-    return pl.DataFrame(
-        [
-            given[name].cast(dtype) if name in given else pl.Series(name, dtype=dtype).clear(frame.height)
-            for name, dtype in SCHEMAS[kind].items()
-        ]
-    )
+    given = with_all(SCHEMAS[kind], frame).to_dict()
+    return pl.DataFrame([given[name].cast(dtype) for name, dtype in SCHEMAS[kind].items()])

@@ -1,6 +1,7 @@
 """Turns changes to the archive into the facts that the other services need, city by city."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,26 +9,21 @@ import polars as pl
 
 from byway.core.arrays.keys import mix, text_key
 from byway.core.arrays.table import Rows
-from byway.core.records.fields import Clock
+from byway.core.records.fields import Clock, routed, with_all
 from byway.core.records.validation import DAY_S
 from byway.geo.cities import City
 
+# A park that straddles the boundary may have its position outside it.
+PLACE_MARGIN_M = 2000
+# Places share the `marks` table with curators' marks, where `kind` is taken.
+PLACE_COLUMNS = {
+    "place_kind" if name == "kind" else name: dtype
+    for name, dtype in routed("places").items()
+    if name not in ("lat", "lon")
+}
+
 _ROW = ("key", "gone", "position")
-_PHOTO = (
-    "person",
-    "lat",
-    "lon",
-    "accuracy",
-    "title",
-    "tags",
-    "views",
-    "favorites",
-    "comments",
-    "url",
-    "thumbnail_url",
-    "license",
-)
-_MARK = ("kind", "lat", "lon", "level", "radius_m", "text")
+_MARK = ("kind", "lat", "lon", "level", "radius_m", "text", *PLACE_COLUMNS)
 
 
 class Fact(NamedTuple):
@@ -36,33 +32,60 @@ class Fact(NamedTuple):
     rows: pl.DataFrame
 
 
+class _Areas:
+    """Finds the points in each of many cities, without testing those at other latitudes."""
+
+    def __init__(self, cities: Iterable[City]) -> None:
+        self._cities = list(cities)
+        self._spans = np.array([(city.bounds[0], city.bounds[2]) for city in self._cities]).reshape(-1, 2)
+
+    def holding(self, points: pl.DataFrame) -> Iterator[tuple[City, Rows]]:
+        lat, lon = points["lat"].to_numpy(), points["lon"].to_numpy()
+        ordered = np.sort(lat)
+        near = np.searchsorted(ordered, self._spans[:, 0]) < np.searchsorted(
+            ordered, self._spans[:, 1], "right"
+        )
+        for city, maybe in zip(self._cities, near, strict=True):
+            if maybe and len(rows := np.flatnonzero(city.contains(lat, lon))):
+                yield city, rows
+
+
+def surroundings(city: City) -> City:
+    """The circle whose places a city gets."""
+    return replace(city, radius_m=city.radius_m + PLACE_MARGIN_M, boundary="")
+
+
 class Router:
     def __init__(self, cities: Iterable[City]) -> None:
         self.cities = {city.id: city for city in cities}
-        self._spans = np.array([(city.bounds[0], city.bounds[2]) for city in self.cities.values()]).reshape(
-            -1, 2
-        )
+        self._areas = _Areas(self.cities.values())
+        self._surroundings = _Areas(map(surroundings, self.cities.values()))
 
     def route(self, kind: str, source: str, changes: pl.DataFrame) -> Iterator[Fact]:
-        """`changes` are archive rows with `gone` and `position`. A gone row still says where it was."""
+        """`changes` are archive rows with `gone` and `position`. A gone row still says where it was.
+
+        Rows that were archived before a field existed have no column for it.
+        """
+        changes = with_all(PLACE_COLUMNS if kind == "marks" else routed(kind), changes)
         match kind:
             case "photos":
                 yield from self._photos(source, changes)
             case "users":
-                yield _fact("", "users", changes.select(*_ROW, "location"))
+                yield _fact("", "users", changes.select(*_ROW, *routed(kind)))
             case "friendships":
-                yield _fact("", "friendships", changes.select(*_ROW, "person", "friend"))
+                yield _fact("", "friendships", changes.select(*_ROW, "person", "friend", *routed(kind)))
             case "labels":
                 named = pl.col("named")
                 labels = changes.with_columns(
                     city=pl.when(named.is_in(list(self.cities))).then(named).otherwise("known")
                 )
-                yield from self._by_id(labels, "labels", "person", "familiar")
+                yield from self._by_id(labels, "labels", "person", *routed(kind))
             case "places":
-                marks = changes.with_columns(
+                marks = changes.rename({"kind": "place_kind"}).with_columns(
                     kind=pl.lit("place"), level=pl.lit(0, pl.Int64), radius_m=0.0, text="name"
                 )
-                for city, rows in self._inside(changes):
+                # The position is part of a place's identity, so an edit or a deletion goes where it went.
+                for city, rows in self._surroundings.holding(changes):
                     yield _fact(city.id, "marks", marks[rows].select(*_ROW, *_MARK))
             case "marks":
                 yield from self._by_id(changes, "marks", *_MARK)
@@ -72,23 +95,14 @@ class Router:
             if city in self.cities:
                 yield _fact(str(city), table, rows.select(*_ROW, *columns))
 
-    def _inside(self, points: pl.DataFrame) -> Iterator[tuple[City, Rows]]:
-        lat, lon = points["lat"].to_numpy(), points["lon"].to_numpy()
-        ordered = np.sort(lat)
-        near = np.searchsorted(ordered, self._spans[:, 0]) < np.searchsorted(
-            ordered, self._spans[:, 1], "right"
-        )
-        for city, maybe in zip(self.cities.values(), near, strict=True):
-            if maybe and len(rows := np.flatnonzero(city.contains(lat, lon))):
-                yield city, rows
-
     def _photos(self, source: str, photos: pl.DataFrame) -> Iterator[Fact]:
         elsewhere = np.ones(photos.height, bool)
-        for city, rows in self._inside(photos):
+        for city, rows in self._areas.holding(photos):
             elsewhere[rows] = False
             here = photos if len(rows) == photos.height else photos[rows]
             local_s = _local_seconds(here, city.time_zone)
-            shown = here.select(*_ROW, *_PHOTO, local_s=local_s, timed=pl.col("clock") != Clock.DATE.value)
+            timed = pl.col("clock") != Clock.DATE.value
+            shown = here.select(*_ROW, "person", *routed("photos"), local_s=local_s, timed=timed)
             yield _fact(city.id, "photos", shown)
             yield _days(here, source, city.id, local_s)
         if elsewhere.any():

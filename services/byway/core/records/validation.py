@@ -6,7 +6,8 @@ from functools import lru_cache
 
 import polars as pl
 
-from byway.core.records.fields import SCHEMAS, TAG_SEPARATOR, Clock
+from byway.core.records import other_names
+from byway.core.records.fields import FIELDS, SCHEMAS, TAG_SEPARATOR, Clock, Holds, holding
 from byway.errors import InvalidInput
 
 MAX_ID_CHARS = 200
@@ -34,9 +35,6 @@ _PLAIN_TIMES = (
     (f"{_DAY} {_TIME}$", "%Y-%m-%d %H:%M:%S", Clock.CAMERA),
     (f"{_DAY}T{_TIME}Z$", "%Y-%m-%dT%H:%M:%SZ", Clock.UTC),
 )
-_IDS = ("user_id", "photo_id", "friend_id", "city", "name")
-_FREE_TEXTS = ("title", "tags", "license", "location")
-_URLS = ("url", "thumbnail_url")
 
 Rule = tuple[pl.Expr, str]
 
@@ -45,15 +43,20 @@ def tidy(kind: str, frame: pl.DataFrame) -> pl.DataFrame:
     """Mends what should not cost a good record. Rows keep their positions, and tidying twice changes nothing.
 
     Text is stripped and empty text becomes null. Free text and tags lose NUL characters and are cut to
-    their limits, a link that is too long or not http(s) is dropped, and `clock` and `deleted` get their
-    defaults.
+    their limits, a link that is too long or not http(s) is dropped, a geometry is rounded and made valid,
+    and `clock` and `deleted` get their defaults.
     """
-    frame = _without_nul(frame).with_columns(_mends(kind))
-    # Splitting is the dear step, and few texts are over a limit.
-    if kind == "photos" and _has_excess_tags(frame["tags"]):
-        tags = pl.col("tags").str.split(TAG_SEPARATOR).list.head(MAX_TAGS)
-        cut = tags.list.eval(pl.element().str.head(MAX_TAG_CHARS)).list.join(TAG_SEPARATOR)
-        frame = frame.with_columns(cut.str.strip_chars().replace("", None))
+    frame = _without_nul(kind, frame).with_columns(_mends(kind))
+    for name in holding(kind, Holds.TAGS):
+        # Splitting is the dear step, and few texts are over a limit.
+        if _has_excess_tags(frame[name]):
+            tags = pl.col(name).str.split(TAG_SEPARATOR).list.head(MAX_TAGS)
+            cut = tags.list.eval(pl.element().str.head(MAX_TAG_CHARS)).list.join(TAG_SEPARATOR)
+            frame = frame.with_columns(cut.str.strip_chars().replace("", None))
+    for texts in _filled(kind, frame, Holds.GEOMETRY):
+        from byway.core.records import geometry
+
+        frame = frame.with_columns(geometry.tidy(texts))
     return frame
 
 
@@ -63,10 +66,19 @@ def check(kind: str, frame: pl.DataFrame) -> pl.Series:
     Each reason has one fixed wording, so that reasons can be counted.
     """
     reason = _first_fault(kind, today=int(time.time()) // DAY_S)
-    for name in _IDS:
-        if name in frame.columns and anywhere(frame[name], "\0"):
+    for name in holding(kind, Holds.ID):
+        if anywhere(frame[name], "\0"):
             spoilt = pl.col(name).str.contains("\0", literal=True)
             reason = reason.fill_null(pl.when(spoilt).then(pl.lit("an id with a NUL character")))
+    kept = ~pl.col("deleted").fill_null(False)
+    for texts in _filled(kind, frame, Holds.GEOMETRY):
+        from byway.core.records import geometry
+
+        reason = reason.fill_null(pl.when(kept).then(geometry.faults(texts, frame["lat"], frame["lon"])))
+    for texts in _filled(kind, frame, Holds.NAMES):
+        spoilt = pl.lit(pl.Series([text is not None and not other_names.is_readable(text) for text in texts]))
+        why = f"{texts.name} is not a JSON object from language codes to names, within the limits"
+        reason = reason.fill_null(pl.when(kept & spoilt).then(pl.lit(why)))
     return frame.select(reason).to_series()
 
 
@@ -122,9 +134,12 @@ def _iso_columns() -> list[pl.Expr]:
     ]
 
 
-def _without_nul(frame: pl.DataFrame) -> pl.DataFrame:
-    texts = (frame[name] for name in _FREE_TEXTS if name in frame.columns)
-    spoilt = [text for text in texts if anywhere(text, "\0")]
+def _filled(kind: str, frame: pl.DataFrame, *what: Holds) -> list[pl.Series]:
+    return [frame[name] for name in holding(kind, *what) if frame[name].count()]
+
+
+def _without_nul(kind: str, frame: pl.DataFrame) -> pl.DataFrame:
+    spoilt = [text for text in _filled(kind, frame, Holds.TEXT, Holds.TAGS) if anywhere(text, "\0")]
     return frame.with_columns(text.str.replace_all("\0", "") for text in spoilt) if spoilt else frame
 
 
@@ -145,11 +160,11 @@ def _mends(kind: str) -> list[pl.Expr]:
     mends = [pl.col("deleted").fill_null(False)]
     for name in _text_columns(kind):
         text = pl.col(name).str.strip_chars()
-        if name in _URLS:
+        if name in holding(kind, Holds.LINK):
             keep = text.str.contains(r"^(?i)https?://[^\s\x00]+$") & (text.str.len_chars() <= MAX_URL_CHARS)
         else:
             keep = text != ""
-        if name in _FREE_TEXTS and name != "tags":
+        if name in holding(kind, Holds.TEXT):
             text = text.str.head(MAX_TEXT_CHARS).str.strip_chars_end()
         mends.append(pl.when(keep).then(text).alias(name))
     if kind == "photos":
@@ -162,27 +177,30 @@ def _mends(kind: str) -> list[pl.Expr]:
 @lru_cache(maxsize=16)
 def _first_fault(kind: str, today: int) -> pl.Expr:
     kept = ~pl.col("deleted").fill_null(False)
-    rules = [] if kind == "places" else _id_rules("user_id", "no user")
+    rules = [
+        rule for name in holding(kind, Holds.ID) for rule in _id_rules(name, FIELDS[kind][name].required)
+    ]
     match kind:
         case "photos":
             rules += _photo_rules(kept, latest_s=today * DAY_S + FUTURE_SLACK_S)
         case "friendships":
-            rules += _id_rules("friend_id", "no friend")
             rules += [(pl.col("user_id") == pl.col("friend_id"), "a person listed as their own friend")]
         case "labels":
-            rules += _id_rules("city", "no city")
             rules += [(kept & pl.col("familiar").is_null(), "familiar is neither true nor false")]
         case "places":
-            rules += _id_rules("name", "no name") + _point_rules(pl.lit(True))
+            rules += _point_rules(pl.lit(True))
+    if names := holding(kind, Holds.COUNT):
+        rules += [
+            (kept & pl.any_horizontal(pl.col(names) < 0), "negative count"),
+            (kept & pl.any_horizontal(pl.col(names) > MAX_COUNT), f"count over {MAX_COUNT:,}"),
+        ]
     return pl.coalesce(pl.when(fault).then(pl.lit(reason)) for fault, reason in rules).alias("reason")
 
 
-def _id_rules(name: str, absent: str) -> list[Rule]:
-    return [(pl.col(name).is_null(), absent), _length_rule(name)]
-
-
-def _length_rule(name: str) -> Rule:
-    return pl.col(name).str.len_chars() > MAX_ID_CHARS, f"{name} over {MAX_ID_CHARS} characters"
+def _id_rules(name: str, required: bool) -> list[Rule]:
+    absent = pl.col(name).is_null(), f"no {name.removesuffix('_id')}"
+    long = pl.col(name).str.len_chars() > MAX_ID_CHARS, f"{name} over {MAX_ID_CHARS} characters"
+    return [absent, long] if required else [long]
 
 
 def _point_rules(needed: pl.Expr) -> list[Rule]:
@@ -199,16 +217,12 @@ def _photo_rules(kept: pl.Expr, latest_s: int) -> list[Rule]:
     # A deletion by id needs nothing else. Without an id, time and place are the photo's identity.
     needed = kept | pl.col("photo_id").is_null()
     taken_at = pl.col("taken_at")
-    counts = pl.col("views", "favorites", "comments")
     return [
-        _length_rule("photo_id"),
         (needed & taken_at.is_null(), "no readable date taken"),
         (needed & (taken_at < EARLIEST_S), "date before 1970-01-02"),
         (needed & (taken_at > latest_s), "date in the future"),
         (needed & ~pl.col("clock").is_between(min(Clock).value, max(Clock).value), "unknown clock"),
         *_point_rules(needed),
         (kept & ~pl.col("accuracy").is_between(0, MAX_ACCURACY), f"accuracy outside 1 to {MAX_ACCURACY}"),
-        (kept & pl.any_horizontal(counts < 0), "negative count"),
-        (kept & pl.any_horizontal(counts > MAX_COUNT), f"count over {MAX_COUNT:,}"),
         (pl.col("revision") < 0, "negative revision"),
     ]

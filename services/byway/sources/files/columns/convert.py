@@ -8,12 +8,11 @@ from typing import Any
 
 import polars as pl
 
-from byway.core.records.fields import SCHEMAS, Clock, conform
+from byway.core.records.fields import FIELDS, SCHEMAS, Clock, Holds, conform
 from byway.core.records.validation import DAY_S, MAX_ACCURACY, check, tidy
 from byway.errors import InvalidInput
 from byway.sources.files import set_aside
-from byway.sources.files.columns import choice as columns
-from byway.sources.files.columns import composed, dates, friendships, names, sites, values
+from byway.sources.files.columns import choice, composed, dates, friendships, names, sites, values
 from byway.sources.files.formats.header import repeated_headers
 from byway.sources.files.formats.objects import batches_of, flatten
 from byway.sources.files.table import FAULT, POSITION, Options, Table, column_names
@@ -61,9 +60,9 @@ class Converter:
         if self.kind == "friendships":
             self.mapping = friendships.choose(self.table.name, batch, self._choices, self.mapping)
         elif self.mapping:
-            self.mapping = columns.extend(self.kind, self.table.name, batch, self._choices, self.mapping)
+            self.mapping = choice.extend(self.kind, self.table.name, batch, self._choices, self.mapping)
         else:
-            self.mapping = columns.choose(self.kind, self.table.name, batch, self._choices)
+            self.mapping = choice.choose(self.kind, self.table.name, batch, self._choices)
         self.columns |= dict.fromkeys(column_names(batch))
         batch = self._without_excluded(batch)
         cells = self._cells(batch)
@@ -115,20 +114,20 @@ class Converter:
         return batch.filter(*(~rows.fill_null(False) for rows in found.values())) if found else batch
 
     def _read(self, field: str, cells: pl.Series) -> pl.Series:
-        dtype = SCHEMAS[self.kind][field]
+        holds, dtype = FIELDS[self.kind][field].holds, SCHEMAS[self.kind][field]
         if field in _IDS:
             return values.ids(cells)
         if field in _HEMISPHERES:
             degrees = values.degrees(cells, _HEMISPHERES[field])
             negated = self._choices.get(field, "").startswith("-") and field in self.chosen_fields
             return -degrees if negated else degrees
-        if field == "tags":
+        if holds == Holds.TAGS:
             self._tag_separator = self._tag_separator or values.tag_separator(cells)
             return values.tags(cells, self._tag_separator)
         if dtype == pl.String:
-            return cells if field.endswith("url") else values.text(cells)
-        read = values.booleans(cells) if dtype == pl.Boolean else values.counts(cells)
-        if field in ("views", "favorites", "comments") and (read < 0).any():
+            return values.text(cells) if holds in (Holds.ID, Holds.TEXT) else cells
+        read = {Holds.FLAG: values.booleans, Holds.NUMBER: values.decimals}.get(holds, values.counts)(cells)
+        if holds == Holds.COUNT and (read < 0).any():
             # Scripts write -1 for a count that they could not get.
             read = read.set((read < 0).fill_null(False), None)
         if field not in names.REQUIRED[self.kind] and read.null_count() > cells.null_count():
@@ -138,7 +137,7 @@ class Converter:
     @property
     def chosen_fields(self) -> set[str]:
         """The fields that the user's own `--column` settled for this table."""
-        return {field for field in self.mapping if columns.chosen(field, list(self.columns), self._choices)}
+        return {field for field in self.mapping if choice.chosen(field, list(self.columns), self._choices)}
 
     def _photos(self, records: pl.DataFrame, cells: pl.DataFrame, site: sites.SiteColumns) -> pl.DataFrame:
         if "accuracy" in self.mapping:
@@ -170,7 +169,7 @@ class Converter:
             column = self.mapping["accuracy"]
             raise InvalidInput(
                 f"{self.table.name}: {column!r} is not on Flickr's scale of 1 to {MAX_ACCURACY}. If it is in "
-                f"metres, add {columns.option('accuracy_m', column)}; to leave it unread, --column accuracy=."
+                f"metres, add {choice.option('accuracy_m', column)}; to leave it unread, --column accuracy=."
             )
 
 

@@ -5,8 +5,7 @@ from collections.abc import Mapping
 import polars as pl
 
 from byway.errors import InvalidInput
-from byway.sources.files.columns import choice as columns
-from byway.sources.files.columns import names, values
+from byway.sources.files.columns import choice, names, values
 from byway.sources.files.columns.choice import option
 from byway.sources.files.table import FAULT, column_names
 
@@ -19,7 +18,7 @@ def choose(
     table: str, batch: pl.DataFrame, choices: Mapping[str, str], earlier: Mapping[str, str]
 ) -> dict[str, str]:
     """Maps fields to columns. `earlier` is the mapping of the batches before this one, if any."""
-    mapping = columns.extend("friendships", table, batch, choices, earlier or _ends(table, batch, choices))
+    mapping = choice.extend("friendships", table, batch, choices, earlier or _ends(table, batch, choices))
     if "is_friend" in mapping or "is_friend" in choices:
         return mapping
     spare = [column for column in column_names(batch) if column not in mapping.values()]
@@ -59,7 +58,7 @@ def _ends(table: str, batch: pl.DataFrame, choices: Mapping[str, str]) -> dict[s
     own = found[1:] if found[0] == "1" and not bare and len(found) > 2 else found
     # A column named "friend" may hold true or false rather than a person.
     people = [name for name in own if name in own[:2] or not _is_flag(batch[name])]
-    mapping = columns.extend("friendships", table, batch.select(people), choices, {})
+    mapping = choice.extend("friendships", table, batch.select(people), choices, {})
     if not set(_ENDS) & set(mapping) and (len(people) == 2 or (bare and 2 <= len(found) <= 4)):
         if bare:
             _refuse_other_shapes(table, batch)
@@ -67,7 +66,7 @@ def _ends(table: str, batch: pl.DataFrame, choices: Mapping[str, str]) -> dict[s
     elif found == ["1", "2"] and mapping == {"user_id": "1"}:
         # That choice was made for a photo file without a header.
         mapping["friend_id"] = "2"
-    columns.require("friendships", table, mapping, found, choices)
+    choice.require("friendships", table, mapping, found, choices)
     return mapping
 
 

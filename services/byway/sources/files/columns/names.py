@@ -4,114 +4,28 @@ import re
 import unicodedata
 from functools import lru_cache
 
-# For each field, groups of names from the surest down. Two columns in one group are a tie that the user
-# must settle. Names are written as `simplify` leaves them.
-_PERSON = (
-    "userid owner ownerid nsid usernsid ownernsid userguid uid personid authorid photographerid observerid",
-    "user person author photographer observer creator account accountid memberid flickrid",
-    "username ownername userlogin login screenname ownerusername userscreenname authorname pathalias "
-    "recordedby",
-)
-_LAT = (
-    "geometrylat",
-    "lat latitude decimallatitude gpslatitude gpslat geolat geolatitude locationlatitude locationlat "
-    "coordinateslat coordinateslatitude photolat photolatitude latdd latdeg latitudedeg",
-    "y ycoord pointy",
-)
-_LON = (
-    "geometrylon",
-    "lon lng long longitude decimallongitude gpslongitude gpslon gpslng geolon geolng geolongitude "
-    "locationlongitude locationlon locationlng coordinateslon coordinateslng coordinateslongitude photolon "
-    "photolongitude londd londeg longitudedeg",
-    "x xcoord pointx",
-)
-_DELETED = ("deleted",)
+from byway.core.records.fields import FIELDS
 
-_NAMES: dict[str, dict[str, tuple[str, ...]]] = {
-    "photos": {
-        "user_id": _PERSON,
-        "photo_id": (
-            "photoid imageid pictureid mediaid postid postguid checkinid observationid gbifid",
-            "id",
-            "guid",
-        ),
-        "taken_at": (
-            "takenat datetaken taken takendate takentime timetaken datetimetaken datestaken takenon "
-            "datetimeoriginal capturedat capturetime capturedate datecaptured phototakentime photodate "
-            "phototime postcreatedate timeobservedat observedat eventdate checkintime",
-            "observedon localtime localdatetime",
-            "datetime timestamp utctime timeutc datetimeutc timestamputc utctimestamp",
-            "date",
-            "time",
-        ),
-        "time_of_day": (),
-        "lat": _LAT,
-        "lon": _LON,
-        "title": ("title phototitle", "postbody caption commonname", "name"),
-        "tags": ("tags usertags hashtags taglist tagstag phototags", "keywords tag"),
-        "accuracy": ("accuracy geoaccuracy locationaccuracy",),
-        "accuracy_m": ("accuracym positionalaccuracy coordinateuncertaintyinmeters",),
-        "views": ("views countviews viewcount viewscount numviews postviewscount",),
-        "favorites": (
-            "favorites favourites faves favs countfaves favoritecount favoritescount numfavorites",
-            "likes likecount likescount postlikecount",
-        ),
-        "comments": ("countcomments commentcount commentscount numcomments postcommentcount", "comments"),
-        "url": ("url photopage pageurl", "photourl posturl permalink link"),
-        "thumbnail_url": ("thumbnailurl thumbnail postthumbnailurl", "urlq", "urls", "urlm imageurl"),
-        "license": ("license licence licensename",),
-        "revision": ("revision",),
-        "deleted": _DELETED,
-    },
-    "users": {
-        "user_id": (_PERSON[0], _PERSON[1] + " id", _PERSON[2]),
-        "location": (
-            "location userlocation profilelocation homelocation home homecity residence",
-            "city",
-            "hometown",
-            "country",
-        ),
-        "deleted": _DELETED,
-    },
-    "friendships": {
-        "user_id": (
-            "userid user1 userid1 user1id usera source sourceid src from fromid fromuser fromnodeid "
-            "node1 id1 follower followerid person1 persona",
-            "user owner uid person personid nsid",
-            "id",
-        ),
-        "friend_id": (
-            "friendid user2 userid2 user2id userb target targetid dst to toid touser tonodeid node2 id2 "
-            "followee followeeid contactid contactnsid friendnsid person2 personb",
-            "friend contact",
-        ),
-        "is_friend": (),
-        "deleted": _DELETED,
-    },
-    "labels": {
-        "user_id": (_PERSON[0], _PERSON[1] + " id", _PERSON[2]),
-        "city": ("city cityid cityname",),
-        "familiar": ("familiar isfamiliar", "local islocal resident isresident", "label"),
-        "deleted": _DELETED,
-    },
-    "places": {
-        "name": ("name placename", "title place sight poi label"),
-        "lat": _LAT,
-        "lon": _LON,
-        "deleted": _DELETED,
-    },
+# What only a file has, each with the field that it is listed after and its usual names.
+_OF_FILES: dict[str, dict[str, tuple[str, ...]]] = {
+    "taken_at": {"time_of_day": ()},
+    "accuracy": {"accuracy_m": ("accuracym positionalaccuracy coordinateuncertaintyinmeters",)},
+    "friend_id": {"is_friend": ()},
 }
 
-GROUPS = {
-    kind: {field: [frozenset(group.split()) for group in groups] for field, groups in fields.items()}
-    for kind, fields in _NAMES.items()
-}
+
+def _groups(kind: str) -> dict[str, list[frozenset[str]]]:
+    usual: dict[str, tuple[str, ...]] = {}
+    for name, field in FIELDS[kind].items():
+        # A file's dates say by their spelling which clock they are on.
+        if name != "clock":
+            usual |= {name: field.columns or (name.replace("_", ""),), **_OF_FILES.get(name, {})}
+    return {name: [frozenset(group.split()) for group in groups] for name, groups in usual.items()}
+
+
+GROUPS = {kind: _groups(kind) for kind in FIELDS}
 REQUIRED = {
-    "photos": ("user_id", "taken_at", "lat", "lon"),
-    "users": ("user_id", "location"),
-    "friendships": ("user_id", "friend_id"),
-    "labels": ("user_id", "city", "familiar"),
-    "places": ("name", "lat", "lon"),
+    kind: tuple(name for name, field in fields.items() if field.required) for kind, fields in FIELDS.items()
 }
 # These say when a photo was put online, or may: they stand for the date taken only at the user's word.
 UPLOAD_DATES = frozenset(
