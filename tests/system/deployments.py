@@ -4,6 +4,7 @@ import secrets
 from contextlib import ExitStack, contextmanager
 
 from byway import Client
+from byway.assembly.embedded import embedded
 from byway.assembly.process import Process
 from byway.assembly.serving import open_node
 from byway.engine.node import Node, describe_store
@@ -30,6 +31,16 @@ def on_sqlite(path, partitions=3, **settings):
         store = SqliteStore(database)
         meta = describe_store(store, partitions)
         yield _start(Node(Settings(**settings), store, SqliteBus(database, partitions), meta), stack)
+
+
+@contextmanager
+def served(folder, **settings):
+    """A client of what `byway serve` runs on a data folder."""
+    with (
+        embedded(Settings(data_dir=folder, **settings), 0, lasting=True) as contact,
+        Client(contact.address) as client,
+    ):
+        yield client
 
 
 @contextmanager

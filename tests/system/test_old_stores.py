@@ -1,0 +1,113 @@
+"""Stores that release 0.1.0 wrote open whole. `old_stores/make.py` says what they hold."""
+
+import json
+import lzma
+from contextlib import ExitStack
+from pathlib import Path
+
+import bson
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+from pymongo import MongoClient
+
+from byway import Client
+from byway.assembly.serving import open_node
+from byway.engine.bus.log import Outgoing
+from byway.errors import NotFound
+from byway.geo.grid import distance_m
+from deploy.local.tools import run, tool
+from tests.system.deployments import on_servers, real_settings, served
+from tests.system.histories import photo
+
+STORES = Path(__file__).with_name("old_stores")
+THEN = json.loads((STORES / "answers.json").read_text())
+
+
+def unpacked(name):
+    return lzma.decompress((STORES / f"{name}.xz").read_bytes())
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "byway.sqlite").write_bytes(unpacked("byway.sqlite"))
+    return tmp_path
+
+
+@pytest.fixture
+def restored(kafka, mongo, tmp_path):
+    """The settings of a deployment that has the dump in MongoDB, and each event at its offset in Kafka."""
+    settings = real_settings(kafka, mongo)
+    (tmp_path / "dump").write_bytes(unpacked("mongodb.archive"))
+    renaming = ("--nsFrom=released.*", f"--nsTo={settings.namespace}.*")
+    run(tool("mongorestore"), "--uri", mongo.uri, f"--archive={tmp_path / 'dump'}", *renaming)
+    with MongoClient(mongo.uri) as server:
+        # Kafka chooses a topic's id. Without the old ids, these topics pass for the ones that were read.
+        server[settings.namespace].meta.delete_many({"topic_id": {"$exists": True}})
+    messages = bson.decode(unpacked("kafka.bson"))["messages"]
+    with ExitStack() as stack:
+        events = [Outgoing(topic, partition, value) for topic, partition, _, value in messages]
+        assert open_node(settings, stack).bus.publish(events) == [offset for _, _, offset, _ in messages]
+    return settings
+
+
+def assert_as_then(found, then, *order):
+    assert_frame_equal(
+        found.select(*then).sort(order), pl.DataFrame(then), check_dtypes=False, rel_tol=0, abs_tol=1e-6
+    )
+
+
+def near(spots, place):
+    gaps_m = distance_m(spots["lat"].to_numpy(), spots["lon"].to_numpy(), place["lat"], place["lon"])
+    return spots.filter(gaps_m < 50)
+
+
+def assert_whole(client):
+    assert client.sources().select(*THEN["sources"][0]).to_dicts() == THEN["sources"]
+    assert [city.name for city in client.cities()] == ["Kyoto"]
+    users = client.users("Kyoto", all_methods=True)
+    assert_as_then(users, THEN["users"], "source", "user_id")
+    assert {"archived", "acknowledged"} <= {*users["user_id"]}
+    for topic, spots in THEN["spots"].items():
+        assert_as_then(client.spots("Kyoto", topic, level=3), spots, "spot_id")
+    assert {old: client.spot("Kyoto", old).spot.spot_id for old in THEN["former_ids"]} == THEN["former_ids"]
+
+    assert client.spot("Kyoto", THEN["renamed"]["spot_id"]).spot.name == THEN["renamed"]["name"]
+    every, shown = client.spots("Kyoto", level=3, include_hidden=True), client.spots("Kyoto", level=3)
+    assert THEN["hidden"]["spot_id"] in {*every["spot_id"]} - {*shown["spot_id"]}
+    assert near(every, THEN["excluded"]).is_empty()
+    assert [each.problem for each in client.status()] == [""] * 6
+
+
+def assert_usable(client):
+    assert_whole(client)
+    client.wait(client.rebuild(), settled=True)
+    assert_whole(client)
+    client.send("photos", [photo(user) for user in (*THEN["forgotten"], "newcomer")])
+    assert client.user("Kyoto", "newcomer").user.photos == 1
+    for user in THEN["forgotten"]:
+        with pytest.raises(NotFound, match="no photos"):
+            client.user("Kyoto", user, "default")
+    assert client.stored_photos(THEN["forgotten"]).is_empty()
+
+
+def test_commands_open_a_released_data_folder(folder):
+    with Client(data_dir=folder) as client:
+        assert_usable(client)
+
+
+def test_serve_opens_a_released_data_folder(folder):
+    with served(folder) as client:
+        assert_usable(client)
+
+
+def test_serve_opens_a_released_data_folder_after_a_command_has(folder):
+    with Client(data_dir=folder) as client:
+        client.spots("Kyoto")
+    with served(folder) as client:
+        assert_whole(client)
+
+
+def test_services_open_a_released_dump_and_its_topics(restored):
+    with on_servers(restored) as client:
+        assert_usable(client)
