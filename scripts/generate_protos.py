@@ -8,14 +8,21 @@ ROOT = Path(__file__).parent.parent
 
 
 def generate(output: Path) -> None:
-    plugins = Path(sys.executable).parent
+    protos = sorted((ROOT / "proto").rglob("*.proto"))
+    services = [path for path in protos if "\nservice " in path.read_text(encoding="utf-8")]
+    _compile(protos, "python", "mypy", output)
+    _compile(services, "grpc_python", "mypy_grpc", output)
+
+
+def _compile(protos: list[Path], code: str, types: str, output: Path) -> None:
+    """`code` and `types` name the generators of the modules and of their type stubs."""
     subprocess.run(
         [
             *(sys.executable, "-m", "grpc_tools.protoc", f"--proto_path={ROOT / 'proto'}"),
-            f"--plugin=protoc-gen-mypy={plugins / 'protoc-gen-mypy'}",
-            f"--python_out={output}",
-            f"--mypy_out=quiet:{output}",
-            *sorted(map(str, (ROOT / "proto").rglob("*.proto"))),
+            f"--plugin=protoc-gen-{types}={Path(sys.executable).with_name(f'protoc-gen-{types}')}",
+            f"--{code}_out={output}",
+            f"--{types}_out=quiet:{output}",
+            *map(str, protos),
         ],
         check=True,
     )

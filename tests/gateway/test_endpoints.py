@@ -48,7 +48,7 @@ def test_a_spot_its_alternatives_and_the_topics_have_addresses(web):
     ("path", "code", "cause"),
     [
         (f"{CITY}/spots?month=13", 400, "no month 13"),
-        (f"{CITY}/spots?month=May", 400, "a whole number"),
+        (f"{CITY}/spots?month=Maple", 400, "no month 'Maple'"),
         (f"{CITY}/spots?limit=1e400", 400, "a whole number"),
         (f"{CITY}/spots?limit=99999999999", 400, "a whole number"),
         (f"{CITY}/spots?bbox=1,2,3", 400, "west,south,east,north"),
@@ -88,3 +88,13 @@ def test_a_file_is_never_cut_short_in_silence(web, monkeypatch):
     monkeypatch.setattr(endpoints, "_MOST_IN_A_FILE", 2)
     assert "limit and offset" in web.get(f"{CITY}/spots.csv").json()["error"]
     assert len(web.get(f"{CITY}/spots.geojson?limit=2").json()["features"]) == 2
+
+
+@pytest.mark.parametrize("month", ["November", "NOV", "nov.", "11"])
+def test_a_month_may_be_named(web, town, month):
+    expected = town.spots("Testville", month=11)
+    assert 0 < expected.height < town.spots("Testville").height
+    assert town.spots("Testville", month=month).equals(expected)
+    assert names(web.get(f"{CITY}/spots", params={"month": month})) == expected["name"].to_list()
+    watched = next(town.watch("Testville", month=month)).events
+    assert [event.spot.spot_id for event in watched] == expected["spot_id"].to_list()

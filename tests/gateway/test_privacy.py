@@ -5,7 +5,7 @@ from itertools import product
 
 import pytest
 
-from byway.gateway.questions import Questions
+from byway.gateway.remote_questions import RemoteQuestions
 from byway.gateway.snapshot import take_snapshot
 from tests.gateway.town import CITY, COURTYARD, SECRETS
 from tests.spot.towns import point
@@ -64,7 +64,7 @@ def test_no_panel_or_layer_does(web):
 
 
 def test_no_saved_map_does(town):
-    assert check(take_snapshot(Questions(lambda _: town.remote), "testville", "maples")) > 20
+    assert check(take_snapshot(RemoteQuestions(lambda _: town.remote), "testville", "maples")) > 20
 
 
 def test_an_admins_own_answer_would_fail_these_checks(town):

@@ -3,7 +3,7 @@
 from contextlib import contextmanager
 from itertools import product
 
-from byway.gateway.questions import Questions
+from byway.gateway.remote_questions import RemoteQuestions
 from byway.gateway.web import listen, serving_http
 from tests.spot.towns import LOCALS, TOWN, VISITORS, point, shots, stock
 
@@ -48,6 +48,6 @@ def furnish(client):
 def gateway(client, **settings):
     """Gives the address of an HTTP gateway that calls the services as an admin."""
     chosen = client.settings.model_copy(update={"basemap": "off"} | settings)
-    questions = Questions(lambda _: client.remote)
+    questions = RemoteQuestions(lambda _: client.remote)
     with listen("127.0.0.1", 0) as listener, serving_http(chosen, questions, listener) as address:
         yield address

@@ -3,8 +3,8 @@ import json
 import polars as pl
 import pytest
 
-from byway.client import spots as spot_calls
 from byway.errors import InvalidInput, NotFound, NotReady
+from byway.questions import spots as spot_calls
 from byway.v1.spot_pb2 import ListSpotsRequest
 from tests.spot.towns import CITY, LOCALS, TOWN, VISITORS, at, point, served_town, shots
 

@@ -106,11 +106,13 @@ def _generation(store: Store, topic: str, topic_id: str) -> int:
 
 
 def _serve_map(settings: Settings, process: Process, stack: ExitStack) -> None:
-    from byway.gateway.questions import Questions
+    from byway.gateway.remote_questions import RemoteQuestions
     from byway.gateway.web import listen, serving_http
 
     listener = stack.enter_context(listen(settings.host, settings.http_port))
-    address = stack.enter_context(serving_http(settings, Questions(process.peers.__getitem__), listener))
+    address = stack.enter_context(
+        serving_http(settings, RemoteQuestions(process.peers.__getitem__), listener)
+    )
     log.info("Serving the map on %s", address)
 
 

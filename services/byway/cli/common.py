@@ -11,7 +11,7 @@ from byway.cli.output import printable
 
 if TYPE_CHECKING:
     from byway.client import Client
-    from byway.client.base import Waiting
+    from byway.questions.waiting import Waiting
 
 CityName = Annotated[str, typer.Argument(metavar="CITY", help="A tracked or known city.", show_default=False)]
 NoWait = Annotated[bool, typer.Option("--no-wait", help="Do not wait for the results to settle.")]

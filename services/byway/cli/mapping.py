@@ -86,7 +86,7 @@ def _ranked(client: "Client", city: str, topic: str) -> str:
 
 def _save(city: str, topic: str, out: Path) -> None:
     from byway.gateway.page import standalone_page
-    from byway.gateway.questions import Questions
+    from byway.gateway.remote_questions import RemoteQuestions
     from byway.gateway.snapshot import take_snapshot
 
     if out.suffix.lower() not in (".html", ".htm") or not out.parent.is_dir():
@@ -94,7 +94,7 @@ def _save(city: str, topic: str, out: Path) -> None:
     with connect() as client:
         city_id = _ranked(client, city, topic)
         with working("Gathering every level, month and main topic"):
-            saved = take_snapshot(Questions(lambda _: client.remote), city_id, topic)
+            saved = take_snapshot(RemoteQuestions(lambda _: client.remote), city_id, topic)
         out.write_text(standalone_page(client.settings, saved), encoding="utf-8")
     notice(f"Wrote {out}, with {len(saved['spots']):,} spots. It opens from disk, with no server.")
 
@@ -119,11 +119,11 @@ def _serve(
 ) -> None:
     import webbrowser
 
-    from byway.gateway.questions import Questions
+    from byway.gateway.remote_questions import RemoteQuestions
     from byway.gateway.web import serving_http
 
     settings = client.settings.model_copy(update={"host": _LOOPBACK, "tls_cert": None})
-    with serving_http(settings, Questions(lambda _: client.remote), listener, simulated) as root:
+    with serving_http(settings, RemoteQuestions(lambda _: client.remote), listener, simulated) as root:
         address = f"{root}#{urlencode({name: value for name, value in view.items() if value})}"
         write(address + "\n")
         notice("The map is at that address. Ctrl-C stops it.")

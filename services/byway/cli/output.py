@@ -24,8 +24,12 @@ def printable(text: str) -> str:
 def emit(frame: "pl.DataFrame", form: Format) -> None:
     if form == "table":
         write(_table(frame))
+    elif form == "csv":
+        from byway.formats.tables import to_csv
+
+        write(to_csv(frame))
     else:
-        write(to_csv(frame) if form == "csv" else frame.write_json() + "\n")
+        write(frame.write_json() + "\n")
 
 
 def write(text: str) -> None:
@@ -33,17 +37,6 @@ def write(text: str) -> None:
     sys.stdout.flush()
     sys.stdout.buffer.write(text.encode())
     sys.stdout.buffer.flush()
-
-
-def to_csv(frame: "pl.DataFrame") -> str:
-    import polars as pl
-
-    lists = [name for name, dtype in frame.schema.items() if dtype == pl.List]
-    frame = frame.with_columns(pl.col(lists).cast(pl.List(pl.String)).list.join(" "))
-    # A spreadsheet runs a cell that starts with one of these. A plain negative number is harmless.
-    text = pl.col(pl.String)
-    risky = text.str.contains(r"^\s*[=+\-@]|^[\t\r]") & ~text.str.contains(r"^-[0-9.]+$")
-    return frame.with_columns(pl.when(risky).then("'" + text).otherwise(text).name.keep()).write_csv()
 
 
 def _table(frame: "pl.DataFrame") -> str:

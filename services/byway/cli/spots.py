@@ -1,6 +1,5 @@
 """`byway spots`, `alternatives`, `curate` and `watch`."""
 
-import calendar
 from typing import Annotated, Literal
 
 import typer
@@ -11,6 +10,7 @@ from byway.cli.output import write
 from byway.cli.spot_printing import MAP_FORMATS, SpotFormat
 from byway.cli.users import Method
 from byway.errors import InvalidInput
+from byway.questions.months import read_month
 
 Topic = Annotated[
     str | None, typer.Argument(metavar="[TOPIC]", help="Such as maples. Commas separate alternatives.")
@@ -60,7 +60,8 @@ def spots(
         return
     if hidden and form in MAP_FORMATS:
         raise InvalidInput("A map file is made to be passed on, so it has no hidden spots. Use --format csv.")
-    when, point, box = _month(month), _numbers(near, "--near", "LAT,LON"), _numbers(bbox, "--bbox", "W,S,E,N")
+    when = read_month(month)
+    point, box = _numbers(near, "--near", "LAT,LON"), _numbers(bbox, "--bbox", "W,S,E,N")
     with connect() as client, working("Finding spots"):
         found, about = client.spot_list(
             ensure_city(client, city, no_wait),
@@ -153,21 +154,6 @@ def watch(
             if answer.first:
                 notice("Connected. The list as it stands comes first, then its changes. Ctrl-C stops.")
             write("".join(printing.event_line(event, as_json=form == "json") for event in answer.events))
-
-
-def _month(text: str | None) -> int | None:
-    for number in range(1, 13):
-        names = (
-            str(number),
-            f"{number:02}",
-            calendar.month_name[number].lower(),
-            calendar.month_abbr[number].lower(),
-        )
-        if text is not None and text.lower() in names:
-            return number
-    if text is not None:
-        raise InvalidInput(f"There is no month {text!r}. Give 1 to 12, or a name such as November.")
-    return None
 
 
 def _numbers(text: str | None, option: str, shape: str) -> list[float] | None:

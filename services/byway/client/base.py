@@ -1,18 +1,15 @@
 """The client's connection, and what all its calls share."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
-from byway.errors import InvalidInput
-from byway.rpc.remote import Remote
+import grpc
+
+from byway.rpc.remote import Remote, Stub
 from byway.settings import load_settings, reveal
-from byway.v1.common_pb2 import Freshness, Wait
-
-# What a read waits for: every acknowledged write settled, or applied; nothing; or a `Wait` with a write
-# token.
-Waiting = Literal["settled", "applied", "none"] | Wait
+from byway.v1.common_pb2 import Freshness
 
 
 class Connection:
@@ -76,14 +73,9 @@ class Connection:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _stub(self, kind: Callable[[grpc.Channel], Stub], endless: bool = False) -> Stub:
+        return self.remote.stub(kind, None if endless else self.settings.timeout_s, on_answer=self._noted)
+
     def _noted(self, answer: Any) -> Any:
         self.freshness = getattr(answer, "freshness", self.freshness)
         return answer
-
-
-def wait_for(wait: Waiting) -> Wait:
-    if isinstance(wait, Wait):
-        return wait
-    if wait not in ("settled", "applied", "none"):
-        raise InvalidInput(f'Cannot wait for {wait!r}. Use "settled", "applied", "none" or a Wait.')
-    return Wait() if wait == "none" else Wait(token="latest", settled=wait == "settled")

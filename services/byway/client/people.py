@@ -2,12 +2,17 @@
 
 import polars as pl
 
-from byway.client.base import Connection, Waiting, wait_for
+from byway.client.base import Connection
+from byway.questions.waiting import Waiting, wait_for
 from byway.rpc.columns import from_columns
 from byway.v1.ensemble_pb2 import ExportUsersRequest, GetUserRequest, GetUserResponse
+from byway.v1.ensemble_pb2_grpc import EnsembleServiceStub
 from byway.v1.graph_pb2 import Community, ListCommunitiesRequest
+from byway.v1.graph_pb2_grpc import GraphServiceStub
 from byway.v1.location_pb2 import ListRegionsRequest, Region
+from byway.v1.location_pb2_grpc import LocationServiceStub
 from byway.v1.temporal_pb2 import CityHistory, GetHistoryRequest
+from byway.v1.temporal_pb2_grpc import TemporalServiceStub
 
 
 class PeopleCalls(Connection):
@@ -28,7 +33,7 @@ class PeopleCalls(Connection):
             city=city, method=method, limit=limit, all_methods=all_methods, wait=wait_for(wait)
         )
         pieces = [
-            from_columns(answer.columns) for answer in self.stream("EnsembleService/ExportUsers", request)
+            from_columns(answer.columns) for answer in self._stub(EnsembleServiceStub).ExportUsers(request)
         ]
         return pl.concat(pieces).with_columns(pl.col("person").reinterpret(signed=False))
 
@@ -50,19 +55,16 @@ class PeopleCalls(Connection):
             all_methods=all_methods,
             wait=wait_for(wait),
         )
-        return self.call("EnsembleService/GetUser", request)
+        return self._stub(EnsembleServiceStub).GetUser(request)
 
     def history(self, user_id: str, source: str = "", wait: Waiting = "applied") -> list[CityHistory]:
         request = GetHistoryRequest(user_id=user_id, source=source, wait=wait_for(wait))
-        return list(self.call("TemporalService/GetHistory", request).cities)
+        return list(self._stub(TemporalServiceStub).GetHistory(request).cities)
 
     def communities(self, city: str, limit: int = 0, wait: Waiting = "settled") -> list[Community]:
         request = ListCommunitiesRequest(city=city, limit=limit, wait=wait_for(wait))
-        return list(self.call("GraphService/ListCommunities", request).communities)
+        return list(self._stub(GraphServiceStub).ListCommunities(request).communities)
 
     def regions(self, city: str, wait: Waiting = "settled") -> list[Region]:
-        return list(
-            self.call(
-                "LocationService/ListRegions", ListRegionsRequest(city=city, wait=wait_for(wait))
-            ).regions
-        )
+        request = ListRegionsRequest(city=city, wait=wait_for(wait))
+        return list(self._stub(LocationServiceStub).ListRegions(request).regions)

@@ -5,16 +5,19 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from byway.client.base import Connection, Waiting, wait_for
+from byway.client.base import Connection
 from byway.core.records.fields import MAX_BATCH_RECORDS, SCHEMAS, TAG_SEPARATOR, Clock, conform
 from byway.core.records.validation import parse_iso
 from byway.engine.frontier import from_token, latest, to_token
 from byway.engine.reading.city_records import city_from_message, city_message
 from byway.errors import InvalidInput
 from byway.geo.cities import City
+from byway.questions.waiting import Waiting, wait_for
 from byway.rpc.columns import from_columns, to_columns
 from byway.v1 import common_pb2, gateway_pb2
 from byway.v1 import ingest_pb2 as pb
+from byway.v1.gateway_pb2_grpc import GatewayServiceStub
+from byway.v1.ingest_pb2_grpc import IngestServiceStub
 
 Records = pl.DataFrame | Sequence[Mapping[str, Any]]
 _BATCH_BYTES = 6 << 20
@@ -27,6 +30,10 @@ class SendResult(NamedTuple):
 
 
 class RecordCalls(Connection):
+    @property
+    def _ingest(self) -> IngestServiceStub:
+        return self._stub(IngestServiceStub)
+
     def send(self, kind: str, records: Records, source: str = "") -> SendResult:
         """Sends any number of "photos", "users", "friendships", "labels" or "places", as a frame or as dicts.
 
@@ -35,7 +42,7 @@ class RecordCalls(Connection):
         receipts = []
         for start, batch in _batches(_as_frame(kind, records)):
             request = pb.SendColumnsRequest(source=source, kind=kind, columns=to_columns(batch, packed=True))
-            receipts.append((start, self.call("IngestService/SendColumns", request).receipt))
+            receipts.append((start, self._ingest.SendColumns(request).receipt))
         return _result(receipts)
 
     def stream_photos(self, batches: Iterable[Records], source: str = "") -> Iterator[SendResult]:
@@ -52,7 +59,7 @@ class RecordCalls(Connection):
             except Exception as error:
                 faults.append(error)
 
-        for answer in self.stream("IngestService/StreamPhotos", requests(), endless=True):
+        for answer in self._stub(IngestServiceStub, endless=True).StreamPhotos(requests()):
             yield _result([(0, answer.receipt)])
         if faults:
             raise faults[0]
@@ -60,46 +67,42 @@ class RecordCalls(Connection):
     def wait(self, token: str = "latest", settled: bool = False) -> common_pb2.Freshness:
         """Returns once every service has applied, or settled, the writes in every city."""
         request = gateway_pb2.AwaitRequest(wait=common_pb2.Wait(token=token, settled=settled))
-        return self.call("GatewayService/Await", request).freshness
+        return self._stub(GatewayServiceStub).Await(request).freshness
 
     def status(self) -> list[gateway_pb2.ServiceStatus]:
-        return list(self.call("GatewayService/GetStatus", gateway_pb2.GetStatusRequest()).services)
+        return list(self._stub(GatewayServiceStub).GetStatus(gateway_pb2.GetStatusRequest()).services)
 
     def cities(self, wait: Waiting = "applied", boundaries: bool = True) -> list[City]:
-        answer = self.call(
-            "IngestService/ListCities", pb.ListCitiesRequest(wait=wait_for(wait), boundaries=boundaries)
-        )
+        answer = self._ingest.ListCities(pb.ListCitiesRequest(wait=wait_for(wait), boundaries=boundaries))
         return [city_from_message(city) for city in answer.cities]
 
     def add_city(self, city: City | str) -> City:
         """Tracks a city drawn with `byway.geo.cities`, or a known one by name."""
         asked = common_pb2.City(name=city) if isinstance(city, str) else city_message(city)
-        return city_from_message(self.call("IngestService/AddCity", pb.AddCityRequest(city=asked)).city)
+        return city_from_message(self._ingest.AddCity(pb.AddCityRequest(city=asked)).city)
 
     def remove_city(self, city: str) -> str:
-        return self.call("IngestService/RemoveCity", pb.RemoveCityRequest(city=city)).token
+        return self._ingest.RemoveCity(pb.RemoveCityRequest(city=city)).token
 
     def sources(self, wait: Waiting = "applied") -> pl.DataFrame:
         """Each source's name and its count of each kind of record."""
-        sources = self.call("IngestService/ListSources", pb.ListSourcesRequest(wait=wait_for(wait))).sources
+        sources = self._ingest.ListSources(pb.ListSourcesRequest(wait=wait_for(wait))).sources
         schema = {"name": pl.String} | dict.fromkeys(SCHEMAS, pl.Int64)
         return pl.DataFrame({name: [getattr(source, name) for source in sources] for name in schema}, schema)
 
     def remove_source(self, source: str) -> str:
-        return self.call("IngestService/RemoveSource", pb.RemoveSourceRequest(source=source)).token
+        return self._ingest.RemoveSource(pb.RemoveSourceRequest(source=source)).token
 
     def stored_photos(self, user_ids: Sequence[str], source: str = "") -> pl.DataFrame:
         """The id, time and place of up to 20,000 archived photos of up to 200 people."""
         request = pb.ListPhotosRequest(source=source, user_ids=user_ids, wait=wait_for("applied"))
-        return conform(
-            "photos", from_columns(self.call("IngestService/ListPhotos", request).columns, SCHEMAS["photos"])
-        )
+        return conform("photos", from_columns(self._ingest.ListPhotos(request).columns, SCHEMAS["photos"]))
 
     def forget(self, user_id: str, source: str = "") -> str:
-        return self.call("IngestService/Forget", pb.ForgetRequest(user_id=user_id, source=source)).token
+        return self._ingest.Forget(pb.ForgetRequest(user_id=user_id, source=source)).token
 
     def rebuild(self, service: str = "") -> str:
-        return self.call("IngestService/Rebuild", pb.RebuildRequest(service=service)).token
+        return self._ingest.Rebuild(pb.RebuildRequest(service=service)).token
 
 
 def _as_frame(kind: str, records: Records) -> pl.DataFrame:

@@ -10,7 +10,7 @@ from google.protobuf.descriptor import MethodDescriptor
 from byway.engine.frontier import earliest, from_token, to_token
 from byway.errors import BywayError
 from byway.rpc.call import Call
-from byway.rpc.remote import Peers
+from byway.rpc.remote import PATIENCE_S, Peers
 from byway.rpc.schema import name_of
 from byway.rpc.server import Handler
 from byway.settings import SERVICES
@@ -23,6 +23,7 @@ from byway.v1.gateway_pb2 import (
     ServiceStatus,
 )
 from byway.v1.internal_pb2 import GetProgressRequest
+from byway.v1.internal_pb2_grpc import InternalServiceStub
 
 _STATUS_TIMEOUT_S = 5.0
 # The service's own account of a timeout should reach the caller before the deadline does.
@@ -69,9 +70,11 @@ class Api:
 
         return streaming if method.server_streaming else unary
 
-    def _progress(self, service: str, wait: Wait, timeout_s: float, **retries: Any) -> ServiceStatus:
-        request = GetProgressRequest(service=service, wait=wait)
-        return self._peers[service].call("InternalService/GetProgress", request, timeout_s, **retries).status
+    def _progress(
+        self, service: str, wait: Wait, timeout_s: float, patience_s: float = PATIENCE_S
+    ) -> ServiceStatus:
+        internal = self._peers[service].stub(InternalServiceStub, timeout_s, patience_s=patience_s)
+        return internal.GetProgress(GetProgressRequest(service=service, wait=wait)).status
 
 
 def _left_s(call: Call) -> float:

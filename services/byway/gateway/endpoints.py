@@ -1,25 +1,19 @@
 """The read-only JSON API, and lists of spots as files."""
 
-from typing import Any
+from collections.abc import Callable
 
+from google.protobuf.message import Message
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from byway.cli.output import to_csv
-from byway.client.spots import frame_of
 from byway.errors import BywayError, NotFound, OverLimit
+from byway.formats.frames import frame_of
 from byway.formats.spots import to_geojson, to_gpx
-from byway.gateway.questions import Questions, as_json
+from byway.formats.tables import to_csv
+from byway.gateway.questions import Fields, Questions, as_json
 from byway.v1.spot_pb2 import Spot
 
-_METHODS = {
-    "spots": "ListSpots",
-    "spots/{spot}": "GetSpot",
-    "spots/{spot}/alternatives": "ListAlternatives",
-    "cells": "ListCells",
-    "topics": "ListTopics",
-}
 _FILES = {
     "geojson": (to_geojson, "application/geo+json"),
     "csv": (to_csv, "text/csv"),
@@ -39,15 +33,18 @@ _HTTP_STATUS = {
 
 
 def json_routes(questions: Questions) -> list[Route]:
-    def answering(method: str) -> Any:
-        return lambda request: JSONResponse(as_json(questions.ask(method, fields_of(request))))
+    def route(path: str, question: Callable[[Fields], Message]) -> Route:
+        return Route(
+            f"/api/cities/{{city}}/{path}",
+            lambda request: JSONResponse(as_json(question(fields_of(request)))),
+        )
 
     def download(request: Request) -> Response:
         fields = fields_of(request)
         form = fields.pop("form")
         if form not in _FILES:
             raise NotFound(f"There is no format {form[:20]!r}. Use {', '.join(_FILES)}.")
-        answer = questions.ask("ListSpots", {"limit": _MOST_IN_A_FILE} | fields)
+        answer = questions.list_spots({"limit": _MOST_IN_A_FILE} | fields)
         if "limit" not in fields and answer.total > _MOST_IN_A_FILE:
             raise OverLimit(
                 f"A file holds {_MOST_IN_A_FILE:,} spots, and this list has {answer.total:,}. "
@@ -60,7 +57,11 @@ def json_routes(questions: Questions) -> list[Route]:
     return [
         Route("/api/cities", lambda _: JSONResponse(as_json(questions.cities()))),
         Route("/api/cities/{city}/spots.{form}", download),
-        *(Route(f"/api/cities/{{city}}/{path}", answering(method)) for path, method in _METHODS.items()),
+        route("spots", questions.list_spots),
+        route("spots/{spot}", questions.get_spot),
+        route("spots/{spot}/alternatives", questions.list_alternatives),
+        route("cells", questions.list_cells),
+        route("topics", questions.list_topics),
     ]
 
 

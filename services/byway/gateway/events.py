@@ -11,7 +11,8 @@ from starlette.types import Receive, Scope, Send
 
 from byway.errors import BywayError, InvalidInput, OverLimit
 from byway.gateway.endpoints import error_json, fields_of
-from byway.gateway.questions import Questions, as_json
+from byway.gateway.questions import as_json
+from byway.gateway.remote_questions import RemoteQuestions
 from byway.v1.spot_pb2 import SPOT_CHANGE_SNAPSHOT
 
 # Proxies close a connection that says nothing for a minute.
@@ -22,7 +23,7 @@ _HEADERS = [(b"content-type", b"text/event-stream; charset=utf-8"), (b"x-accel-b
 class Events:
     """An ASGI endpoint. Watchers have threads of their own, so they cannot starve the other requests."""
 
-    def __init__(self, questions: Questions, most_watchers: int) -> None:
+    def __init__(self, questions: RemoteQuestions, most_watchers: int) -> None:
         self._questions, self._most = questions, most_watchers
         self._pool = ThreadPoolExecutor(most_watchers, thread_name_prefix="watch")
         self._open: set[Future[None]] = set()  # cancelling one ends its stream

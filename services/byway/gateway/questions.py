@@ -1,56 +1,71 @@
-"""The gRPC calls behind the map. Each is built here, and asks for a reader's view whoever is calling."""
+"""The questions behind the map. Each request is built here, and asks for a reader's view whoever calls."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from google.protobuf.json_format import MessageToDict, ParseDict, ParseError
 from google.protobuf.message import Message
 
 from byway.errors import InvalidInput
-from byway.rpc.remote import Remote
-from byway.rpc.schema import message_types, method_named
-from byway.v1.ingest_pb2 import ListCitiesRequest
-from byway.v1.spot_pb2 import WatchSpotsRequest
+from byway.questions.months import read_month
+from byway.questions.options import Request
+from byway.questions.spots import SpotService
+from byway.v1 import spot_pb2 as pb
+from byway.v1.ingest_pb2 import ListCitiesResponse
 
 Json = dict[str, Any]
+Fields = Mapping[str, Any]
 # Fields of a request that no query may set.
 _CLOSED = ("as_reader", "include_hidden", "wait")
 _FLAGS = {"true": True, "false": False}
-_TIMEOUT_S = 60.0
 
 
 class Questions:
-    def __init__(self, remote_of: Callable[[str], Remote]) -> None:
-        """`remote_of` gives the way to "spot" and to "ingest"."""
-        self._remote_of = remote_of
+    """Each takes the fields of its request. A field's value may be text, as in a query string."""
 
-    def cities(self) -> Message:
-        return self._remote_of("ingest").call("IngestService/ListCities", ListCitiesRequest(), _TIMEOUT_S)
+    def __init__(self, spots: SpotService, cities: Callable[[], ListCitiesResponse]) -> None:
+        self._spots, self.cities = spots, cities
 
-    def ask(self, method: str, fields: Mapping[str, Any]) -> Any:
-        """Calls a method of SpotService. A field's value may be text, as in a query string."""
-        return self._remote_of("spot").call(f"SpotService/{method}", _request(method, fields), _TIMEOUT_S)
+    def list_spots(self, fields: Fields) -> pb.ListSpotsResponse:
+        return self._spots.ListSpots(read_request(pb.ListSpotsRequest(), fields))
 
-    def watch(
-        self, fields: Mapping[str, Any], on_end: Callable[[Callable[[], object]], object]
-    ) -> Iterator[Any]:
-        """Follows a list. `on_end` is handed a function that cancels the stream."""
-        request = WatchSpotsRequest(query=_request("ListSpots", fields))
-        return self._remote_of("spot").stream("SpotService/WatchSpots", request, None, on_end=on_end)
+    def get_spot(self, fields: Fields) -> pb.GetSpotResponse:
+        return self._spots.GetSpot(read_request(pb.GetSpotRequest(), fields))
+
+    def list_alternatives(self, fields: Fields) -> pb.ListAlternativesResponse:
+        return self._spots.ListAlternatives(read_request(pb.ListAlternativesRequest(), fields))
+
+    def list_cells(self, fields: Fields) -> pb.ListCellsResponse:
+        return self._spots.ListCells(read_request(pb.ListCellsRequest(), fields))
+
+    def list_topics(self, fields: Fields) -> pb.ListTopicsResponse:
+        return self._spots.ListTopics(read_request(pb.ListTopicsRequest(), fields))
+
+    def ask(self, method: str, fields: Fields) -> Any:
+        """One of the above, by its name in the API."""
+        questions = {
+            "ListSpots": self.list_spots,
+            "GetSpot": self.get_spot,
+            "ListAlternatives": self.list_alternatives,
+            "ListCells": self.list_cells,
+            "ListTopics": self.list_topics,
+        }
+        return questions[method](fields)
 
 
 def as_json(message: Message) -> Json:
     return MessageToDict(message, always_print_fields_with_no_presence=True, preserving_proto_field_name=True)
 
 
-def _request(method: str, fields: Mapping[str, Any]) -> Any:
-    request = message_types(method_named(f"SpotService/{method}"))[0]()
+def read_request(request: Request, fields: Fields) -> Request:
+    """Fills in an empty request."""
     known = {field.name: field for field in request.DESCRIPTOR.fields if field.name not in _CLOSED}
     for name, value in fields.items():
         if name not in known:
             choices = ", ".join(each for each in known if each not in ("city", "spot"))
             raise InvalidInput(f"There is no parameter {name[:40]!r} here. Use {choices or 'none'}.")
         field = known[name]
+        value = str(read_month(value)) if name == "month" else value
         parts = list(field.message_type.fields_by_name) if field.message_type else []
         flag = field.type == field.TYPE_BOOL
         try:

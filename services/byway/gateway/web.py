@@ -19,7 +19,7 @@ from byway.gateway.endpoints import error_response, json_routes
 from byway.gateway.events import Events
 from byway.gateway.guard import Guard
 from byway.gateway.page import MAPLIBRE, STATIC, served_page
-from byway.gateway.questions import Questions
+from byway.gateway.remote_questions import RemoteQuestions
 from byway.rpc.server import join_address
 from byway.settings import Settings
 
@@ -44,7 +44,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 @contextmanager
 def serving_http(
-    settings: Settings, questions: Questions, listener: socket.socket, simulated: bool = False
+    settings: Settings, questions: RemoteQuestions, listener: socket.socket, simulated: bool = False
 ) -> Iterator[str]:
     """Answers on `listener` from a thread, and gives the map's address."""
     events = Events(questions, settings.max_watchers)
@@ -75,7 +75,7 @@ def serving_http(
         thread.join()
 
 
-def _application(settings: Settings, questions: Questions, events: Events, simulated: bool) -> ASGIApp:
+def _application(settings: Settings, questions: RemoteQuestions, events: Events, simulated: bool) -> ASGIApp:
     page = served_page(settings, simulated)
     routes = [
         Route("/", lambda _: HTMLResponse(page)),

@@ -5,8 +5,10 @@ import re
 import threading
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import grpc
 
@@ -18,7 +20,8 @@ from byway.settings import Settings, reveal
 # Byway's servers set this trailer, which tells their own messages from those of the transport.
 OWN_ERROR = ("byway-error", "1")
 _ERRORS = {kind.status: kind for kind in errors.BywayError.__subclasses__()}
-_PATIENCE_S = 3.0
+PATIENCE_S = 3.0
+_PACKAGE = "/byway.v1."
 _OPTIONS = [
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
     ("grpc.service_config", json.dumps({"loadBalancingConfig": [{"round_robin": {}}]})),
@@ -34,6 +37,10 @@ _OPTIONS = [
     ("grpc.use_local_subchannel_pool", 1),
 ]
 
+Stub = TypeVar("Stub")
+# It is handed a function that cancels a stream.
+OnEnd = Callable[[Callable[[], object]], object]
+
 
 def read_pem(path: Path, setting: str) -> bytes:
     try:
@@ -43,7 +50,10 @@ def read_pem(path: Path, setting: str) -> bytes:
 
 
 class Remote:
-    """A server, or several replicas of it. Methods are named as in "SpotService/ListSpots"."""
+    """A server, or several replicas of it. Call it through a generated `stub`.
+
+    `call` and `stream` are for a method known only at run time, by a name such as "SpotService/ListSpots".
+    """
 
     def __init__(self, address: str, token: str | None, settings: Settings, label: str = "Byway") -> None:
         if token and not re.fullmatch(r"[!-~]+", token):
@@ -60,27 +70,41 @@ class Remote:
             self.channel = grpc.secure_channel(target, grpc.ssl_channel_credentials(roots), options)
         else:
             self.channel = grpc.insecure_channel(target, options)
-        self._stubs: dict[str, Any] = {}
+        self._methods: dict[str, Any] = {}
+
+    def stub(
+        self,
+        kind: Callable[[grpc.Channel], Stub],
+        timeout_s: float | None,
+        *,
+        patience_s: float = PATIENCE_S,
+        on_end: OnEnd | None = None,
+        on_answer: Callable[[Any], Any] = lambda answer: answer,
+    ) -> Stub:
+        """A generated stub whose methods take a request alone, and pass each answer through `on_answer`.
+
+        Each call has `timeout_s`, where None is no deadline. The rest is as for `call` and `stream`.
+        """
+        return kind(cast(grpc.Channel, _StubChannel(self, timeout_s, patience_s, on_end, on_answer)))
 
     def call(
         self,
         name: str,
         request: Any,
-        timeout_s: float,
-        patience_s: float = _PATIENCE_S,
+        timeout_s: float | None,
+        patience_s: float = PATIENCE_S,
         token: str | None = None,
     ) -> Any:
         """Makes a unary call, and repeats it while the server is unavailable, for up to `patience_s`."""
         began, pause_s = time.monotonic(), 0.05
+        give_up = began + (patience_s if timeout_s is None else min(patience_s, timeout_s))
         while True:
-            left_s = timeout_s - (time.monotonic() - began)
+            left_s = None if timeout_s is None else timeout_s - (time.monotonic() - began)
             try:
-                return self._stub(name)(request, timeout=left_s, metadata=self._metadata(token))
+                return self._method(name)(request, timeout=left_s, metadata=self._metadata(token))
             except grpc.RpcError as failure:
                 error = self._translate(failure)
-            if not isinstance(error, Unavailable) or time.monotonic() + pause_s > began + min(
-                patience_s, timeout_s
-            ):
+            if not isinstance(error, Unavailable) or time.monotonic() + pause_s > give_up:
                 raise error
             time.sleep(pause_s)
             pause_s = min(2 * pause_s, 1.0)
@@ -91,10 +115,10 @@ class Remote:
         request: Any,
         timeout_s: float | None,
         token: str | None = None,
-        on_end: Callable[[Callable[[], object]], object] | None = None,
+        on_end: OnEnd | None = None,
     ) -> Iterator[Any]:
         """The answers of a streaming call. `on_end` is handed a function that cancels it."""
-        answers = self._stub(name)(request, timeout=timeout_s, metadata=self._metadata(token))
+        answers = self._method(name)(request, timeout=timeout_s, metadata=self._metadata(token))
         if on_end:
             on_end(answers.cancel)
         try:
@@ -107,13 +131,13 @@ class Remote:
     def close(self) -> None:
         self.channel.close()
 
-    def _stub(self, name: str) -> Any:
-        if name not in self._stubs:
+    def _method(self, name: str) -> Any:
+        if name not in self._methods:
             method = method_named(name)
             asked, answered = message_types(method)
             make = getattr(self.channel, shape_of(method))
-            self._stubs[name] = make(f"/byway.v1.{name}", asked.SerializeToString, answered.FromString)
-        return self._stubs[name]
+            self._methods[name] = make(_PACKAGE + name, asked.SerializeToString, answered.FromString)
+        return self._methods[name]
 
     def _metadata(self, token: str | None) -> list[tuple[str, str]]:
         token = token or self._token
@@ -135,6 +159,31 @@ class Remote:
                 f"The server at {self.address} lacks this call. Point BYWAY_SERVER at the gateway."
             )
         return _ERRORS.get(code, BywayError)(f"The call to {self._label} failed: {details}")
+
+
+@dataclass(frozen=True)
+class _StubChannel:
+    """What a generated stub takes for a channel. It sends the stub's calls through a `Remote`."""
+
+    remote: Remote
+    timeout_s: float | None
+    patience_s: float
+    on_end: OnEnd | None
+    on_answer: Callable[[Any], Any]
+
+    def unary_unary(self, path: str, **_: object) -> Callable[[Any], Any]:
+        return partial(self._call, path.removeprefix(_PACKAGE))
+
+    def unary_stream(self, path: str, **_: object) -> Callable[[Any], Iterator[Any]]:
+        return partial(self._stream, path.removeprefix(_PACKAGE))
+
+    stream_stream = unary_stream
+
+    def _call(self, name: str, request: Any) -> Any:
+        return self.on_answer(self.remote.call(name, request, self.timeout_s, self.patience_s))
+
+    def _stream(self, name: str, request: Any) -> Iterator[Any]:
+        return map(self.on_answer, self.remote.stream(name, request, self.timeout_s, on_end=self.on_end))
 
 
 class Peers:

@@ -22,6 +22,7 @@ from byway.spot.decisions import exclusion_mark, spot_marks
 from byway.spot.requests import read_query
 from byway.v1 import spot_pb2 as pb
 from byway.v1.common_pb2 import Wait
+from byway.v1.ingest_pb2_grpc import IngestServiceStub
 
 _EVENTS_A_MESSAGE = 1000
 # A watcher rests for a multiple of its last look, so that costly watches leave time for other calls.
@@ -83,10 +84,8 @@ class Api:
                 self._answers(view, request, call).spots(found)[0],
                 spot_marks(request, stored, found),
             )
-        ingest = self._node.peers["ingest"]
-        receipts = [
-            ingest.call("IngestService/SendMark", mark, call.deadline - time.monotonic()) for mark in marks
-        ]
+        ingest = self._node.peers["ingest"].stub(IngestServiceStub, call.deadline - time.monotonic())
+        receipts = [ingest.SendMark(mark) for mark in marks]
         return pb.CurateResponse(
             spot=spot, token=to_token(latest([from_token(each.token) for each in receipts]))
         )

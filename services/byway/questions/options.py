@@ -1,0 +1,82 @@
+"""The keywords of the questions about spots. Each is the field of that name in the question's request."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypedDict, TypeVar
+
+from google.protobuf.message import Message
+
+from byway.errors import InvalidInput
+from byway.questions.months import read_month
+from byway.questions.waiting import Waiting, wait_for
+
+Request = TypeVar("Request", bound=Message)
+
+
+class SpotFilters(TypedDict, total=False):
+    """The fields of `ListSpotsRequest`. None leaves one at its default.
+
+    `bbox` is west, south, east and north, and `near` a latitude and a longitude.
+    `month` is 1 to 12, or a name such as "May".
+    """
+
+    exact: bool
+    score: str | None
+    method: str | None
+    sort: str | None
+    level: int | None
+    bbox: Sequence[float] | None
+    near: Sequence[float] | None
+    distance_m: float | None
+    month: int | str | None
+    since: str | None
+    until: str | None
+    include_hidden: bool
+    as_reader: bool
+
+
+class SpotOptions(TypedDict, total=False):
+    """The fields of `GetSpotRequest`. `as_reader` rounds the figures, as for an answer to be published."""
+
+    as_reader: bool
+
+
+class AlternativeOptions(SpotOptions, total=False):
+    """The fields of `ListAlternativesRequest`. `distance_m` is how far to look."""
+
+    distance_m: float | None
+
+
+class CellOptions(TypedDict, total=False):
+    """The fields of `ListCellsRequest`. `size_m` is the least width of a cell."""
+
+    bbox: Sequence[float] | None
+    size_m: float | None
+    as_reader: bool
+
+
+def make_request(
+    kind: type[Request], wait: Waiting, options: Mapping[str, object], **fields: object
+) -> Request:
+    """A request with these `fields`, and the caller's `options` for its others."""
+    known = {field.name: field for field in kind.DESCRIPTOR.fields}
+    given = {**options, **fields, "wait": wait_for(wait)}
+    for name, value in options.items():
+        if name not in known or name in fields:
+            choices = ", ".join(each for each in known if each not in (*fields, "wait"))
+            raise InvalidInput(f"The option {name!r} is unknown. Choose from {choices}.")
+        if name == "month":
+            given[name] = read_month(None if value is None else str(value))
+        elif value is not None and (shape := known[name].message_type):
+            given[name] = _parts(name, list(shape.fields_by_name), value)
+    try:
+        return kind(**given)
+    except (TypeError, ValueError) as error:
+        asked = ", ".join(f"{name}={value!r}" for name, value in {**fields, **options}.items())
+        raise InvalidInput(f"One of {asked[:300]} has a wrong value: {error}") from None
+
+
+def _parts(option: str, names: list[str], numbers: Any) -> dict[str, float]:
+    try:
+        return dict(zip(names, numbers, strict=True))
+    except (TypeError, ValueError):
+        raise InvalidInput(f"Give {len(names)} numbers for {option}: {','.join(names)}.") from None
