@@ -11,9 +11,10 @@ from typing import Self
 import grpc
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
+from byway import topology
 from deploy.local.process import LOOPBACK, Ports, Process, listening
 
-SERVICES = ("ingest", "graph", "temporal", "location", "ensemble", "spot", "gateway")
+SERVICES = (*topology.SERVICES, "gateway")
 MAX_REPLICAS = 3
 
 

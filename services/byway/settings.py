@@ -8,13 +8,10 @@ from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from byway.errors import InvalidInput
+from byway.topology import PORTS
 
 if TYPE_CHECKING:
     from byway.core.privacy.floors import Floors
-
-# In the order in which a photo passes through them.
-SERVICES = ("ingest", "graph", "temporal", "location", "ensemble", "spot")
-PORTS = {name: 7400 + number for number, name in enumerate(("gateway", *SERVICES))}
 
 
 class Settings(BaseSettings):

@@ -7,9 +7,10 @@ from contextlib import ExitStack, closing
 import pytest
 
 from byway.engine.bus.kafka_bus import KafkaBus
-from byway.engine.bus.log import CITIES, INPUT, MAX_PAYLOAD, Message, Outgoing
+from byway.engine.bus.log import MAX_PAYLOAD, Message, Outgoing
 from byway.engine.sqlite import Database, SqliteBus
 from byway.settings import Settings
+from byway.topology import CITIES, INPUT
 
 pytestmark = pytest.mark.timeout(120)
 

@@ -9,7 +9,7 @@ from byway.engine.sqlite import Database, SqliteStore
 from byway.engine.store import ledger
 from byway.engine.store.documents import Changes
 from byway.engine.store.encoding import encode_pieces
-from byway.engine.store.ledger import Ledgers, read_ledger
+from byway.engine.store.ledger import Ledgers, find_manifests, read_ledger
 
 
 class Writer:
@@ -27,7 +27,7 @@ class Writer:
         self.store.commit("w", self.head, changes)
 
     def changes(self, since=0):
-        [manifest] = self.store.get("w.ledgers", ["kyoto/t/0"])
+        manifest = find_manifests(self.store, "w", "0")["kyoto", "t"]
         return read_ledger(self.store, "w", manifest, since)
 
 
@@ -71,7 +71,7 @@ def test_a_ledger_and_its_followers_act_like_a_dictionary(writer, monkeypatch, s
             followed = without_gone(({} if delta.reset else followed) | as_dict(delta.rows))
             since = delta.version
             assert followed == expected
-    listed = [each["id"] for each in writer.ledgers.get("kyoto", "t").manifest["segments"]]
+    listed = [each.id for each in writer.ledgers.get("kyoto", "t").manifest.segments]
     assert sorted(writer.store.ids("w.segments", "0")) == sorted(listed)
 
 
@@ -88,7 +88,7 @@ def test_rewriting_the_same_keys_takes_bounded_room_and_new_keys_are_written_onc
         for start in starts:
             writer.ledgers.get("kyoto", "t").append(rows_of(dict.fromkeys(range(start, start + 500), 1.0)))
             writer.commit()
-        return writer.ledgers.get("kyoto", "t").manifest["segments"]
+        return writer.ledgers.get("kyoto", "t").manifest.segments
 
     monkeypatch.setattr(ledger, "_MIN_WASTE", 0)
     monkeypatch.setattr(ledger, "_MERGE_BELOW_ROWS", 0)
@@ -99,7 +99,7 @@ def test_rewriting_the_same_keys_takes_bounded_room_and_new_keys_are_written_onc
 def test_a_reader_with_an_outdated_manifest_reads_the_new_one(writer):
     writer.ledgers.get("kyoto", "t").append(rows_of({1: 1.0}))
     writer.commit()
-    [outdated] = writer.store.find("w.ledgers")
+    [outdated] = find_manifests(writer.store, "w", "0").values()
     writer.ledgers.get("kyoto", "t").replace(rows_of({2: 2.0}))
     writer.commit()
     assert as_dict(read_ledger(writer.store, "w", outdated).rows) == {2: 2.0}

@@ -9,7 +9,8 @@ from byway.assembly.process import Process
 from byway.assembly.serving import open_node
 from byway.engine.node import Node, describe_store
 from byway.engine.sqlite import Database, SqliteBus, SqliteStore
-from byway.settings import SERVICES, Settings
+from byway.settings import Settings
+from byway.topology import SERVICES
 
 
 def real_settings(kafka, mongo, **more):

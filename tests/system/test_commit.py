@@ -6,15 +6,15 @@ from collections import Counter, defaultdict
 
 import pytest
 
+from byway import topology
 from byway.engine.bus.kafka_bus import KafkaSubscription
-from byway.engine.bus.log import CONSUMERS, PHOTOS
 from byway.engine.scheduling import worker
 from byway.engine.store import ledger
 from tests.system.answers import answers, assert_same, fresh_answers
 from tests.system.deployments import on_servers, real_settings
 from tests.system.histories import play, random_history
 
-WORKERS = {name for topic, names in CONSUMERS.items() for name in names if topic != PHOTOS}
+WORKERS = {name for name, entry in topology.WORKERS.items() if entry.topic != topology.PHOTOS}
 STEPS = [
     "before publish",
     "during publish",

@@ -11,7 +11,7 @@ from byway.core.arrays.keys import person_keys
 from byway.engine.sqlite import Database
 from byway.engine.store.encoding import decode
 from byway.errors import InvalidInput, NotFound
-from byway.settings import SERVICES
+from byway.topology import SERVICES
 from tests.system.deployments import on_servers, real_settings
 from tests.system.histories import photo, plain_import, play
 

@@ -6,8 +6,9 @@ from contextlib import closing
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 from pymongo import MongoClient
 
-from byway.engine.bus.log import CITIES, INPUT, PEOPLE, Outgoing
+from byway.engine.bus.log import Outgoing
 from byway.errors import NotFound, NotReady
+from byway.topology import CITIES, INPUT, PEOPLE
 from byway.v1.events_pb2 import DeadLetter
 from byway.v1.records_pb2 import Photo
 from tests.system.answers import answers, assert_same, fresh_answers

@@ -16,7 +16,8 @@ from byway.assembly.process import Process
 from byway.engine.node import Node, describe_store
 from byway.engine.sqlite import Database, SqliteBus, SqliteStore
 from byway.errors import InvalidInput, Unavailable
-from byway.settings import SERVICES, Settings, reveal
+from byway.settings import Settings, reveal
+from byway.topology import SERVICES
 
 log = logging.getLogger(__name__)
 
@@ -63,7 +64,7 @@ def embedded(settings: Settings, port: int, lasting: bool) -> Iterator[Contact]:
         stack.callback(database.close)
         store = SqliteStore(database)
         meta = describe_store(store, partitions=1)
-        node = Node(settings, store, SqliteBus(database, meta["partitions"]), meta, on_demand=not lasting)
+        node = Node(settings, store, SqliteBus(database, meta["partitions"]), meta)
         process = Process(settings, port, node, SERVICES)
         stack.callback(process.close)
         contact = Contact(process.address, reveal(settings.admin_token), settings.tls_ca, process)

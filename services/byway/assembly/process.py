@@ -10,17 +10,16 @@ from importlib import import_module
 from google.protobuf.descriptor import MethodDescriptor
 
 from byway.engine.node import Node
-from byway.engine.reading.internal import InternalApi, workers_of
+from byway.engine.reading.internal import InternalApi
 from byway.engine.scheduling.worker import Worker
 from byway.gateway.api import Api as GatewayApi
 from byway.rpc.remote import Peers
 from byway.rpc.server import Handler, Health, Server, handlers_of, join_address
-from byway.settings import SERVICES, Settings
+from byway.settings import Settings
+from byway.topology import SERVICES, WORKERS
 
 log = logging.getLogger(__name__)
 
-# Modules are imported when they are needed, since a command that only reads starts no worker.
-_WORKER_MODULES = {"ingest_intake": "ingest.intake", "graph_edges": "graph.edges"}
 _MONITOR_S = 2.0
 _GRACE_S = 2.0
 _JOIN_S = 30.0
@@ -33,10 +32,12 @@ class Process:
         self, settings: Settings, port: int, node: Node | None = None, services: Sequence[str] = ()
     ) -> None:
         self._settings, self._node, self._services = settings, node, services
-        self._workers: list[Worker] = []
-        self._lock = threading.Lock()
+        specs = [
+            import_module(entry.module).WORKER for entry in WORKERS.values() if entry.service in services
+        ]
+        self._workers = [Worker(node, spec) for spec in specs] if node else []
         self._stopping = node.stopping if node else threading.Event()
-        self._ready = node is None or node.on_demand
+        self._ready = node is None
         self.peers = node.peers if node else Peers(settings)
         self.health = Health(
             lambda: self._ready and not self._stopping.is_set(),
@@ -49,15 +50,13 @@ class Process:
         if len(services) == len(SERVICES):
             self.peers.all_at = self.address
         if node:
-            node.start_workers = self._start_workers
-            if not node.on_demand:
-                self._start_workers()
-                threading.Thread(target=self._monitor, name="monitor", daemon=True).start()
+            for worker in self._workers:
+                worker.start()
+            threading.Thread(target=self._monitor, name="monitor", daemon=True).start()
 
     def close(self) -> None:
         """Lets each worker finish its step and leave its group, then stops answering."""
-        with self._lock:
-            self._stopping.set()
+        self._stopping.set()
         if self._node:
             self._node.announce_commit()
         with ExitStack() as closing:
@@ -80,15 +79,6 @@ class Process:
                 | {"gateway": handlers_of(gateway)}
             )
         return handlers
-
-    def _start_workers(self) -> None:
-        with self._lock:
-            if self._node and not self._workers and not self._stopping.is_set():
-                for name in (name for service in self._services for name in workers_of(service)):
-                    module = import_module(f"byway.{_WORKER_MODULES.get(name, f'{name}.worker')}")
-                    worker = Worker(self._node, module.WORKER)
-                    worker.start()
-                    self._workers.append(worker)
 
     def _monitor(self) -> None:
         assert self._node and self._internal

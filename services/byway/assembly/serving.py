@@ -18,7 +18,8 @@ from byway.engine.store.documents import Store
 from byway.errors import InvalidInput, Unavailable
 from byway.rpc.access import Access
 from byway.rpc.server import Health, Server
-from byway.settings import PORTS, SERVICES, Settings, reveal
+from byway.settings import Settings, reveal
+from byway.topology import PORTS, SERVICES
 
 log = logging.getLogger(__name__)
 

@@ -6,8 +6,9 @@ from typing import Annotated, Literal
 import typer
 
 from byway.errors import InvalidInput, Unavailable
+from byway.topology import Service
 
-Name = Literal["all", "gateway", "ingest", "graph", "temporal", "location", "ensemble", "spot"]
+Name = Literal["all", "gateway", Service]
 
 
 def serve(

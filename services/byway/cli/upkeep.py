@@ -6,12 +6,12 @@ import typer
 
 from byway.cli.common import NoWait, connect, notice, working
 from byway.cli.output import FormatOption, emit
+from byway.topology import Service
 
 if TYPE_CHECKING:
     from byway.client import Client
 
 sources_app = typer.Typer(invoke_without_command=True, rich_markup_mode=None)
-Service = Literal["all", "ingest", "graph", "temporal", "location", "ensemble", "spot"]
 
 
 @sources_app.callback()
@@ -49,7 +49,9 @@ def forget(
 
 
 def rebuild(
-    service: Annotated[Service, typer.Argument(metavar="[SERVICE]", help="One service, or all.")] = "all",
+    service: Annotated[
+        Literal["all", Service], typer.Argument(metavar="[SERVICE]", help="One service, or all.")
+    ] = "all",
     no_wait: NoWait = False,
 ) -> None:
     """Rebuild services from the archive, after they have missed events or lost their state."""

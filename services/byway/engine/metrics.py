@@ -2,8 +2,7 @@
 
 from prometheus_client import Counter, Gauge, Histogram
 
-from byway.core.records.fields import SCHEMAS
-from byway.engine.bus.log import CONSUMERS
+from byway.topology import WORKERS
 
 _SECONDS = (0.005, 0.02, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 30, 120)
 
@@ -28,9 +27,5 @@ REFIT_SECONDS = Histogram(
 )
 
 # Prometheus misses the first increase of a counter that it has not seen at zero.
-for _kind in SCHEMAS:
-    RECORDS.labels(_kind)
-    REJECTED.labels(_kind)
-for _workers in CONSUMERS.values():
-    for _worker in _workers:
-        WORKER_FAILURES.labels(_worker)
+for _worker in WORKERS:
+    WORKER_FAILURES.labels(_worker)

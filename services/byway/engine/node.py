@@ -2,12 +2,11 @@
 
 import secrets
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from byway.engine.bus.log import Bus
 from byway.engine.bus.monitor import Monitor
-from byway.engine.frontier import Frontier, latest
 from byway.engine.store.documents import Document, Store
 from byway.engine.store.encoding import FORMAT
 from byway.errors import InvalidInput
@@ -29,21 +28,15 @@ def describe_store(store: Store, partitions: int) -> Document:
 
 
 class Node:
-    """With `on_demand`, as in a command that ends, nothing is scored or fitted until a caller waits."""
-
-    def __init__(
-        self, settings: Settings, store: Store, bus: Bus, meta: Document, on_demand: bool = False
-    ) -> None:
-        self.settings, self.store, self.bus, self.on_demand = settings, store, bus, on_demand
+    def __init__(self, settings: Settings, store: Store, bus: Bus, meta: Document) -> None:
+        self.settings, self.store, self.bus = settings, store, bus
         self.partitions: int = meta["partitions"]
         self.secret: bytes = meta["secret"]
         self.peers = Peers(settings)
         self.monitor = Monitor(bus)
         self.stopping = threading.Event()
-        self.wanted: Frontier = [0] * self.partitions
         # Why each of this process's workers is failing.
         self.problems: dict[str, str] = {}
-        self.start_workers: Callable[[], None] = lambda: None
         self.commits = 0
         self._committed = threading.Condition()
         self._shared: dict[str, Any] = {}
@@ -55,13 +48,6 @@ class Node:
             if name not in self._shared:
                 self._shared[name] = make()
             return self._shared[name]
-
-    def want(self, frontier: Sequence[int] = ()) -> None:
-        """Makes sure that the workers run, and go on to `frontier`."""
-        if frontier:
-            with self._committed:
-                self.wanted = latest([self.wanted, frontier])
-        self.start_workers()
 
     def announce_commit(self) -> None:
         with self._committed:

@@ -9,9 +9,10 @@ from pathlib import Path
 
 import bson
 
-from byway.engine.bus.log import CONSUMERS, Message, Outgoing
+from byway.engine.bus.log import Message, Outgoing
 from byway.engine.store.documents import Changes, Document, Fenced
 from byway.errors import Unavailable
+from byway.topology import WORKERS
 
 # A rollback journal and secure_delete leave no copy of a deleted row in any file.
 _SCHEMA = """
@@ -215,4 +216,5 @@ def _set_offset(db: sqlite3.Connection, topic: str, partition: int, reader: str,
 
 
 def _consumed(db: sqlite3.Connection, topic: str, partition: int) -> int:
-    return min((_offset(db, topic, partition, group) for group in CONSUMERS[topic]), default=0)
+    groups = (name for name, entry in WORKERS.items() if entry.topic == topic)
+    return min((_offset(db, topic, partition, group) for group in groups), default=0)

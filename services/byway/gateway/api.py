@@ -13,7 +13,7 @@ from byway.rpc.call import Call
 from byway.rpc.remote import PATIENCE_S, Peers
 from byway.rpc.schema import name_of
 from byway.rpc.server import Handler
-from byway.settings import SERVICES
+from byway.topology import SERVICES
 from byway.v1.common_pb2 import Freshness, Wait
 from byway.v1.gateway_pb2 import (
     AwaitRequest,

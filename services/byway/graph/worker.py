@@ -3,6 +3,7 @@
 from byway.core.authority.social.model import SocialModel
 from byway.core.authority.social.network import HOME, Network
 from byway.core.model import MAIN
+from byway.engine.commit.heads import CityHead
 from byway.engine.commit.results import Output
 from byway.engine.frontier import Frontier, earliest
 from byway.engine.node import Node
@@ -24,7 +25,7 @@ class StoredNetwork(Network):
 
     def refresh(self) -> None:
         for head in self.progress.heads():
-            since = self._versions.get(head["_id"], 0)
+            since = self._versions.get(head.id, 0)
             for _, table, delta in shard_changes(self.progress, head, [""], _NETWORK_TABLES, since):
                 if delta.reset and since:
                     self.clear()
@@ -32,7 +33,7 @@ class StoredNetwork(Network):
                     return self.refresh()
                 if delta.rows is not None:
                     self.apply(table, delta.rows)
-            self._versions[head["_id"]] = head["version"]
+            self._versions[head.id] = head.version
         return None
 
 
@@ -40,14 +41,21 @@ def _network_of(node: Node) -> StoredNetwork:
     return node.shared("network", lambda: StoredNetwork(node))
 
 
+class GraphHead(CityHead):
+    network: list[int] = []  # the `ledgers_version` of each shard of `edges`, as last seen
+
+
 class GraphShard(CityShard):
+    head: GraphHead
+    head_type = GraphHead
+
     def pull(self, goal: Frontier) -> Frontier:
         """Also notes changes to the network, which concern every city."""
         reached = super().pull(goal)
         heads = _network_of(self.node).progress.reach(goal, PATIENCE_S)
-        if (versions := [head["changed"] for head in heads]) != self.head.get("network"):
-            self.head["network"] = versions
-            for city in self.tracked:
+        if (versions := [head.ledgers_version for head in heads]) != self.head.network:
+            self.head.network = versions
+            for city in self.head.tracked:
                 if self.ledgers.get(city, "members").used:
                     self.touch(city)
                 else:
@@ -56,13 +64,9 @@ class GraphShard(CityShard):
         return earliest([reached, applied(heads)])
 
 
-class _Spec(CityWorkerSpec):
-    def open(self, node: Node, number: int) -> GraphShard:
-        return GraphShard(node, self, number)
-
-
-WORKER = _Spec(
+WORKER = CityWorkerSpec(
     name="graph",
+    shard=GraphShard,
     model=lambda node, city: SocialModel(_network_of(node), city),
     facts={},
     upstream={"temporal": {"members": ("user_id", "source")}},

@@ -9,8 +9,9 @@ from google.protobuf.message import Message
 from byway.core.records.fields import SCHEMAS, TAG_SEPARATOR, conform
 from byway.core.records.validation import check, parse_iso, tidy
 from byway.engine import metrics
-from byway.engine.bus.log import INPUT, MAX_PAYLOAD, Outgoing
+from byway.engine.bus.log import MAX_PAYLOAD, Outgoing
 from byway.engine.store.encoding import FORMAT, encode_pieces
+from byway.topology import INPUT
 from byway.v1.events_pb2 import Input
 
 

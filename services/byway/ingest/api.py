@@ -11,7 +11,7 @@ from byway.core.records.fields import DEFAULT_SOURCE, MAX_BATCH_RECORDS, SCHEMAS
 from byway.core.records.identity import with_keys
 from byway.core.records.validation import check_source
 from byway.engine import metrics
-from byway.engine.bus.log import INPUT, Outgoing
+from byway.engine.bus.log import Outgoing
 from byway.engine.frontier import to_token
 from byway.engine.node import Node
 from byway.engine.reading.city_records import city_message
@@ -22,7 +22,7 @@ from byway.ingest.admission import input_messages, record_frame, validate
 from byway.ingest.contents import ArchiveContents, draw_city
 from byway.rpc.call import Call
 from byway.rpc.columns import from_columns, to_columns
-from byway.settings import SERVICES
+from byway.topology import INPUT, SERVICES
 from byway.v1 import ingest_pb2 as pb
 from byway.v1.common_pb2 import Wait
 from byway.v1.events_pb2 import Command, Input
@@ -198,7 +198,6 @@ class Api:
         for messages in filter(None, batches):
             for message, offset in zip(messages, self._node.bus.publish(messages), strict=True):
                 frontier[message.partition] = offset + 1
-            self._node.want()
         return to_token(frontier)
 
 

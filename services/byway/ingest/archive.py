@@ -38,7 +38,7 @@ class Archive:
 
     def shelves(self) -> Iterator[tuple[str, str]]:
         """Each kind and source that has, or had, records."""
-        return ((kind, source) for kind in KINDS for source in self._ledgers.cities(kind))
+        return ((kind, source) for kind in KINDS for source in self._ledgers.scopes(kind))
 
     def forget(self, person: int) -> Iterator[tuple[str, str, pl.DataFrame]]:
         """Removes all that names the person, and bars their return.
@@ -76,7 +76,7 @@ class Archive:
     def _photos(self) -> Table:
         """Each photo's revision, and its place unless it is deleted."""
         table = Table({"revision": np.int64, "lat": np.float64, "lon": np.float64})
-        for source in self._ledgers.cities("photos"):
+        for source in self._ledgers.scopes("photos"):
             if (rows := self._ledgers.get(source, "photos").read(["revision", "lat", "lon"])) is not None:
                 table.upsert(rows)
         return table

@@ -10,10 +10,11 @@ import polars as pl
 from byway.core.arrays.table import Keys
 from byway.core.records.fields import SCHEMAS
 from byway.engine.bus.log import MAX_PAYLOAD
+from byway.engine.commit.heads import Head
 from byway.engine.reading.city_records import city_from_row
 from byway.engine.reading.reader import Reader
 from byway.engine.store.documents import Document
-from byway.engine.store.ledger import read_ledger
+from byway.engine.store.ledger import Manifest, read_ledger
 from byway.errors import NotFound, OverLimit
 from byway.geo.cities import City, circle, polygon
 from byway.geo.tracked import tracked_id
@@ -25,7 +26,7 @@ _LISTED = ("user_id", "photo_id", "taken_at", "clock", "lat", "lon")
 @dataclass(frozen=True)
 class ArchiveContents:
     reader: Reader
-    heads: list[Document]
+    heads: list[Head]
     freshness: common_pb2.Freshness
 
     def cities(self) -> list[City]:
@@ -40,16 +41,16 @@ class ArchiveContents:
 
     def sources(self) -> list[str]:
         ledgers = (each for head in self.heads for each in self.reader.manifests(head).values())
-        return sorted({each["city"] for each in ledgers if each["table"] in SCHEMAS and each["segments"]})
+        return sorted({each.scope for each in ledgers if each.table in SCHEMAS and each.segments})
 
     def counts(self, source: str) -> dict[str, int]:
-        def count(manifest: Document, _: object) -> int:
+        def count(manifest: Manifest, _: object) -> int:
             rows = self._read(manifest, "deleted")
             return 0 if rows is None else rows.filter(~pl.col("deleted")).height
 
         return {
             kind: sum(
-                self.reader.cache.get(("count", each["_id"]), each["version"], partial(count, each))
+                self.reader.cache.get(("count", each.id), each.version, partial(count, each))
                 for each in self._manifests(source, kind)
             )
             for kind in SCHEMAS
@@ -67,10 +68,10 @@ class ArchiveContents:
         rows = self.reader.table(self.reader.manifests(self.heads[0]).get(("", "cities")))
         return {} if rows is None else {row["id"]: row for row in rows.iter_rows(named=True)}
 
-    def _manifests(self, source: str, kind: str) -> Iterator[Document]:
+    def _manifests(self, source: str, kind: str) -> Iterator[Manifest]:
         return filter(None, (self.reader.manifests(head).get((source, kind)) for head in self.heads))
 
-    def _read(self, manifest: Document, *columns: str) -> pl.DataFrame | None:
+    def _read(self, manifest: Manifest, *columns: str) -> pl.DataFrame | None:
         return read_ledger(self.reader.node.store, "ingest", manifest, columns=columns).rows
 
 

@@ -10,9 +10,8 @@ from byway.core.records.fields import DEFAULT_SOURCE
 from byway.core.records.identity import with_keys
 from byway.core.records.validation import check_source
 from byway.engine import metrics
-from byway.engine.bus.log import PHOTOS, Message
-from byway.engine.commit.facts import ShardSpec
-from byway.engine.commit.shard import Shard
+from byway.engine.bus.log import Message
+from byway.engine.commit.shard import Shard, WorkerSpec
 from byway.errors import InvalidInput
 from byway.ingest.admission import input_messages, record_frame, validate
 from byway.v1.records_pb2 import Photo
@@ -50,4 +49,4 @@ class IntakeShard(Shard):
         return None
 
 
-WORKER = ShardSpec("ingest_intake", PHOTOS, IntakeShard)
+WORKER = WorkerSpec("ingest_intake", IntakeShard)

@@ -13,8 +13,9 @@ import polars as pl
 from byway.core.arrays.keys import city_partition
 from byway.core.arrays.rows import has_repeats
 from byway.core.records.routing import Fact
-from byway.engine.bus.log import CITIES, MAX_PAYLOAD, PEOPLE, Outgoing
+from byway.engine.bus.log import MAX_PAYLOAD, Outgoing
 from byway.engine.store.encoding import FORMAT, encode, encode_pieces
+from byway.topology import CITIES, PEOPLE
 from byway.v1.events_pb2 import CityChange, Facts, Rows
 
 Destination = tuple[str, int]

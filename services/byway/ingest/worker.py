@@ -5,9 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 import polars as pl
 
+from byway.core.records.fields import SCHEMAS
 from byway.core.records.routing import Fact, Router, as_changes
-from byway.engine.bus.log import INPUT, MAX_PAYLOAD, Message, Outgoing
-from byway.engine.commit.facts import ShardSpec
+from byway.engine import metrics
+from byway.engine.bus.log import MAX_PAYLOAD, Message, Outgoing
+from byway.engine.commit.heads import Head
 from byway.engine.commit.shard import Shard, WorkerSpec
 from byway.engine.frontier import UNCONCERNED
 from byway.engine.node import Node
@@ -16,17 +18,32 @@ from byway.engine.store.encoding import decode
 from byway.geo.cities import City
 from byway.ingest.archive import Archive
 from byway.ingest.outbox import Outbox
+from byway.topology import INPUT
 from byway.v1 import common_pb2
 from byway.v1.events_pb2 import CityChange, Command, Input
 
 # A repeat comes within moments, from shard 0's relay.
 _COMMANDS_REMEMBERED = 256
+# Under load ingest starts a round this often, which paces every service after it.
+_ROUND_S = 0.45
+
+# Prometheus misses the first increase of a counter that it has not seen at zero.
+for _kind in SCHEMAS:
+    metrics.RECORDS.labels(_kind)
+    metrics.REJECTED.labels(_kind)
+
+
+class IngestHead(Head):
+    commands: list[str] = []  # the ids of the last ones obeyed
+    origins: dict[str, int] = {}  # the next offset of each partition of the photos topic
 
 
 class IngestShard(Shard):
+    head: IngestHead
+    head_type = IngestHead
+
     def __init__(self, node: Node, spec: WorkerSpec, number: int) -> None:
         super().__init__(node, spec, number)
-        self.head = {"commands": [], "origins": {}} | self.head
         self._archive = Archive(self.ledgers, node.secret)
         stored = self.ledgers.get("", "cities").read()
         self._cities = {
@@ -36,7 +53,7 @@ class IngestShard(Shard):
             for row in (stored.iter_rows(named=True) if stored is not None else ())
         }
         self._router = self._make_router()
-        self._reach(self.head["frontier"][number])
+        self._reach(self.head.frontier[number])
 
     def consume(self, messages: Sequence[Message]) -> None:
         outbox = Outbox(self.number, self.node.partitions)
@@ -53,7 +70,7 @@ class IngestShard(Shard):
         self._reach(messages[-1].offset + 1)
 
     def _reach(self, offset: int) -> None:
-        self.head["frontier"] = [
+        self.head.frontier = [
             offset if n == self.number else UNCONCERNED for n in range(self.node.partitions)
         ]
 
@@ -77,16 +94,16 @@ class IngestShard(Shard):
         rows = decode(event.rows)
         if "origin_offset" in rows.columns:
             # The intake forwards a message of the photos topic again if it crashed before its commit.
-            offsets, start = rows["origin_offset"], self.head["origins"].get(str(event.origin), 0)
-            self.head["origins"][str(event.origin)] = max(start, offsets[-1] + 1)
+            offsets, start = rows["origin_offset"], self.head.origins.get(str(event.origin), 0)
+            self.head.origins[str(event.origin)] = max(start, offsets[-1] + 1)
             rows = rows.filter(offsets >= start).drop("origin_offset")
         return rows.with_columns(position=pl.lit(position, pl.Int64))
 
     def _obey(self, event: Input, position: int, outbox: Outbox) -> None:
         command: Command = event.command
-        if command.id in self.head["commands"]:
+        if command.id in self.head.commands:
             return
-        self.head["commands"] = [*self.head["commands"], command.id][-_COMMANDS_REMEMBERED:]
+        self.head.commands = [*self.head.commands, command.id][-_COMMANDS_REMEMBERED:]
         if self.number == 0:
             # The sender may have died before it told the other shards.
             self.outgoing += [
@@ -157,7 +174,7 @@ class IngestShard(Shard):
 
     def _rebuild(self, service: str, position: int, outbox: Outbox) -> None:
         if service in ("", "ingest"):
-            self.head["gaps"] = []
+            self.head.gaps = []
         outbox.tell_all(position, rebuild_begins=True, only_for=service)
         for change in self._cities.values():
             outbox.announce(change, position, service)
@@ -170,4 +187,4 @@ class IngestShard(Shard):
         outbox.tell_all(position, rebuild_ends=True, purge=True, only_for=service)
 
 
-WORKER = ShardSpec("ingest", INPUT, IngestShard)
+WORKER = WorkerSpec("ingest", IngestShard, round_s=_ROUND_S, linger_s=0, silence_s=_ROUND_S)

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from byway.core.authority.temporal.photo_days import PhotoDays
-from byway.engine.bus.log import PEOPLE
-from byway.engine.commit.facts import FactShard, ShardSpec
+from byway.engine.commit.facts import FactShard
+from byway.engine.commit.heads import FactHead
 from byway.engine.commit.results import Output, StoredResults
 from byway.engine.commit.shard import WorkerSpec
 from byway.engine.node import Node
@@ -17,24 +17,30 @@ _TABLES = {"days": ("person", "user_id", "source", "city", "day")}
 _OUTPUTS = {"history": Output(), "members": Output()}
 
 
+class TemporalHead(FactHead):
+    unscored: bool = False  # whether the results lack some recorded rows
+
+
 class TemporalShard(FactShard):
+    head: TemporalHead
+    head_type = TemporalHead
+
     def __init__(self, node: Node, spec: WorkerSpec, number: int) -> None:
         super().__init__(node, spec, number, _TABLES)
-        self.head.setdefault("unscored", False)
         self._days: PhotoDays | None = None
         self._results: dict[str, StoredResults] = {}
 
     def record(self, city: str, table: str, rows: pl.DataFrame) -> None:
-        if self._days is None and not self.head["unscored"]:
+        if self._days is None and not self.head.unscored:
             self._days = self._read_days()
             self._days.rest()
         super().record(city, table, rows)
         if self._days:
             self._days.apply(rows)
-        self.head["unscored"] = True
+        self.head.unscored = True
 
     def score(self) -> None:
-        if self.head["unscored"]:
+        if self.head.unscored:
             began = time.monotonic()
             # After a restart with rows unscored, whose they were is unknown, so everyone is renewed.
             everyone = self._days is None
@@ -46,12 +52,12 @@ class TemporalShard(FactShard):
             for table in _OUTPUTS:
                 for city, rows in left.items():
                     self._of(city).remove(table, rows["key"].to_numpy())
-                for city in self.ledgers.cities(table) if everyone else ():
+                for city in self.ledgers.scopes(table) if everyone else ():
                     self._of(city).retain(
                         table,
                         histories[city]["key"].to_numpy() if city in histories else np.zeros(0, np.uint64),
                     )
-            self.head["unscored"] = False
+            self.head.unscored = False
             self.rest_after(began)
         super().score()
 
@@ -67,4 +73,4 @@ class TemporalShard(FactShard):
         return self._results[city]
 
 
-WORKER = ShardSpec("temporal", PEOPLE, TemporalShard)
+WORKER = WorkerSpec("temporal", TemporalShard)

@@ -10,7 +10,7 @@ from pymongo.errors import OperationFailure
 from byway import Client
 from byway.errors import Unavailable
 from byway.rpc.schema import DESCRIPTORS, shape_of
-from byway.settings import SERVICES
+from byway.topology import SERVICES
 from deploy.local.cluster import serving
 from deploy.local.process import Ports, Process
 

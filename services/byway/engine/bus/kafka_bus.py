@@ -11,10 +11,11 @@ from typing import Any
 import kafka
 from kafka import OffsetAndMetadata, OffsetSpec, TopicPartition
 
-from byway.engine.bus.log import CONSUMERS, DEAD_LETTERS, PHOTOS, Message, Outgoing
+from byway.engine.bus.log import Message, Outgoing
 from byway.errors import InvalidInput, Unavailable
 from byway.rpc.remote import read_pem
 from byway.settings import Settings, reveal
+from byway.topology import DEAD_LETTERS, PHOTOS, TOPICS
 
 _TIMEOUT_MS = 5_000
 _REPORT_S = 2.0
@@ -71,7 +72,7 @@ class KafkaBus:
         return f"{self._settings.namespace}.{name}"
 
     def _create_topics(self, partitions: int, generation: Callable[[str, str], int]) -> None:
-        names = {self._name(topic): topic for topic in CONSUMERS}
+        names = {self._name(topic): topic for topic in TOPICS}
         for name in names.keys() - set(self._admin.list_topics()):
             shape = {
                 "num_partitions": 1 if names[name] == DEAD_LETTERS else partitions,

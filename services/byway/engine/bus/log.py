@@ -3,20 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-PHOTOS = "photos"  # plain Photo messages from other systems
-INPUT = "input"  # validated records and commands, by person
-PEOPLE = "people"  # facts by person; ingest shard n writes partition n
-CITIES = "cities"  # facts by city
-DEAD_LETTERS = "dead-letters"
-
-# The consumer groups of each topic, which are also the names of the workers.
-CONSUMERS = {
-    PHOTOS: ("ingest_intake",),
-    INPUT: ("ingest",),
-    PEOPLE: ("graph_edges", "temporal"),
-    CITIES: ("graph", "location", "ensemble", "spot"),
-    DEAD_LETTERS: (),
-}
 # Leaves room for an envelope under Kafka's default limit of 1 MiB.
 MAX_PAYLOAD = 900_000
 

@@ -4,9 +4,10 @@ import time
 from collections import deque
 from collections.abc import Sequence
 
-from byway.engine.bus.log import INPUT, Bus
+from byway.engine.bus.log import Bus
 from byway.engine.frontier import Frontier, covers
 from byway.errors import Unavailable
+from byway.topology import INPUT
 
 STALE_AFTER_S = 5.0
 _KEPT_LOOKS = 1800

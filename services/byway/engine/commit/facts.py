@@ -3,18 +3,18 @@
 import math
 import time
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 
 import polars as pl
 
 from byway.core.arrays.rows import latest_rows, tombstones
-from byway.engine.bus.log import PEOPLE, Message
+from byway.engine.bus.log import Message
+from byway.engine.commit.heads import FactHead
 from byway.engine.commit.shard import Shard, WorkerSpec
 from byway.engine.frontier import UNCONCERNED, covers
 from byway.engine.node import Node
-from byway.engine.store.documents import Changes
 from byway.engine.store.encoding import decode
+from byway.topology import PEOPLE
 from byway.v1.events_pb2 import CityChange, Facts, Settle
 
 # The columns to keep of each table. The rest are never decoded.
@@ -23,26 +23,17 @@ Tables = Mapping[str, Sequence[str]]
 _BULK_ROWS = 10_000
 
 
-@dataclass(frozen=True)
-class ShardSpec:
-    name: str
-    topic: str
-    shard: Callable[[Node, "ShardSpec", int], Shard]
-
-    def open(self, node: Node, number: int) -> Shard:
-        return self.shard(node, self, number)
-
-
 class FactShard(Shard):
-    """The head's `seen` is how far facts are recorded, and its `frontier` how far they are scored."""
+    head: FactHead
+    head_type = FactHead
 
     def __init__(self, node: Node, spec: WorkerSpec, number: int, tables: Tables) -> None:
         super().__init__(node, spec, number)
         self._tables = tables
         self._sources = [number] if spec.topic == PEOPLE else list(range(node.partitions))
-        if "seen" not in self.head:
+        if not self.head.recorded:
             start = [0 if source in self._sources else UNCONCERNED for source in range(node.partitions)]
-            self.head |= {"seen": start, "frontier": list(start), "rebuilding": [], "purge_at": None}
+            self.head.recorded, self.head.frontier = start, list(start)
         self._batch: dict[tuple[str, str], list[pl.DataFrame]] = defaultdict(list)
         self._new_rows, self._rest_until = 0, 0.0
 
@@ -57,7 +48,7 @@ class FactShard(Shard):
 
     def score(self) -> None:
         """Brings the results and the frontier up to what is recorded."""
-        self.head["frontier"] = list(self.head["seen"])
+        self.head.frontier = list(self.head.recorded)
 
     def purge(self) -> None:
         self.ledgers.purge()
@@ -68,21 +59,18 @@ class FactShard(Shard):
                 self._take(facts)
         self._record_batch()
 
-    def advance(self, changes: Changes) -> None:
+    def advance(self) -> None:
         if self.score_in_s() <= 0:
             self.score()
-        if self.head["purge_at"] and covers(self.head["frontier"], self.head["purge_at"]):
+        if self.head.purge_at and covers(self.head.frontier, self.head.purge_at):
             self.purge()
-            self.head["purge_at"] = None
+            self.head.purge_at = None
 
     def due_in_s(self) -> float:
         return self.score_in_s()
 
     def score_in_s(self) -> float:
-        seen, frontier, wanted = self.head["seen"], self.head["frontier"], self.node.wanted
-        if self.node.on_demand:
-            return 0 if covers(seen, wanted) and not covers(frontier, wanted) else math.inf
-        return math.inf if frontier == seen else self._rest_until - time.monotonic()
+        return math.inf if self.head.frontier == self.head.recorded else self._rest_until - time.monotonic()
 
     def rest_after(self, began: float) -> None:
         now = time.monotonic()
@@ -90,18 +78,18 @@ class FactShard(Shard):
         self._new_rows = 0
 
     def note_gap(self) -> None:
-        self.head |= {"gaps": list(self._sources), "rebuilding": []}
+        self.head.gaps, self.head.rebuilding = list(self._sources), []
 
     def _take(self, facts: Facts) -> None:
         if facts.HasField("settle"):
             self.settle(facts.settle)
             return
-        seen = self.head["seen"][facts.source]
+        seen = self.head.recorded[facts.source]
         if facts.position < seen and facts.through <= seen:
             return
         if not facts.only_for or self.name.startswith(facts.only_for):
             self._take_news(facts, seen)
-        self.head["seen"][facts.source] = max(seen, facts.through)
+        self.head.recorded[facts.source] = max(seen, facts.through)
 
     def _take_news(self, facts: Facts, seen: int) -> None:
         for change in facts.cities:
@@ -115,11 +103,11 @@ class FactShard(Shard):
                     frame.with_columns(origin=pl.lit(facts.source, pl.UInt8))
                 )
         if facts.purge:
-            self.head["purge_at"] = self.head["purge_at"] or [0] * self.node.partitions
-            self.head["purge_at"][facts.source] = facts.position + 1
+            self.head.purge_at = self.head.purge_at or [0] * self.node.partitions
+            self.head.purge_at[facts.source] = facts.position + 1
         if facts.rebuild_begins:
-            self.head["rebuilding"] = sorted({*self.head["rebuilding"], facts.source})
-        if facts.rebuild_ends and facts.source in self.head["rebuilding"]:
+            self.head.rebuilding = sorted({*self.head.rebuilding, facts.source})
+        if facts.rebuild_ends and facts.source in self.head.rebuilding:
             self._sweep(facts.source, facts.position)
 
     def _record_batch(self) -> None:
@@ -132,10 +120,10 @@ class FactShard(Shard):
         """Ends a rebuild: removes the source's rows that were not sent again."""
         self._record_batch()
         for table in self._tables:
-            for city in self.ledgers.cities(table):
+            for city in self.ledgers.scopes(table):
                 if (rows := self.ledgers.get(city, table).read()) is not None:
                     missed = rows.filter(pl.col("origin") == source, pl.col("position") < position)
                     if missed.height:
                         self.record(city, table, tombstones(missed))
-        for name in ("gaps", "rebuilding"):
-            self.head[name] = [other for other in self.head[name] if other != source]
+        self.head.gaps = [other for other in self.head.gaps if other != source]
+        self.head.rebuilding.remove(source)

@@ -12,59 +12,49 @@ import polars as pl
 from byway.core.arrays.rows import latest_rows
 from byway.engine.commit.results import Output
 from byway.engine.commit.shard import Shard
-from byway.engine.store.documents import Changes
 
 _DOCUMENTS_A_COMMIT = 300
 _QUIET_S, _BUSY_TURN_S = 0.5, 2.0
 
 
 class Mirror:
-    """The head's `mirroring` lists the tables with a backlog, which a new owner copies afresh."""
-
     def __init__(self, shard: Shard, outputs: Mapping[str, Output]) -> None:
         self._shard = shard
         readable = shard.node.store.readable
         self._shapes = {table: out.documents for table, out in outputs.items() if out.documents and readable}
-        self._backlog: dict[tuple[str, str], pl.DataFrame] = {}
-        self._doomed = Changes()
+        self.backlog: dict[tuple[str, str], pl.DataFrame] = {}
         self._quiet_at = self._turn_at = 0.0
-        for city, table in shard.head.setdefault("mirroring", []):
-            self.start_over(city, table)
 
     def due_in_s(self) -> float:
-        if self._doomed.deletes:
-            return 0
-        return min(self._quiet_at, self._turn_at) - time.monotonic() if self._backlog else math.inf
+        return min(self._quiet_at, self._turn_at) - time.monotonic() if self.backlog else math.inf
 
     def add(self, city: str, table: str, rows: pl.DataFrame) -> None:
         if table in self._shapes:
-            earlier = [self._backlog[city, table]] if (city, table) in self._backlog else []
-            self._backlog[city, table] = latest_rows([*earlier, rows])
+            earlier = [self.backlog[city, table]] if (city, table) in self.backlog else []
+            self.backlog[city, table] = latest_rows([*earlier, rows])
 
     def start_over(self, city: str, table: str) -> None:
         """Makes the documents match the ledger, whatever they are now."""
         if table not in self._shapes:
             return
-        self._backlog.pop((city, table), None)
+        self.backlog.pop((city, table), None)
         collection = self._collection(table)
         strays = set(self._shard.node.store.ids(collection, city))
         if (rows := self._shard.ledgers.get(city, table).read()) is not None:
             self.add(city, table, rows)
             strays -= set(_ids(city, rows))
-        self._doomed.delete(collection, list(strays))
+        self._shard.changes.delete(collection, list(strays))
 
-    def flush(self, changes: Changes, busy: bool) -> None:
+    def flush(self, busy: bool) -> None:
         """Adds every deletion to a commit and, in a quiet spell or once in a while, the oldest other rows."""
-        for collection, ids in self._doomed.deletes.items():
-            changes.delete(collection, ids)
-        self._doomed = Changes()
+        changes = self._shard.changes
         if busy:
             self._quiet_at = time.monotonic() + _QUIET_S
         room = _DOCUMENTS_A_COMMIT if self.due_in_s() <= 0 else 0
         if room:
             self._turn_at = time.monotonic() + _BUSY_TURN_S
-        for city, table in list(self._backlog):
-            rows, collection = self._backlog.pop((city, table)), self._collection(table)
+        for city, table in list(self.backlog):
+            rows, collection = self.backlog.pop((city, table)), self._collection(table)
             changes.delete(collection, _ids(city, rows.filter("gone")))
             rows = rows.filter(~pl.col("gone"))
             if (now := rows.head(room)).height:
@@ -74,9 +64,8 @@ class Mirror:
                     documents.with_columns(_id=pl.Series(_ids(city, now)), group=pl.lit(city)).to_dicts(),
                 )
             if rows.height > room:
-                self._backlog[city, table] = rows.slice(room)
+                self.backlog[city, table] = rows.slice(room)
             room -= now.height
-        self._shard.head["mirroring"] = [list(name) for name in self._backlog]
 
     def _collection(self, table: str) -> str:
         return f"{self._shard.name}.{table}"

@@ -2,63 +2,69 @@
 
 import math
 import time
-from collections.abc import Sequence
-from copy import deepcopy
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Protocol, TypeVar
+from typing import Any, TypeVar
 
 from google.protobuf.message import DecodeError
 
 from byway.engine import metrics
-from byway.engine.bus.log import DEAD_LETTERS, Message, Outgoing, Subscription
+from byway.engine.bus.log import Message, Outgoing, Subscription
+from byway.engine.commit.heads import Head
 from byway.engine.node import Node
-from byway.engine.store.documents import Changes, Document
+from byway.engine.store.documents import Changes
 from byway.engine.store.encoding import FORMAT
 from byway.engine.store.ledger import Ledgers
 from byway.errors import NotReady
+from byway.topology import DEAD_LETTERS, WORKERS
 from byway.v1.events_pb2 import DeadLetter, Facts, Input
 
 Event = TypeVar("Event", Input, Facts)
 
 
-class WorkerSpec(Protocol):
-    @property
-    def name(self) -> str: ...
+@dataclass(frozen=True)
+class WorkerSpec:
+    """What a worker's module supplies. The topology has its service and topic."""
+
+    name: str
+    shard: Callable[[Node, Any, int], "Shard"]  # is given this spec and the shard's number
+    # Most of a round's cost is fixed, so a round goes on gathering messages: until `round_s` after the last
+    # round, and for at least `linger_s`, unless none comes for `silence_s`.
+    round_s: float = 0.0
+    linger_s: float = 0.15
+    silence_s: float = 0.03
 
     @property
-    def topic(self) -> str: ...
+    def topic(self) -> str:
+        return WORKERS[self.name].topic
 
-    def open(self, node: Node, number: int) -> "Shard": ...
-
-
-def blank_head(number: int, partitions: int) -> Document:
-    """The head of a shard that has read nothing.
-
-    `version` counts commits from `born`, and `changed` is the last one that wrote a ledger. `gaps` lists the
-    ingest shards whose events were missed.
-    """
-    head: Document = {"_id": str(number), "offset": 0, "frontier": [0] * partitions, "updated_at": ""}
-    return head | {"born": 0, "version": 0, "changed": 0, "gaps": [], "dead_letters": 0}
+    def open(self, node: Node, number: int) -> "Shard":
+        return self.shard(node, self, number)
 
 
 class Shard:
     """After any error the object is dropped, and a new one starts from the store."""
 
+    head_type = Head
+
     def __init__(self, node: Node, spec: WorkerSpec, number: int) -> None:
         self.node, self.name, self.topic, self.number = node, spec.name, spec.topic, number
-        self.head = blank_head(number, node.partitions) | node.store.claim(self.name, number)
-        self._stored_head = deepcopy(self.head)
-        if not self.head["born"]:
+        claimed = node.store.claim(self.name, number)
+        self.head = self.head_type.model_validate({"frontier": [0] * node.partitions} | claimed)
+        self._stored_head = self.head.document()
+        if not self.head.first_version:
             # Versions start from the clock, so that followers notice a shard that was dropped and rebuilt.
-            self.head["born"] = self.head["version"] = time.time_ns() // 1000
+            self.head.first_version = self.head.version = time.time_ns() // 1000
         self.ledgers = Ledgers(node.store, self.name, number)
         self.outgoing: list[Outgoing] = []
+        self.changes = Changes()
 
     def consume(self, messages: Sequence[Message]) -> None:
         """Takes messages into memory."""
         raise NotImplementedError
 
-    def advance(self, changes: Changes) -> None:
+    def advance(self) -> None:
         """Does the work that is due, and adds to `outgoing`, the ledgers, the head and `changes`."""
 
     def due_in_s(self) -> float:
@@ -67,43 +73,43 @@ class Shard:
 
     def note_gap(self) -> None:
         """Records that the bus dropped messages before this shard read them."""
-        self.head["gaps"] = [self.number]
+        self.head.gaps = [self.number]
 
     def skip_to(self, offset: int) -> None:
-        if offset > self.head["offset"]:
+        if offset > self.head.offset:
             self.note_gap()
-            self.head["offset"] = offset
+            self.head.offset = offset
 
     def step(self, messages: Sequence[Message], subscription: Subscription) -> None:
         """The commit protocol.
 
         After a crash at any point, the messages are read again from the stored offset.
         """
-        changes = Changes()
         # 1. Work in memory.
         if messages:
             self.skip_to(messages[0].offset)
             self.consume(messages)
-            self.head["offset"] = messages[-1].offset + 1
-        self.advance(changes)
+            self.head.offset = messages[-1].offset + 1
+        self.advance()
+        changes, self.changes = self.changes, Changes()
         # 2. Publish, and wait until the bus has it. Consumers drop what a repeat sends again.
         if self.outgoing:
             self.node.bus.publish(self.outgoing)
             self.outgoing = []
-        if self.head == self._stored_head and not (self.ledgers.changed or changes.puts or changes.deletes):
+        if self.head.document() == self._stored_head and not self.ledgers.changed and changes == Changes():
             return
         # 3. Stage large segments. Nothing points at them yet.
-        self.head["version"] += 1
-        self.head["updated_at"] = datetime.now(UTC).isoformat(timespec="milliseconds")
+        self.head.version += 1
+        self.head.updated_at = datetime.now(UTC).isoformat(timespec="milliseconds")
         if self.ledgers.changed:
-            self.head["changed"] = self.head["version"]
-            self.ledgers.flush(self.head["version"], changes)
+            self.head.ledgers_version = self.head.version
+            self.ledgers.flush(self.head.version, changes)
         # 4. Commit the offset, the frontier and the results as one, unless another worker has the shard.
-        self.node.store.commit(self.name, self.head, changes)
-        self._stored_head = deepcopy(self.head)
+        self._stored_head = self.head.document()
+        self.node.store.commit(self.name, self._stored_head, changes)
         # 5. Tell the bus, for monitoring and clean-up.
         if messages:
-            subscription.commit(self.number, self.head["offset"])
+            subscription.commit(self.number, self.head.offset)
         self.node.announce_commit()
 
     def unwrap(self, message: Message, kind: type[Event]) -> Event | None:
@@ -130,5 +136,5 @@ class Shard:
             reason=reason,
         )
         self.outgoing.append(Outgoing(DEAD_LETTERS, 0, letter.SerializeToString()))
-        self.head["dead_letters"] += 1
+        self.head.dead_letters += 1
         metrics.DEAD_LETTERS.inc()

@@ -7,14 +7,15 @@ from typing import NamedTuple
 import polars as pl
 
 from byway.core.arrays.rows import Delta
+from byway.core.model import SLOW
 from byway.engine.commit.facts import Tables
-from byway.engine.frontier import Frontier, earliest
+from byway.engine.commit.heads import Head
+from byway.engine.frontier import Frontier
 from byway.engine.node import Node
-from byway.engine.reading.progress import Progress
+from byway.engine.reading.progress import Progress, applied, due_fits
 from byway.engine.scheduling.settling import Fit
-from byway.engine.store.documents import Document
 from byway.engine.store.encoding import decode, encode_pieces
-from byway.engine.store.ledger import read_ledger
+from byway.engine.store.ledger import find_manifests, read_ledger
 from byway.v1.internal_pb2 import ChangesRequest, ChangesResponse, Selection, Unsettled
 
 PATIENCE_S = 0.25
@@ -72,17 +73,15 @@ def pull(
 def serve_changes(progress: Progress, request: ChangesRequest) -> Iterator[ChangesResponse]:
     heads = progress.reach(request.frontier, request.patience_s, request.partition)
     yield ChangesResponse(
-        frontier=earliest(head["frontier"] for head in heads),
-        versions={int(head["_id"]): head["version"] for head in heads},
+        frontier=applied(heads),
+        versions={int(head.id): head.version for head in heads},
         unsettled=[
-            Unsettled(city=each["city"], lane=each["lane"], frontier=each["through"])
-            for head in heads
-            for each in head.get("unsettled", ())
+            Unsettled(city=each.city, lane=each.lane, frontier=each.through) for each in due_fits(heads, SLOW)
         ],
     )
     tables = {selection.table: list(selection.columns) for selection in request.tables}
     for head in heads:
-        shard = int(head["_id"])
+        shard = int(head.id)
         for city, table, delta in shard_changes(
             progress, head, request.cities, tables, request.since.get(shard, 0)
         ):
@@ -95,17 +94,14 @@ def serve_changes(progress: Progress, request: ChangesRequest) -> Iterator[Chang
 
 
 def shard_changes(
-    progress: Progress, head: Document, cities: Sequence[str], tables: Tables, since: int
+    progress: Progress, head: Head, cities: Sequence[str], tables: Tables, since: int
 ) -> Iterator[tuple[str, str, Delta]]:
     """The changes of one shard's tables after its version `since`. With no such version, all are resets."""
-    whole = not 0 < head["born"] <= since <= head["version"]
-    if not cities or (not whole and head["changed"] <= since):
+    whole = not 0 < head.first_version <= since <= head.version
+    if not cities or (not whole and head.ledgers_version <= since):
         return
     store, since = progress.node.store, 0 if whole else since
-    manifests = {
-        (each["city"], each["table"]): each
-        for each in store.find(f"{progress.worker}.ledgers", head["_id"], since)
-    }
+    manifests = find_manifests(store, progress.worker, head.id, since)
     for city in cities:
         for table, columns in tables.items():
             if manifest := manifests.get((city, table)):

@@ -4,18 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from byway.core.model import MAIN
 from byway.engine import metrics
-from byway.engine.bus.log import CONSUMERS, PHOTOS
 from byway.engine.node import Node
 from byway.engine.reading.feed import serve_changes
 from byway.engine.reading.progress import Progress, applied, due_fits
 from byway.errors import NotFound, Unavailable
 from byway.rpc.call import Call
+from byway.topology import PHOTOS, WORKERS, workers_of
 from byway.v1.gateway_pb2 import ServiceStatus
 from byway.v1.internal_pb2 import ChangesRequest, ChangesResponse, GetProgressRequest, GetProgressResponse
-
-
-def workers_of(service: str) -> list[str]:
-    return [name for names in CONSUMERS.values() for name in names if name.partition("_")[0] == service]
 
 
 class InternalApi:
@@ -26,7 +22,7 @@ class InternalApi:
     def get_progress(self, request: GetProgressRequest, call: Call) -> GetProgressResponse:
         target = self._of(request.service).target(request.wait)
         for name in workers_of(request.service):
-            if any(target) and name not in CONSUMERS[PHOTOS]:
+            if any(target) and WORKERS[name].topic != PHOTOS:
                 self._progress[name].wait(call, target, MAIN if request.wait.settled else None)
         return GetProgressResponse(status=self.status(request.service))
 
@@ -48,8 +44,8 @@ class InternalApi:
             name=service,
             problem=next(filter(None, problems), ""),
             lag=node.monitor.lag(frontier),
-            unsettled=sorted(each["city"] for each in due_fits(heads[service], MAIN)),
-            dead_letters=sum(head["dead_letters"] for head in every),
+            unsettled=sorted(each.city for each in due_fits(heads[service], MAIN)),
+            dead_letters=sum(head.dead_letters for head in every),
             freshness=main.freshness(heads[service]),
         )
         metrics.READY.labels(service).set(not status.problem)

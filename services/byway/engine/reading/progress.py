@@ -7,17 +7,16 @@ from contextlib import suppress
 
 from byway.core.arrays.keys import city_partition
 from byway.core.model import MAIN
-from byway.engine.bus.log import CITIES, CONSUMERS, INPUT, Outgoing
+from byway.engine.bus.log import Outgoing
 from byway.engine.bus.monitor import STALE_AFTER_S
-from byway.engine.commit.shard import blank_head
+from byway.engine.commit.heads import CityHead, DueFit, Head
 from byway.engine.frontier import Frontier, covers, earliest, from_token, to_token
 from byway.engine.node import Node
 from byway.engine.scheduling.settling import lanes_within
-from byway.engine.store.documents import Document
 from byway.engine.store.encoding import FORMAT
 from byway.errors import BywayError, InvalidInput, Lagging, Unavailable
 from byway.rpc.call import Call
-from byway.settings import SERVICES
+from byway.topology import CITIES, INPUT, SERVICES, WORKERS
 from byway.v1.common_pb2 import Freshness, Wait
 from byway.v1.events_pb2 import Facts, Settle
 from byway.v1.internal_pb2 import GetProgressRequest
@@ -26,36 +25,35 @@ _FIRST_LOOK_S, _LAST_LOOK_S = 0.02, 0.25
 _RESEND_S = 0.5
 # Kept back from a deadline, to find out who is lagging and say so.
 _DIAGNOSIS_S = 1.0
-# A command with no server gives up on a worker that keeps failing for this long.
-_FAILING_S = 3.0
 
 
 class Progress:
     def __init__(self, node: Node, worker: str) -> None:
         self.node, self.worker = node, worker
-        self.service = worker.partition("_")[0]
-        self._by_city = worker in CONSUMERS[CITIES]
+        self.service = WORKERS[worker].service
+        self._by_city = WORKERS[worker].topic == CITIES
 
-    def heads(self, partition: int | None = None) -> list[Document]:
+    def heads(self, partition: int | None = None) -> list[Head]:
         """Every shard's head or, of a worker that is sharded by city, only that of `partition` if given."""
         count = self.node.partitions
         numbers = [partition] if self._by_city and partition is not None else range(count)
         found = {
-            head["_id"]: head
-            for head in self.node.store.get(f"{self.worker}.heads", [str(n) for n in numbers])
+            each["_id"]: each for each in self.node.store.get(f"{self.worker}.heads", list(map(str, numbers)))
         }
-        return [blank_head(number, count) | found.get(str(number), {}) for number in numbers]
+        kind = CityHead if self._by_city else Head
+        return [
+            kind.model_validate({"_id": str(number), "frontier": [0] * count} | found.get(str(number), {}))
+            for number in numbers
+        ]
 
-    def reach(
-        self, frontier: Sequence[int], patience_s: float, partition: int | None = None
-    ) -> list[Document]:
+    def reach(self, frontier: Sequence[int], patience_s: float, partition: int | None = None) -> list[Head]:
         """The heads once they cover `frontier`, or as they are when patience runs out."""
         for heads in self.looks(time.monotonic() + patience_s, lambda: self.heads(partition)):
             if not frontier or covers(applied(heads), frontier):
                 break
         return heads
 
-    def looks(self, until: float, read: Callable[[], list[Document]]) -> Iterator[list[Document]]:
+    def looks(self, until: float, read: Callable[[], list[Head]]) -> Iterator[list[Head]]:
         """Reads heads at once, then after each commit in this process or a growing pause."""
         pause_s = _FIRST_LOOK_S
         while True:
@@ -73,30 +71,28 @@ class Progress:
 
     def wait(
         self, call: Call, target: Frontier, lane: str | None = None, city: str | None = None
-    ) -> list[Document]:
+    ) -> list[Head]:
         """The heads once `target` is applied and, with a `lane`, settled: in one city, or in all."""
         partition = None if city is None else city_partition(city, self.node.partitions)
         left_s = call.deadline - time.monotonic()
         until = call.deadline - min(_DIAGNOSIS_S, left_s / 3)
-        began = asked_at = 0.0
+        checked, asked_at = False, 0.0
         for heads in self.looks(until, lambda: self.heads(partition)):
             reached = covers(applied(heads), target)
             unsettled = {
-                each["city"] for each in due_fits(heads, lane, city) if not covers(each["through"], target)
+                each.city for each in due_fits(heads, lane, city) if not covers(each.through, target)
             }
             if reached and not unsettled:
                 return heads
             now = time.monotonic()
-            if not began:
-                began = now
+            if not checked:
+                checked = True
                 self._check_issued(target)
-                self.node.want(target)
             if reached and lane and now - asked_at > _RESEND_S:
                 asked_at = now
                 self._ask_to_settle(unsettled, lane, target)
             if not call.active():
                 break
-            self._check_workers(now - began)
         if self.node.stopping.is_set():
             raise Unavailable(f"The {self.service} service is stopping. Try again.")
         doing = "settled" if reached else "applied"
@@ -107,17 +103,17 @@ class Progress:
             f"The {lagging} service has not {doing} these writes yet. Wait longer, or see `byway status`."
         )
 
-    def freshness(self, heads: Sequence[Document], lane: str = MAIN, city: str | None = None) -> Freshness:
+    def freshness(self, heads: Sequence[Head], lane: str = MAIN, city: str | None = None) -> Freshness:
         frontier, monitor = applied(heads), self.node.monitor
         return Freshness(
             token=to_token(frontier),
             settled=not due_fits(heads, lane, city),
             stale=bool(monitor.problem or self.gap(heads)) or monitor.staleness_s(frontier) > STALE_AFTER_S,
-            updated_at=max(head["updated_at"] for head in heads),
+            updated_at=max(head.updated_at for head in heads),
         )
 
-    def gap(self, heads: Sequence[Document]) -> str:
-        if any(head["gaps"] for head in heads):
+    def gap(self, heads: Sequence[Head]) -> str:
+        if any(head.gaps for head in heads):
             return f"Kafka dropped events before {self.service} read them. Run `byway rebuild`."
         return ""
 
@@ -127,10 +123,6 @@ class Progress:
                 raise InvalidInput(
                     'This deployment has not issued that write token. Pass one from a receipt, or "latest".'
                 )
-
-    def _check_workers(self, waited_s: float) -> None:
-        if self.node.on_demand and waited_s > _FAILING_S and (problems := list(self.node.problems.values())):
-            raise BywayError(f"{problems[0]} Nothing that was imported is lost.")
 
     def _ask_to_settle(self, cities: set[str], lane: str, target: Frontier) -> None:
         notices = {
@@ -170,11 +162,11 @@ class Progress:
             )
 
 
-def applied(heads: Sequence[Document]) -> Frontier:
-    return earliest(head["frontier"] for head in heads)
+def applied(heads: Sequence[Head]) -> Frontier:
+    return earliest(head.frontier for head in heads)
 
 
-def due_fits(heads: Sequence[Document], lane: str | None, city: str | None = None) -> list[Document]:
+def due_fits(heads: Sequence[Head], lane: str | None, city: str | None = None) -> list[DueFit]:
     lanes = lanes_within(lane) if lane else ()
-    fits = (each for head in heads for each in head.get("unsettled", ()))
-    return [each for each in fits if each["lane"] in lanes and city in (None, each["city"])]
+    fits = (each for head in heads if isinstance(head, CityHead) for each in head.due_fits)
+    return [each for each in fits if each.lane in lanes and city in (None, each.city)]

@@ -13,11 +13,11 @@ from byway.core.arrays.cache import Cache
 from byway.core.arrays.keys import city_partition
 from byway.core.arrays.rows import Delta, latest_rows, live
 from byway.core.model import MAIN
+from byway.engine.commit.heads import CityHead, Head
 from byway.engine.node import Node
 from byway.engine.reading.city_records import city_from_row
 from byway.engine.reading.progress import Progress
-from byway.engine.store.documents import Document
-from byway.engine.store.ledger import read_ledger
+from byway.engine.store.ledger import Manifest, find_manifests, read_ledger
 from byway.errors import NotFound
 from byway.geo.cities import City, slug
 from byway.geo.tracked import known_as, untracked
@@ -25,6 +25,7 @@ from byway.rpc.call import Call
 from byway.v1.common_pb2 import Freshness, Wait
 
 Value = TypeVar("Value")
+Manifests = dict[tuple[str, str], Manifest]  # by scope and table
 
 
 class Reader:
@@ -39,21 +40,19 @@ class Reader:
 
         def tracked(city: str) -> View | None:
             [head] = self.progress.wait(call, target, lane if wait.settled else None, city)
-            if head.get("cities", {}).get(city, {}).get("tracked"):
+            if isinstance(head, CityHead) and city in head.tracked:
                 return View(self, head, city, self.progress.freshness([head], lane, city))
             return None
 
         if view := tracked(slug(name[:200])):
             return view
-        entries = (
-            entry for head in self.progress.wait(call, target) for entry in head.get("cities", {}).values()
-        )
-        names = [entry["name"] for entry in entries if entry["tracked"]]
+        heads = (head for head in self.progress.wait(call, target) if isinstance(head, CityHead))
+        names = [head.cities[city].name for head in heads for city in head.tracked]
         if (alias := known_as(name)) and (view := tracked(alias)):
             return view
         raise untracked(name, names)
 
-    def shards(self, call: Call, wait: Wait) -> tuple[list[Document], Freshness]:
+    def shards(self, call: Call, wait: Wait) -> tuple[list[Head], Freshness]:
         """The heads of a worker that is sharded by person, once they are as fresh as `wait` asks."""
         heads = self.progress.wait(call, self.progress.target(wait))
         return heads, self.progress.freshness(heads)
@@ -64,38 +63,31 @@ class Reader:
         for [head] in self.progress.looks(math.inf, lambda: self.progress.heads(partition)):
             if not call.active():
                 return
-            if not head["cities"][view.city_id]["tracked"]:
+            if not (isinstance(head, CityHead) and view.city_id in head.tracked):
                 raise NotFound(f"{view.city.name} is no longer tracked. Add it with `byway cities add`.")
             newer = View(self, head, view.city_id, self.progress.freshness([head], MAIN, view.city_id))
             if newer.manifests != view.manifests:
                 yield (view := newer)
                 time.sleep(0.1)
 
-    def manifests(self, head: Document) -> dict[tuple[str, str], Document]:
-        """The manifests of a shard's ledgers by city and table, at least as new as `head`."""
+    def manifests(self, head: Head) -> Manifests:
+        """The manifests of a shard's ledgers, at least as new as `head`."""
 
-        def read(
-            older: tuple[int, dict[tuple[str, str], Document]] | None,
-        ) -> tuple[int, dict[tuple[str, str], Document]]:
-            since, known = older if older and head["born"] <= older[0] else (0, {})
-            found = (
-                self.node.store.find(f"{self.worker}.ledgers", head["_id"], since)
-                if head["changed"] > since
-                else []
-            )
-            return max(since, head["changed"]), known | {
-                (each["city"], each["table"]): each for each in found
-            }
+        def read(older: tuple[int, Manifests] | None) -> tuple[int, Manifests]:
+            since, known = older if older and head.first_version <= older[0] else (0, {})
+            if head.ledgers_version <= since:
+                return since, known
+            return head.ledgers_version, known | find_manifests(self.node.store, self.worker, head.id, since)
 
-        return self.cache.get(("manifests", head["_id"]), head["changed"], read)[1]
+        return self.cache.get(("manifests", head.id), head.ledgers_version, read)[1]
 
-    def table(self, manifest: Document | None, columns: Sequence[str] = ()) -> pl.DataFrame | None:
+    def table(self, manifest: Manifest | None, columns: Sequence[str] = ()) -> pl.DataFrame | None:
         """The live rows of a ledger, or None if it has none. Only its changes are fetched."""
         if manifest is None:
             return None
 
         def read(older: Delta | None) -> Delta:
-            if older and older.version >= manifest["version"]:
+            if older and older.version >= manifest.version:
                 return older
             delta = read_ledger(
                 self.node.store, self.worker, manifest, older.version if older else 0, columns
@@ -104,7 +96,7 @@ class Reader:
             frames = [rows for rows in (held, delta.rows) if rows is not None]
             return delta._replace(rows=live(latest_rows(frames)).rechunk() if frames else None)
 
-        rows = self.cache.get((manifest["_id"], *columns), manifest["version"], read).rows
+        rows = self.cache.get((manifest.id, *columns), manifest.version, read).rows
         return None if rows is None or rows.is_empty() else rows
 
 
@@ -113,12 +105,12 @@ class View:
     """`CityTables` in the store."""
 
     reader: Reader
-    head: Document
+    head: Head
     city_id: str
     freshness: Freshness
 
     @cached_property
-    def manifests(self) -> dict[str, Document]:
+    def manifests(self) -> dict[str, Manifest]:
         every = self.reader.manifests(self.head)
         return {table: manifest for (city, table), manifest in every.items() if city == self.city_id}
 
@@ -135,11 +127,11 @@ class View:
         return self.reader.table(self.manifests.get(name), columns)
 
     def version(self, name: str) -> int:
-        return self.manifests.get(name, {}).get("version", 0)
+        return self.manifests[name].version if name in self.manifests else 0
 
     def changes(self, name: str, since: int, columns: Sequence[str] = ()) -> Delta:
         manifest = self.manifests.get(name)
-        if manifest is None or manifest["version"] <= since:
+        if manifest is None or manifest.version <= since:
             return Delta(None, False, since)
         return read_ledger(self.reader.node.store, self.reader.worker, manifest, since, columns)
 

@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -13,17 +13,19 @@ from byway.core.arrays.rows import latest_rows, tombstones
 from byway.core.model import MAIN, CityModel
 from byway.engine import metrics
 from byway.engine.commit.facts import FactShard
+from byway.engine.commit.heads import CityEntry, CityHead
 from byway.engine.commit.mirror import Mirror
 from byway.engine.commit.results import StoredResults
 from byway.engine.frontier import Frontier, covers, earliest, latest
 from byway.engine.node import Node
 from byway.engine.reading.city_records import city_from_row, city_row
 from byway.engine.reading.feed import Pulled, pull
-from byway.engine.scheduling.city_spec import CityWorkerSpec
 from byway.engine.scheduling.settling import Fit, Settling
-from byway.engine.store.documents import Changes
 from byway.errors import Lagging, Unavailable
 from byway.v1.events_pb2 import CityChange, Settle
+
+if TYPE_CHECKING:
+    from byway.engine.scheduling.city_spec import CityWorkerSpec
 
 log = logging.getLogger(__name__)
 
@@ -44,34 +46,25 @@ class _Loaded:
 
 
 class CityShard(FactShard):
-    """The head lists cities that need work:
+    head: CityHead
+    head_type = CityHead
 
-    - `unscored`: their results lack some rows.
-    - `rough`: their results were last written only where they had moved by the tolerance.
-    - `unpulled`: their upstream tables have yet to be read whole.
-    - `erased`: they have lost rows since the last purge.
-    """
-
-    def __init__(self, node: Node, spec: CityWorkerSpec, number: int) -> None:
+    def __init__(self, node: Node, spec: "CityWorkerSpec", number: int) -> None:
         super().__init__(node, spec, number, spec.facts)
         self.spec = spec
-        lists: dict[str, Any] = {name: [] for name in ("unscored", "rough", "unpulled", "erased")}
-        self.head = {"cities": {}, "cursors": {}} | lists | self.head
-        self._settling = Settling(self.head.get("unsettled", []), None if node.on_demand else node.settings)
+        self._settling = Settling(self.head.due_fits, node.settings)
         self._mirror = Mirror(self, spec.outputs)
+        for city, table in self.head.mirroring:
+            self._mirror.start_over(city, table)
         self._loaded: dict[str, _Loaded] = {}
         self._retry_at = 0.0
         self._pulled_once = False
-        self._goal: Frontier = self.head["frontier"]
-
-    @property
-    def tracked(self) -> list[str]:
-        return [city for city, entry in self.head["cities"].items() if entry["tracked"]]
+        self._goal: Frontier = self.head.frontier
 
     def record(self, city: str, table: str, rows: pl.DataFrame) -> None:
         super().record(city, table, rows)
         if rows["gone"].any():
-            self.enlist("erased", city)
+            _note(self.head.erased, city)
         if table not in self.spec.stored_only:
             if city in self._loaded:
                 self._loaded[city].waiting[table].append(rows)
@@ -80,29 +73,23 @@ class CityShard(FactShard):
     def touch(self, city: str, table: str | None = None) -> None:
         """Notes that a city needs scoring, and the fits that a change to `table`, or to everything, makes
         due."""
-        if self.head["cities"].get(city, {}).get("tracked"):
-            self.enlist("unscored", city)
+        if city in self.head.tracked:
+            _note(self.head.unscored, city)
             for lane, tables in self.spec.lanes.items():
                 if table is None or table in tables:
-                    self._settling.touch((city, lane), self.head["frontier"])
-
-    def enlist(self, name: str, city: str) -> None:
-        if city not in self.head[name]:
-            self.head[name].append(city)
+                    self._settling.touch((city, lane), self.head.frontier)
 
     def change_city(self, change: CityChange) -> None:
         city = change.city.id
-        if change.revision <= self.head["cities"].get(city, {}).get("revision", -1):
+        if city in self.head.cities and change.revision <= self.head.cities[city].revision:
             return
-        self.head["cities"][city] = {
-            "name": change.city.name,
-            "revision": change.revision,
-            "tracked": change.tracked,
-        }
+        self.head.cities[city] = CityEntry(
+            name=change.city.name, revision=change.revision, tracked=change.tracked
+        )
         self.ledgers.get(city, "city").replace(city_row(change))
         self._unload(city)
         if change.tracked:
-            self.enlist("unpulled", city)
+            _note(self.head.unpulled, city)
             self.touch(city)
             return
         self._settling.forget(city)
@@ -117,75 +104,73 @@ class CityShard(FactShard):
         behind = super().score_in_s()
         look = self._settling.look_in_s()
         # While rows wait out a rest, so does the look for fits.
-        due = (
-            min(behind, look) if self.node.on_demand or self.head["frontier"] == self.head["seen"] else behind
-        )
+        due = min(behind, look) if self.head.frontier == self.head.recorded else behind
         return max(due, self._retry_at - time.monotonic())
 
     def due_in_s(self) -> float:
         return min(self._mirror.due_in_s(), self.score_in_s())
 
-    def advance(self, changes: Changes) -> None:
-        super().advance(changes)
-        self._mirror.flush(changes, busy=self.ledgers.changed or self.head["frontier"] != self.head["seen"])
-        self.head["unsettled"] = self._settling.stored()
+    def advance(self) -> None:
+        super().advance()
+        self._mirror.flush(busy=self.ledgers.changed or self.head.frontier != self.head.recorded)
+        self.head.due_fits, self.head.mirroring = self._settling.stored(), list(self._mirror.backlog)
 
     def score(self) -> None:
-        before, seen = self.head["frontier"], self.head["seen"]
+        before, seen = self.head.frontier, self.head.recorded
         # The goal stands until the services upstream reach it, so that newer input cannot keep it out of
         # reach.
-        if self.node.on_demand or covers(before, self._goal):
-            self._goal = earliest([seen, self.node.wanted]) if self.node.on_demand else list(seen)
+        if covers(before, self._goal):
+            self._goal = list(seen)
         if self.spec.fits_alone:
             # This may take seconds, in which the services upstream can do their part.
-            for city in set(self.head["unscored"]) & set(self.tracked):
+            for city in set(self.head.unscored) & set(self.head.tracked):
                 self._load(city)
         try:
-            frontier = latest([before, self.pull(self._goal) if self.tracked else seen])
+            frontier = latest([before, self.pull(self._goal) if self.head.tracked else seen])
         except (Unavailable, Lagging) as error:
             log.warning("%s waits: %s", self.name, error)
             self._retry_at = time.monotonic() + _UPSTREAM_RETRY_S
             return
         if not covers(frontier, self._goal):
             return
-        if self.head["purge_at"] and covers(frontier, self.head["purge_at"]):
+        if self.head.purge_at and covers(frontier, self.head.purge_at):
             # A model may hold an erased person's words in its fit, so it starts afresh.
-            for city in self.head["erased"]:
+            for city in self.head.erased:
                 self._unload(city)
                 self.touch(city, "")
         self._score_cities(frontier)
-        self.head["frontier"] = frontier
+        self.head.frontier = frontier
         self._settling.reconcile(before, frontier)
 
     def purge(self) -> None:
-        self.ledgers.purge(self.head["erased"])
-        self.head["erased"] = []
+        self.ledgers.purge(self.head.erased)
+        self.head.erased = []
 
     def pull(self, goal: Frontier) -> Frontier:
         """Records what changed upstream, after a short wait for `goal`.
 
         Returns how far all input is recorded.
         """
-        seen = self.head["seen"]
-        if self._pulled_once and self.head["frontier"] == seen and not self._settling.follows_upstream:
+        seen = self.head.recorded
+        if self._pulled_once and self.head.frontier == seen and not self._settling.follows_upstream:
             return list(seen)
-        reached, tracked = [seen], self.tracked
-        unpulled = [city for city in tracked if city in self.head["unpulled"]]
+        reached, tracked = [seen], self.head.tracked
+        unpulled = [city for city in tracked if city in self.head.unpulled]
         followed = [city for city in tracked if city not in unpulled]
         unsettled: dict[Fit, Frontier] = {}
         for service, tables in self.spec.upstream.items():
             news = pull(
-                self.node, service, self.number, followed, tables, self.head["cursors"].get(service, {}), goal
+                self.node, service, self.number, followed, tables, self.head.cursors.get(service, {}), goal
             )
             self._record_pulled(news)
-            self.head["cursors"][service] = news.versions
+            self.head.cursors[service] = news.versions
             if unpulled:
                 self._record_pulled(pull(self.node, service, self.number, unpulled, tables, {}, ()))
             reached.append(news.frontier)
             for fit, through in news.unsettled.items():
                 if fit[0] in tracked:
                     unsettled[fit] = earliest([through, unsettled.get(fit, through)])
-        self.head["unpulled"], self._settling.upstream, self._pulled_once = [], unsettled, True
+        self.head.unpulled, self._settling.upstream, self._pulled_once = [], unsettled, True
         return earliest(reached)
 
     def _record_pulled(self, news: Pulled) -> None:
@@ -199,8 +184,8 @@ class CityShard(FactShard):
                 self.record(city, table, changed)
 
     def _score_cities(self, frontier: Frontier) -> None:
-        tracked = self.tracked
-        due = {city: self._load(city) for city in self.head["unscored"] if city in tracked}
+        tracked = self.head.tracked
+        due = {city: self._load(city) for city in self.head.unscored if city in tracked}
         began = time.monotonic()
         for loaded in due.values():
             self._apply_waiting(loaded)
@@ -208,12 +193,12 @@ class CityShard(FactShard):
             due[city] = self._loaded[city]
             due[city].model.install(lane, fitted)
             due[city].results.exact = True
-        rough = {*self.head["rough"], *due} & set(tracked)
+        rough = {*self.head.approximate, *due} & set(tracked)
         for city in rough:
-            if self._settling.moves_on((city, MAIN), self.head["frontier"], frontier):
+            if self._settling.moves_on((city, MAIN), self.head.frontier, frontier):
                 due[city] = self._load(city)
                 due[city].results.exact = True
-        self.head["rough"] = sorted(rough - {city for city, loaded in due.items() if loaded.results.exact})
+        self.head.approximate = sorted(rough - {city for city, loaded in due.items() if loaded.results.exact})
         for city, loaded in due.items():
             loaded.model.score(loaded.results)
             loaded.results.exact = False
@@ -221,7 +206,7 @@ class CityShard(FactShard):
                 loaded.fitted_rows, _FEW_ROWS
             ):
                 self._settling.hurry((city, MAIN))
-        self.head["unscored"] = []
+        self.head.unscored = []
         self.rest_after(began)
         for city, lane in self._settling.ripe(frontier):
             fresh = city not in self._loaded
@@ -275,3 +260,8 @@ class CityShard(FactShard):
                 return work()
 
         return timed
+
+
+def _note(cities: list[str], city: str) -> None:
+    if city not in cities:
+        cities.append(city)

@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from byway.core.model import MAIN, SLOW
+from byway.engine.commit.heads import DueFit
 from byway.engine.frontier import Frontier, covers, earliest, latest
-from byway.engine.store.documents import Document
 from byway.settings import Settings
 
 # A city and a lane.
@@ -38,21 +38,18 @@ class _Due:
 
 
 class Settling:
-    """A fit with no entry here is settled as far as the shard's frontier.
+    """A fit with no entry here is settled as far as the shard's frontier."""
 
-    `timers` is None where only requests count.
-    """
-
-    def __init__(self, stored: Sequence[Document], timers: Settings | None) -> None:
+    def __init__(self, stored: Sequence[DueFit], timers: Settings) -> None:
         self._timers = timers
-        self._due = {(each["city"], each["lane"]): _Due(each["through"], each["dirty"]) for each in stored}
+        self._due = {(each.city, each.lane): _Due(each.through, each.dirty) for each in stored}
         # The same entries of the services that this one reads.
         self.upstream: dict[Fit, Frontier] = {}
         self._looked_at = 0.0
 
-    def stored(self) -> list[Document]:
+    def stored(self) -> list[DueFit]:
         return [
-            {"city": city, "lane": lane, "through": due.through, "dirty": due.dirty or due.job is not None}
+            DueFit(city=city, lane=lane, through=due.through, dirty=due.dirty or due.job is not None)
             for (city, lane), due in self._due.items()
         ]
 
@@ -87,7 +84,7 @@ class Settling:
         """How soon to look for fits to start or to install."""
         if any(due.asked or due.job for due in self._due.values()):
             return self._looked_at + _ASKED_LOOK_S - time.monotonic()
-        return self._looked_at + _IDLE_LOOK_S - time.monotonic() if self._due and self._timers else math.inf
+        return self._looked_at + _IDLE_LOOK_S - time.monotonic() if self._due else math.inf
 
     @property
     def follows_upstream(self) -> bool:
@@ -106,7 +103,7 @@ class Settling:
         due.dirty, due.job, due.job_through = False, job, self._bound(fit, frontier)
 
         def run() -> None:
-            if self._timers and sys.platform == "linux":
+            if sys.platform == "linux":
                 # On Linux each thread has its own priority. New photos come before refits.
                 os.nice(_FIT_NICENESS)
             try:
@@ -159,8 +156,6 @@ class Settling:
     def _is_ripe(self, fit: Fit, due: _Due, frontier: Frontier) -> bool:
         if due.asked:
             return covers(self._bound(fit, frontier), due.asked)
-        if not self._timers:
-            return False
         now = time.monotonic()
         quiet = now - due.last_change >= self._timers.settle_quiet_s and not self._held_up(fit)
         return quiet or now - due.first_change >= self._timers.settle_max_age_s

@@ -9,7 +9,7 @@ from contextlib import closing
 from functools import partial
 
 from byway.engine import metrics
-from byway.engine.bus.log import INPUT, Message, Subscription
+from byway.engine.bus.log import Message, Subscription
 from byway.engine.commit.shard import Shard, WorkerSpec
 from byway.engine.node import Node
 from byway.engine.store.documents import Fenced
@@ -18,11 +18,7 @@ from byway.errors import BywayError
 log = logging.getLogger(__name__)
 
 _POLL_S = 0.5
-_ON_DEMAND_POLL_S = 0.02
 _RETRY_S = 1.0
-# Under load ingest starts a round this often, which paces every service after it.
-_ROUND_S = 0.45
-_LINGER_S, _SILENCE_S = 0.15, 0.03
 # A step may restore and fit a large city.
 _STUCK_AFTER_S = 600.0
 
@@ -58,8 +54,7 @@ class Worker(threading.Thread):
         for number in sorted(subscription.waiting()):
             if self._retry_at.get(number, 0) <= self._beat:
                 self._attempt(number, subscription, partial(self._restore, number, subscription))
-        longest_s = _ON_DEMAND_POLL_S if self._node.on_demand else _POLL_S
-        timeout_s = min([longest_s, *(shard.due_in_s() for shard in self._shards.values())])
+        timeout_s = min([_POLL_S, *(shard.due_in_s() for shard in self._shards.values())])
         batches: dict[int, list[Message]] = defaultdict(list)
         for message in self._gather(subscription, max(timeout_s, 0)):
             batches[message.partition].append(message)
@@ -75,18 +70,11 @@ class Worker(threading.Thread):
             self._node.problems.pop(self.name, None)
 
     def _gather(self, subscription: Subscription, timeout_s: float) -> list[Message]:
-        """The next round's messages. Most of a round's cost is fixed, so a busy stream is taken in few."""
-        messages = subscription.poll(timeout_s)
-        if not messages or self._node.on_demand:
-            return messages
-        now = time.monotonic()
-        if self._spec.topic == INPUT:
-            until, silence_s = self._round_at + _ROUND_S, _ROUND_S
-        else:
-            # Ingest publishes a round shard by shard.
-            until, silence_s = now + _LINGER_S, _SILENCE_S
+        if not (messages := subscription.poll(timeout_s)):
+            return []
+        until = max(self._round_at + self._spec.round_s, time.monotonic() + self._spec.linger_s)
         while (left_s := until - time.monotonic()) > 0 and (
-            more := subscription.poll(min(left_s, silence_s))
+            more := subscription.poll(min(left_s, self._spec.silence_s))
         ):
             messages += more
         self._round_at = time.monotonic()
@@ -96,11 +84,11 @@ class Worker(threading.Thread):
         self._shards.pop(number, None)
         shard = self._spec.open(self._node, number)
         shard.skip_to(self._node.bus.starts(self._spec.topic)[number])
-        subscription.start(number, shard.head["offset"])
-        subscription.commit(number, shard.head["offset"])
+        subscription.start(number, shard.head.offset)
+        subscription.commit(number, shard.head.offset)
         shard.step([], subscription)
         self._shards[number] = shard
-        if shard.due_in_s() > 0 and shard.head["offset"] >= self._node.bus.ends(self._spec.topic)[number]:
+        if shard.due_in_s() > 0 and shard.head.offset >= self._node.bus.ends(self._spec.topic)[number]:
             self._failures.pop(number, None)
 
     def _step(self, shard: Shard, messages: list[Message], subscription: Subscription) -> None:

@@ -4,8 +4,31 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from pydantic import BaseModel, ConfigDict
+
 # Every document has a text `_id`. One that is searched for also has a text `group` and an integer `version`.
 Document = dict[str, Any]
+
+# The fields that format 1 stores under another name.
+_STORED_AS = {
+    "id": "_id",
+    "first_version": "born",
+    "ledgers_version": "changed",
+    "recorded": "seen",
+    "approximate": "rough",
+    "due_fits": "unsettled",
+    "scope": "city",
+    "replaced_at": "floor",
+}
+
+
+class Stored(BaseModel):
+    """A document with typed fields. Give a new field a default, which older documents then read as."""
+
+    model_config = ConfigDict(alias_generator=lambda name: _STORED_AS.get(name, name), populate_by_name=True)
+
+    def document(self) -> Document:
+        return self.model_dump(by_alias=True)
 
 
 class Fenced(Exception):
