@@ -45,14 +45,19 @@ def in_degrees(shapes: Shapes) -> NDArray[np.bool_]:
     return ~shapely.is_missing(shapes) & (np.bincount(astray, minlength=len(shapes)) == 0)
 
 
+def mended(shapes: Shapes, grid: float = 0) -> Shapes:
+    """A copy in which outlines that cross themselves are made valid, with new vertices on a `grid`."""
+    shapes, broken = shapes.copy(), ~shapely.is_valid(shapes)
+    valid = shapely.make_valid(shapes[broken], method="structure", keep_collapsed=False)
+    shapes[broken] = shapely.set_precision(valid, grid)
+    return shapes
+
+
 def to_text(shapes: Shapes) -> pl.Series:
     """Shapes in degrees as they are stored: flat, rounded and valid. A point, or nothing, is null."""
-    shapes = shapely.transform(shapes, lambda points: points.round(DECIMALS))
-    broken = ~shapely.is_valid(shapes)
-    mended = shapely.make_valid(shapes[broken], method="structure", keep_collapsed=False)
-    # Mending makes vertices where edges cross, which plain rounding could leave crossed again.
-    shapes[broken] = shapely.set_precision(mended, 10.0**-DECIMALS)
-    shapes[~(is_outline(shapes) | is_line(shapes)) | shapely.is_empty(shapes)] = None
+    shapes = np.where(is_outline(shapes) | is_line(shapes), shapes, np.array(None))
+    shapes = mended(shapely.transform(shapes, lambda points: points.round(DECIMALS)), 10.0**-DECIMALS)
+    shapes[shapely.is_empty(shapes)] = None
     return pl.Series(shapely.to_wkt(shapes, rounding_precision=DECIMALS).tolist(), dtype=pl.String)
 
 
