@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import polars as pl
 
 from byway import Client
-from byway.assembly.embedded import embedded
+from byway.assembly.embedded import for_services
 from byway.core.records.fields import conform
 from byway.geo.cities import circle
 from byway.geo.grid import distance_m, unproject
@@ -69,7 +69,7 @@ def at(spots, east_m, north_m=0, within_m=100):
 def serving(folder, port=0, **settings):
     """A server on loopback that scores unasked. Yields its address."""
     tokens = {"admin_token": ADMIN_TOKEN, "reader_token": READER_TOKEN}
-    with embedded(Settings(data_dir=folder, **tokens, **settings), port, lasting=True) as contact:
+    with for_services(Settings(data_dir=folder, **tokens, **settings), port) as contact:
         yield contact.address
 
 

@@ -4,7 +4,7 @@ import secrets
 from contextlib import ExitStack, contextmanager
 
 from byway import Client
-from byway.assembly.embedded import embedded
+from byway.assembly.embedded import for_services
 from byway.assembly.process import Process
 from byway.assembly.serving import open_node
 from byway.engine.node import Node, describe_store
@@ -38,7 +38,7 @@ def on_sqlite(path, partitions=3, **settings):
 def served(folder, **settings):
     """A client of what `byway serve` runs on a data folder."""
     with (
-        embedded(Settings(data_dir=folder, **settings), 0, lasting=True) as contact,
+        for_services(Settings(data_dir=folder, **settings), 0) as contact,
         Client(contact.address) as client,
     ):
         yield client

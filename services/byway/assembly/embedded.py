@@ -1,23 +1,26 @@
-"""Every service in this process, on the SQLite file in the data folder."""
+"""Takes the data folder for this process: for commands, or for `byway serve` to run every service on."""
 
 import json
 import logging
 import secrets
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from filelock import FileLock, Timeout
 from pydantic import SecretStr
 
-from byway.assembly.process import Process
-from byway.engine.node import Node, describe_store
-from byway.engine.sqlite import Database, SqliteBus, SqliteStore
+from byway.assembly.folder.answering import answering
+from byway.assembly.folder.folder import Folder, node_for_services
+from byway.engine.sqlite import Database
 from byway.errors import InvalidInput, Unavailable
 from byway.settings import Settings, reveal
 from byway.topology import SERVICES
+
+if TYPE_CHECKING:
+    from byway.assembly.process import Process
 
 log = logging.getLogger(__name__)
 
@@ -25,25 +28,46 @@ _LOCK_TRY_S = 0.2
 
 
 class Contact(NamedTuple):
-    """How to reach the process that has the folder. `process` is None if that is another one."""
+    """How to reach the process that has the folder. `process` is set if this one runs the services."""
 
     address: str
     token: str | None
     tls_ca: Path | None = None
-    process: Process | None = None
+    process: "Process | None" = None
 
 
 @contextmanager
 def for_client(settings: Settings, lasting: bool) -> Iterator[Contact]:
-    """Services on a private port. A `lasting` process scores unasked, and admits other commands."""
+    """The folder's answers on a private port. A `lasting` process lets other commands be its clients."""
     private = {"host": "127.0.0.1", "admin_token": SecretStr(secrets.token_hex(24)), "tls": False}
     unset = dict.fromkeys(("reader_token", "writer_token", "tls_cert", "tls_key", "tls_ca"))
-    with embedded(settings.model_copy(update=private | unset), 0, lasting) as contact:
+    settings = settings.model_copy(update=private | unset)
+
+    def start(database: Database, stack: ExitStack) -> Contact:
+        address = stack.enter_context(answering(Folder(settings, database)))
+        return Contact(address, reveal(settings.admin_token))
+
+    with _holding(settings, start, shared=lasting) as contact:
         yield contact
 
 
+def for_services(settings: Settings, port: int) -> AbstractContextManager[Contact]:
+    """Every service and worker, on the folder's file."""
+    from byway.assembly.process import Process
+
+    def start(database: Database, stack: ExitStack) -> Contact:
+        process = Process(settings, port, node_for_services(settings, database), SERVICES)
+        stack.callback(process.close)
+        return Contact(process.address, reveal(settings.admin_token), settings.tls_ca, process)
+
+    return _holding(settings, start, shared=True)
+
+
 @contextmanager
-def embedded(settings: Settings, port: int, lasting: bool) -> Iterator[Contact]:
+def _holding(
+    settings: Settings, start: Callable[[Database, ExitStack], Contact], shared: bool
+) -> Iterator[Contact]:
+    """Locks the folder and calls `start`, unless another process shares it."""
     folder = settings.data_dir.expanduser()
     card = folder / "server.json"
     with ExitStack() as stack:
@@ -62,13 +86,8 @@ def embedded(settings: Settings, port: int, lasting: bool) -> Iterator[Contact]:
         card.unlink(missing_ok=True)
         database = Database(folder / "byway.sqlite")
         stack.callback(database.close)
-        store = SqliteStore(database)
-        meta = describe_store(store, partitions=1)
-        node = Node(settings, store, SqliteBus(database, meta["partitions"]), meta)
-        process = Process(settings, port, node, SERVICES)
-        stack.callback(process.close)
-        contact = Contact(process.address, reveal(settings.admin_token), settings.tls_ca, process)
-        if lasting:
+        contact = start(database, stack)
+        if shared:
             draft = card.with_suffix(".new")
             draft.touch(mode=0o600)
             draft.write_text(

@@ -9,8 +9,10 @@ from importlib import import_module
 
 from google.protobuf.descriptor import MethodDescriptor
 
+from byway.assembly.handlers import service_handlers
 from byway.engine.node import Node
 from byway.engine.reading.internal import InternalApi
+from byway.engine.reading.reader import Reader
 from byway.engine.scheduling.worker import Worker
 from byway.gateway.api import Api as GatewayApi
 from byway.rpc.remote import Peers
@@ -68,7 +70,8 @@ class Process:
                 worker.join(_JOIN_S)
 
     def _handlers(self) -> dict[str, Callable[[MethodDescriptor], Handler]]:
-        handlers = {name: _lazily(name, self._node) for name in self._services if self._node}
+        node = self._node
+        handlers = {name: service_handlers(name, Reader(node, name)) for name in self._services if node}
         if self._internal:
             handlers["internal"] = handlers_of(self._internal)
         if len(self._services) in (0, len(SERVICES)):
@@ -91,10 +94,3 @@ class Process:
                 log.exception("The readiness check failed.")
                 self._ready = False
             self._stopping.wait(_MONITOR_S)
-
-
-def _lazily(service: str, node: Node) -> Callable[[MethodDescriptor], Handler]:
-    def api() -> object:
-        return node.shared(f"{service} api", lambda: import_module(f"byway.{service}.api").Api(node))
-
-    return lambda method: lambda request, call: handlers_of(api())(method)(request, call)

@@ -11,7 +11,7 @@ from itertools import count
 import structlog
 from prometheus_client import start_http_server
 
-from byway.assembly.embedded import embedded
+from byway.assembly.embedded import for_services
 from byway.assembly.process import Process
 from byway.engine.node import Node, describe_store
 from byway.engine.store.documents import Store
@@ -73,7 +73,7 @@ def _start(settings: Settings, name: str, stack: ExitStack, stop: threading.Even
     if name == "gateway":
         process = Process(settings, port)
     elif not settings.kafka:
-        contact = stack.enter_context(embedded(settings, port, lasting=True))
+        contact = stack.enter_context(for_services(settings, port))
         if contact.process is None:
             raise InvalidInput(
                 f"{settings.data_dir} is already served, at {contact.address}. Stop that process first."

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 Method = Literal["fused", "social", "temporal", "location", "svm", "dwe", "span"]
 _COLUMNS = ("user_id", "authority", "social", "temporal", "location", "photos", "days", "source")
+# The one slow method among the columns. It needs the latent groups, but no ensemble.
+_SHOWN = ["location"]
 
 
 def users(
@@ -29,9 +31,9 @@ def users(
     with connect() as client, working("Scoring people"):
         city = ensure_city(client, city, no_wait)
         if user is None:
-            people = client.users(city, method, limit, all_methods=True, wait=waiting(no_wait))
+            people = client.users(city, method, limit, wait=waiting(no_wait), also_methods=_SHOWN)
         else:
-            answer = client.user(city, user, source, method, all_methods=True, wait=waiting(no_wait))
+            answer = client.user(city, user, source, method, wait=waiting(no_wait), also_methods=_SHOWN)
     emit(people.select(_COLUMNS) if user is None else _row(answer, explained=form == "json"), form)
     if user is not None and form == "table":
         write(_explanation(answer))

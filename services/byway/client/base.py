@@ -23,11 +23,11 @@ class Connection:
         tls_ca: Path | str | None = None,
         lasting: bool = False,
     ) -> None:
-        """Connects to `server`, or with `data_dir` runs the services in this process.
+        """Connects to `server`, or with `data_dir` answers from that folder, in this process.
 
         Each defaults to its setting.
 
-        A `lasting` embedded client scores without being asked, and shares its folder with other commands.
+        A `lasting` embedded client shares its folder with other commands.
         """
         given = {
             "server": server,

@@ -1,5 +1,7 @@
 """Asking about people. Every call here needs the admin token."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from byway.client.base import Connection
@@ -23,14 +25,20 @@ class PeopleCalls(Connection):
         limit: int = 0,
         all_methods: bool = False,
         wait: Waiting = "settled",
+        also_methods: Sequence[str] = (),
     ) -> pl.DataFrame:
         """A city's people by `authority`, the score of `method`, with every other score and the evidence.
 
-        `location`, `svm` and `dwe` settle slowly, and are waited for only as the `method` or with
-        `all_methods`.
+        `location`, `svm` and `dwe` settle slowly, and may be null unless they are the `method`, are
+        among `also_methods`, or `all_methods` is set.
         """
         request = ExportUsersRequest(
-            city=city, method=method, limit=limit, all_methods=all_methods, wait=wait_for(wait)
+            city=city,
+            method=method,
+            limit=limit,
+            all_methods=all_methods,
+            also_methods=also_methods,
+            wait=wait_for(wait),
         )
         pieces = [
             from_columns(answer.columns) for answer in self._stub(EnsembleServiceStub).ExportUsers(request)
@@ -45,6 +53,7 @@ class PeopleCalls(Connection):
         method: str = "fused",
         all_methods: bool = False,
         wait: Waiting = "settled",
+        also_methods: Sequence[str] = (),
     ) -> GetUserResponse:
         """One person's scores, history and reasons."""
         request = GetUserRequest(
@@ -53,6 +62,7 @@ class PeopleCalls(Connection):
             source=source,
             method=method,
             all_methods=all_methods,
+            also_methods=also_methods,
             wait=wait_for(wait),
         )
         return self._stub(EnsembleServiceStub).GetUser(request)

@@ -27,9 +27,7 @@ Records = Callable[[str], Iterable[tuple[str, pl.DataFrame]]]
 class Kept(Protocol):
     """Results that outlast the process. They must be dropped when a record that they rest on changes."""
 
-    def has(self, city: str, step: str) -> bool: ...
-
-    def read(self, city: str, step: str, table: str) -> pl.DataFrame | None: ...
+    def read(self, city: str, step: str) -> Frames | None: ...
 
     def write(self, city: str, step: str, tables: Frames) -> None: ...
 
@@ -94,6 +92,17 @@ STEPS = {
 _KINDS = {"photos": ("photos",), "labels": ("labels",), "marks": ("places", "marks")}
 
 
+def kinds_by_step() -> dict[str, set[str]]:
+    """The kinds of record that each step's results rest on."""
+    # Histories come straight from the photos, and the social model also reads the network.
+    steps = {"history": {"photos"}, "social": {"users", "friendships"}}
+    tables = {table: set(kinds) for table, kinds in _KINDS.items()} | {"history": steps["history"]}
+    for name, step in STEPS.items():
+        steps[name] = steps.get(name, set()).union(*(tables[table] for table in step.inputs))
+        tables |= dict.fromkeys(step.outputs, steps[name])
+    return steps
+
+
 class Batch:
     """Nothing is read or computed until a table is asked for, and nothing twice. Threads may share it."""
 
@@ -151,15 +160,17 @@ class Batch:
 
     def _result(self, city: str, step: str, table: str) -> pl.DataFrame | None:
         def read() -> pl.DataFrame | None:
-            if self._kept and (city, "step", step) not in self._values and self._kept.has(city, step):
-                rows = self._kept.read(city, step, table)
-            else:
-                rows = self.once((city, "step", step), lambda: self._run(city, step)).get(table)
+            rows = self.once((city, "step", step), lambda: self._run(city, step)).get(table)
             return None if rows is None or rows.is_empty() else rows.with_columns(gone=pl.lit(False))
 
         return self.once((city, step, table), read)
 
     def _run(self, city: str, name: str) -> Frames:
+        if self._kept and (kept := self._kept.read(city, name)) is not None:
+            return kept
+        if name != "history" and self.table(city, "history") is None:
+            # With no photos, no model has anything to say.
+            return {}
         if name == "history":
             histories = self.once("histories", self._histories)
             results = {name: histories[city]} if city in histories else {}

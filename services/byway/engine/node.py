@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from byway.engine.bus.log import Bus
 from byway.engine.bus.monitor import Monitor
 from byway.engine.store.documents import Document, Store
-from byway.engine.store.encoding import FORMAT
+from byway.engine.store.encoding import FOLDER_FORMAT, FORMAT
 from byway.errors import InvalidInput
 from byway.rpc.remote import Peers
 from byway.settings import Settings
@@ -20,9 +20,10 @@ def describe_store(store: Store, partitions: int) -> Document:
     """The store's format, partitions and secret, made if it is new. A newer format is refused untouched."""
     fresh = {"_id": "store", "format": FORMAT, "partitions": partitions, "secret": secrets.token_bytes(16)}
     [meta] = store.get("meta", ["store"]) or [store.ensure("meta", fresh)]
-    if meta["format"] > FORMAT:
+    if meta["format"] > FOLDER_FORMAT:
         raise InvalidInput(
-            f"The store has format {meta['format']}, and this release reads up to {FORMAT}. Upgrade Byway."
+            f"The store has format {meta['format']}, and this release reads up to {FOLDER_FORMAT}. "
+            "Upgrade Byway."
         )
     return meta
 
@@ -32,6 +33,8 @@ class Node:
         self.settings, self.store, self.bus = settings, store, bus
         self.partitions: int = meta["partitions"]
         self.secret: bytes = meta["secret"]
+        # Services that started from nothing answer no read before they have applied this input.
+        self.rebuilt_at: list[int] = meta.get("rebuilt_at", [0] * self.partitions)
         self.peers = Peers(settings)
         self.monitor = Monitor(bus)
         self.stopping = threading.Event()

@@ -4,7 +4,7 @@ import json
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import bson
@@ -34,16 +34,27 @@ class Database:
         self._path = path
         self.changed = threading.Condition()
         self._connection = sqlite3.connect(path, check_same_thread=False)
+        self._joining = False
         with self.transaction() as db:
             db.executescript(_SCHEMA)
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
         try:
-            with self.changed, self._connection:
+            with self.changed, nullcontext() if self._joining else self._connection:
                 yield self._connection
         except sqlite3.Error as error:
             raise Unavailable(f"Cannot use {self._path}: {error}. Check the file and the disk.") from error
+
+    @contextmanager
+    def as_one(self) -> Iterator[None]:
+        """Makes the transactions within it one, and keeps other threads out meanwhile."""
+        with self.transaction():
+            outer, self._joining = self._joining, True
+            try:
+                yield
+            finally:
+                self._joining = outer
 
     def close(self) -> None:
         with self.changed:
@@ -70,12 +81,20 @@ class SqliteStore:
             if _get(db, f"{worker}.heads", [head["_id"]])[0]["epoch"] != head["epoch"]:
                 raise Fenced
             _put(db, f"{worker}.heads", [head])
-            for name, ids in changes.deletes.items():
-                db.executemany(
-                    "DELETE FROM documents WHERE collection = ? AND id = ?", [(name, i) for i in ids]
-                )
-            for name, documents in changes.puts.items():
-                _put(db, name, documents)
+            _write(db, changes)
+
+    def write(self, changes: Changes) -> None:
+        """A commit that no shard owns."""
+        with self._database.transaction() as db:
+            _write(db, changes)
+
+    def drop(self, prefix: str, but: Sequence[str] = ()) -> None:
+        """Empties the collections whose names start with `prefix`, but for some ids."""
+        spared = "id NOT IN (SELECT value FROM json_each(?))"
+        with self._database.transaction() as db:
+            db.execute(
+                f"DELETE FROM documents WHERE collection GLOB ? AND {spared}", (f"{prefix}*", json.dumps(but))
+            )
 
     def stage(self, collection: str, documents: Sequence[Document]) -> None:
         with self._database.transaction() as db:
@@ -116,6 +135,13 @@ def _get(db: sqlite3.Connection, collection: str, ids: Sequence[str]) -> list[Do
     return [bson.decode(body) for (body,) in db.execute(query, (collection, json.dumps(list(ids))))]
 
 
+def _write(db: sqlite3.Connection, changes: Changes) -> None:
+    for name, ids in changes.deletes.items():
+        db.executemany("DELETE FROM documents WHERE collection = ? AND id = ?", [(name, i) for i in ids])
+    for name, documents in changes.puts.items():
+        _put(db, name, documents)
+
+
 def _put(db: sqlite3.Connection, collection: str, documents: Sequence[Document]) -> None:
     rows = [
         (collection, doc["_id"], doc.get("group"), doc.get("version"), bson.encode(doc)) for doc in documents
@@ -147,6 +173,12 @@ class SqliteBus:
     def ends(self, topic: str) -> list[int]:
         with self._database.transaction() as db:
             return [_offset(db, topic, partition, _END) for partition in range(self._partitions)]
+
+    def drop(self, topic: str) -> None:
+        """Makes the topic as new, for consumers that start from nothing."""
+        with self._database.transaction() as db:
+            for table in ("log", "offsets"):
+                db.execute(f"DELETE FROM {table} WHERE topic = ?", (topic,))
 
     def subscribe(self, topic: str, group: str) -> "SqliteSubscription":
         return SqliteSubscription(self._database, topic, group, self._partitions)

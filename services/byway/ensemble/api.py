@@ -7,9 +7,7 @@ import polars as pl
 
 from byway.core.authority.methods import SLOW_METHODS, read_method
 from byway.core.authority.people import find_person, people_table, published_fit, ranked_people
-from byway.core.model import MAIN, SLOW
-from byway.engine.node import Node
-from byway.engine.reading.reader import Reader, View
+from byway.engine.reading.interface import CityView, Reading
 from byway.errors import OverLimit
 from byway.rpc.call import Call
 from byway.rpc.columns import to_columns
@@ -21,8 +19,8 @@ _EXPORT_ROWS = 5_000
 
 
 class Api:
-    def __init__(self, node: Node) -> None:
-        self._reader = Reader(node, "ensemble")
+    def __init__(self, reader: Reading) -> None:
+        self._reader = reader
 
     def list_users(self, request: pb.ListUsersRequest, call: Call) -> pb.ListUsersResponse:
         if request.page_size > _MAX_PAGE:
@@ -60,10 +58,10 @@ class Api:
         for piece in rows.iter_slices(_EXPORT_ROWS):
             yield pb.ExportUsersResponse(columns=to_columns(piece), freshness=view.freshness)
 
-    def _view(self, request: Any, call: Call) -> tuple[View, str]:
+    def _view(self, request: Any, call: Call) -> tuple[CityView, str]:
         method = read_method(request.method)
-        lane = SLOW if request.all_methods or method in SLOW_METHODS else MAIN
-        return self._reader.city(call, request.city, request.wait, lane), method
+        wanted = SLOW_METHODS if request.all_methods else [method, *map(read_method, request.also_methods)]
+        return self._reader.city(call, request.city, request.wait, wanted), method
 
 
 def _user_score(row: dict[str, Any], method: str) -> pb.UserScore:

@@ -24,6 +24,10 @@ def known_as(name: str) -> str | None:
     return city.id if city else None
 
 
+def no_longer_tracked(name: str) -> NotFound:
+    return NotFound(f"{name} is no longer tracked. Add it with `byway cities add`.")
+
+
 def untracked(name: str, tracked: Sequence[str]) -> NotFound:
     if not tracked:
         return NotFound("No city is tracked yet. Import photos first, with `byway import FILE`.")

@@ -1,8 +1,7 @@
 """`GraphService`: the paper's authoritative communities."""
 
 from byway.core.authority.social.communities import find_communities
-from byway.engine.node import Node
-from byway.engine.reading.reader import Reader
+from byway.engine.reading.interface import Reading
 from byway.rpc.call import Call
 from byway.v1.graph_pb2 import Community, ListCommunitiesRequest, ListCommunitiesResponse
 
@@ -10,8 +9,8 @@ _DEFAULT_LIMIT = 20
 
 
 class Api:
-    def __init__(self, node: Node) -> None:
-        self._reader = Reader(node, "graph")
+    def __init__(self, reader: Reading) -> None:
+        self._reader = reader
 
     def list_communities(self, request: ListCommunitiesRequest, call: Call) -> ListCommunitiesResponse:
         view = self._reader.city(call, request.city, request.wait)

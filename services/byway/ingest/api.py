@@ -13,7 +13,6 @@ from byway.core.records.validation import check_source
 from byway.engine import metrics
 from byway.engine.bus.log import Outgoing
 from byway.engine.frontier import to_token
-from byway.engine.node import Node
 from byway.engine.reading.city_records import city_message
 from byway.engine.reading.reader import Reader
 from byway.engine.store.encoding import FORMAT
@@ -30,12 +29,13 @@ from byway.v1.events_pb2 import Command, Input
 _LATEST = Wait(token="latest")
 _MAX_LISTED_PEOPLE, _MAX_LISTED_PHOTOS = 200, 20_000
 _MAX_LABELLED_CITIES = 1_000
+_OF_PEOPLE = [kind for kind, schema in SCHEMAS.items() if "user_id" in schema]
 _MARK_TOPICS = {"name": "name", "hide": "visibility", "show": "visibility", "exclude": "exclude"}
 
 
 class Api:
-    def __init__(self, node: Node) -> None:
-        self._node, self._reader = node, Reader(node, "ingest")
+    def __init__(self, reader: Reader) -> None:
+        self._node, self._reader = reader.node, reader
 
     def send_photos(self, request: pb.SendPhotosRequest, call: Call) -> pb.SendPhotosResponse:
         return pb.SendPhotosResponse(receipt=self._send_messages("photos", request.source, request.photos))
@@ -143,7 +143,7 @@ class Api:
         sources = (
             [request.source]
             if request.source
-            else self._contents(call, _LATEST).sources() or [DEFAULT_SOURCE]
+            else self._contents(call, _LATEST).sources(_OF_PEOPLE) or [DEFAULT_SOURCE]
         )
         if len(sources) > 1:
             raise InvalidInput(

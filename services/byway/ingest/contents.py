@@ -1,7 +1,7 @@
 """What the archive holds, read from the store: cities, sources and photos."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -39,9 +39,10 @@ class ArchiveContents:
         """Later than the stored one, even if another replica's clock is ahead."""
         return max(time.time_ns(), self._city_rows().get(city, {}).get("revision", 0) + 1)
 
-    def sources(self) -> list[str]:
+    def sources(self, kinds: Collection[str] = SCHEMAS) -> list[str]:
+        """The sources that have records of any of `kinds`."""
         ledgers = (each for head in self.heads for each in self.reader.manifests(head).values())
-        return sorted({each.scope for each in ledgers if each.table in SCHEMAS and each.segments})
+        return sorted({each.scope for each in ledgers if each.table in kinds and each.segments})
 
     def counts(self, source: str) -> dict[str, int]:
         def count(manifest: Manifest, _: object) -> int:

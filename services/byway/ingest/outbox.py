@@ -82,6 +82,15 @@ class Outbox:
         self._through[to] = through
 
 
+class NoOutbox(Outbox):
+    """For an archive that no service follows. Facts come lazily, so they are never routed or encoded."""
+
+    def send(self, facts: Iterable[Fact], first: int, through: int, only_for: str = "") -> None: ...
+
+    def close(self, through: int) -> list[Outgoing]:
+        return []
+
+
 def _one_row_an_offset(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     """Keeps each key's last row at each offset, so that the parts of an offset can arrive in any order."""
     rows = pl.concat(frames)

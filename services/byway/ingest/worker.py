@@ -17,7 +17,7 @@ from byway.engine.reading.city_records import city_from_message, city_from_row, 
 from byway.engine.store.encoding import decode
 from byway.geo.cities import City
 from byway.ingest.archive import Archive
-from byway.ingest.outbox import Outbox
+from byway.ingest.outbox import NoOutbox, Outbox
 from byway.topology import INPUT
 from byway.v1 import common_pb2
 from byway.v1.events_pb2 import CityChange, Command, Input
@@ -41,6 +41,7 @@ class IngestHead(Head):
 class IngestShard(Shard):
     head: IngestHead
     head_type = IngestHead
+    outbox_type = Outbox
 
     def __init__(self, node: Node, spec: WorkerSpec, number: int) -> None:
         super().__init__(node, spec, number)
@@ -56,7 +57,7 @@ class IngestShard(Shard):
         self._reach(self.head.frontier[number])
 
     def consume(self, messages: Sequence[Message]) -> None:
-        outbox = Outbox(self.number, self.node.partitions)
+        outbox = self.outbox_type(self.number, self.node.partitions)
         for run in self._runs(messages):
             (first, event), through = run[0], run[-1][0] + 1
             if event.HasField("command"):
@@ -135,16 +136,17 @@ class IngestShard(Shard):
         self.ledgers.get("", "cities").append(city_row(change))
         outbox.announce(change, position)
         before, self._router = self._router, self._make_router()
+        outbox.send(self._rerouted(city, before, position), position, position)
+
+    def _rerouted(self, city: str, before: Router, position: int) -> Iterator[Fact]:
         shapes = [router.cities[city] for router in (before, self._router) if city in router.cities]
-        facts: list[Fact] = []
         for kind, source in self._archive.shelves():
             if (rows := self._concerned(kind, source, shapes)) is not None:
                 routed = [
                     *before.route(kind, source, as_changes(rows, position, gone=True)),
                     *self._router.route(kind, source, as_changes(rows, position)),
                 ]
-                facts += [fact for fact in routed if fact.city in ("", city) or kind == "labels"]
-        outbox.send(facts, position, position)
+                yield from (fact for fact in routed if fact.city in ("", city) or kind == "labels")
 
     def _concerned(self, kind: str, source: str, shapes: Sequence[City]) -> pl.DataFrame | None:
         """The records that a city of one of these shapes might hold."""
@@ -187,4 +189,11 @@ class IngestShard(Shard):
         outbox.tell_all(position, rebuild_ends=True, purge=True, only_for=service)
 
 
+class ArchivingShard(IngestShard):
+    """Only archives, as commands do in a data folder."""
+
+    outbox_type = NoOutbox
+
+
+ARCHIVER = WorkerSpec("ingest", ArchivingShard)
 WORKER = WorkerSpec("ingest", IngestShard, round_s=_ROUND_S, linger_s=0, silence_s=_ROUND_S)

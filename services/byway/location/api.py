@@ -1,19 +1,17 @@
 """`LocationService`."""
 
-from byway.core.model import SLOW
-from byway.engine.node import Node
-from byway.engine.reading.reader import Reader
+from byway.engine.reading.interface import Reading
 from byway.errors import NotReady
 from byway.rpc.call import Call
 from byway.v1.location_pb2 import ListRegionsRequest, ListRegionsResponse, Region
 
 
 class Api:
-    def __init__(self, node: Node) -> None:
-        self._reader = Reader(node, "location")
+    def __init__(self, reader: Reading) -> None:
+        self._reader = reader
 
     def list_regions(self, request: ListRegionsRequest, call: Call) -> ListRegionsResponse:
-        view = self._reader.city(call, request.city, request.wait, SLOW)
+        view = self._reader.city(call, request.city, request.wait, ["location"])
         if (regions := view.table("regions")) is None:
             raise NotReady(
                 f"{view.city.name} has no regions yet. "

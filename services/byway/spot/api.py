@@ -1,19 +1,15 @@
 """SpotService. It reads the store alone, so any replica answers for any city."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any, TypeVar
 
 import polars as pl
 from google.protobuf.message import Message
 
-from byway.core.authority.methods import SLOW_METHODS
-from byway.core.model import MAIN, SLOW
-from byway.core.spots.queries.query import Query
 from byway.core.spots.queries.stored import StoredSpots
 from byway.engine.frontier import from_token, latest, to_token
-from byway.engine.node import Node
-from byway.engine.reading.reader import Reader, View
+from byway.engine.reading.interface import CityView, Reading
 from byway.errors import NotReady
 from byway.rpc.call import Call
 from byway.spot import messages
@@ -32,11 +28,11 @@ Response = TypeVar("Response", bound=Message)
 
 
 class Api:
-    def __init__(self, node: Node) -> None:
-        self._node, self._reader = node, Reader(node, "spot")
+    def __init__(self, reader: Reading) -> None:
+        self._node, self._reader = reader.node, reader
 
     def list_spots(self, request: pb.ListSpotsRequest, call: Call) -> pb.ListSpotsResponse:
-        return self._answer(SpotAnswers.list_spots, request, call, _lane(read_query(request)))
+        return self._answer(SpotAnswers.list_spots, request, call, [read_query(request).scoring.method])
 
     def get_spot(self, request: pb.GetSpotRequest, call: Call) -> pb.GetSpotResponse:
         return self._answer(SpotAnswers.get_spot, request, call)
@@ -55,9 +51,9 @@ class Api:
     def watch_spots(self, request: pb.WatchSpotsRequest, call: Call) -> Iterator[pb.WatchSpotsResponse]:
         """A message is made when the last has been taken, so a slow watcher skips versions."""
         query = read_query(request.query)
-        view = self._reader.city(call, request.query.city, request.query.wait, _lane(query))
+        view = self._reader.city(call, request.query.city, request.query.wait, [query.scoring.method])
 
-        def listed(view: View) -> pl.DataFrame:
+        def listed(view: CityView) -> pl.DataFrame:
             try:
                 return self._answers(view, request.query, call).listed(query)
             except NotReady:
@@ -66,7 +62,7 @@ class Api:
 
         held = listed(view)
         yield from _in_messages(messages.events(held, pb.SPOT_CHANGE_SNAPSHOT), view, first=True)
-        for newer in self._reader.follow(call, view):
+        for newer in view.follow(call):
             began = time.monotonic()
             events, held = messages.events_between(held, listed(newer))
             rest_s = min(_WATCH_REST * (time.monotonic() - began), _LONGEST_REST_S)
@@ -91,23 +87,23 @@ class Api:
         )
 
     def _answer(
-        self, question: Callable[[SpotAnswers, Any], Response], request: Any, call: Call, lane: str = MAIN
+        self,
+        question: Callable[[SpotAnswers, Any], Response],
+        request: Any,
+        call: Call,
+        methods: Collection[str] = (),
     ) -> Response:
-        view = self._reader.city(call, request.city, request.wait, lane)
+        view = self._reader.city(call, request.city, request.wait, methods)
         response: Any = question(self._answers(view, request, call), request)
         response.freshness.CopyFrom(view.freshness)
         return response
 
-    def _answers(self, view: View, request: Any, call: Call) -> SpotAnswers:
+    def _answers(self, view: CityView, request: Any, call: Call) -> SpotAnswers:
         exact = call.admin and not getattr(request, "as_reader", False)
         return SpotAnswers(view, self._node.settings.floors, self._node.settings.vocabulary, exact)
 
 
-def _lane(query: Query) -> str:
-    return SLOW if query.scoring.method in SLOW_METHODS else MAIN
-
-
-def _in_messages(events: list[pb.SpotEvent], view: View, first: bool) -> Iterator[pb.WatchSpotsResponse]:
+def _in_messages(events: list[pb.SpotEvent], view: CityView, first: bool) -> Iterator[pb.WatchSpotsResponse]:
     for start in range(0, max(len(events), first), _EVENTS_A_MESSAGE):
         part = events[start : start + _EVENTS_A_MESSAGE]
         yield pb.WatchSpotsResponse(events=part, first=first and not start, freshness=view.freshness)

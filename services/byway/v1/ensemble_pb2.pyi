@@ -98,6 +98,7 @@ class ListUsersRequest(_message.Message):
     OFFSET_FIELD_NUMBER: _builtins.int
     WAIT_FIELD_NUMBER: _builtins.int
     ALL_METHODS_FIELD_NUMBER: _builtins.int
+    ALSO_METHODS_FIELD_NUMBER: _builtins.int
     city: _builtins.str
     """The city's name or id."""
     method: _builtins.str
@@ -112,6 +113,10 @@ class ListUsersRequest(_message.Message):
     def wait(self) -> _common_pb2.Wait:
         """How fresh the answer must be."""
 
+    @_builtins.property
+    def also_methods(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Like `all_methods`, for only these methods."""
+
     def __init__(
         self,
         *,
@@ -121,10 +126,11 @@ class ListUsersRequest(_message.Message):
         offset: _builtins.int = ...,
         wait: _common_pb2.Wait | None = ...,
         all_methods: _builtins.bool = ...,
+        also_methods: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["wait", b"wait"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_methods", b"all_methods", "city", b"city", "method", b"method", "offset", b"offset", "page_size", b"page_size", "wait", b"wait"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_methods", b"all_methods", "also_methods", b"also_methods", "city", b"city", "method", b"method", "offset", b"offset", "page_size", b"page_size", "wait", b"wait"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -182,6 +188,7 @@ class GetUserRequest(_message.Message):
     METHOD_FIELD_NUMBER: _builtins.int
     WAIT_FIELD_NUMBER: _builtins.int
     ALL_METHODS_FIELD_NUMBER: _builtins.int
+    ALSO_METHODS_FIELD_NUMBER: _builtins.int
     city: _builtins.str
     """The city's name or id."""
     user_id: _builtins.str
@@ -196,6 +203,10 @@ class GetUserRequest(_message.Message):
     def wait(self) -> _common_pb2.Wait:
         """How fresh the answer must be."""
 
+    @_builtins.property
+    def also_methods(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Like `all_methods`, for only these methods."""
+
     def __init__(
         self,
         *,
@@ -205,10 +216,11 @@ class GetUserRequest(_message.Message):
         method: _builtins.str = ...,
         wait: _common_pb2.Wait | None = ...,
         all_methods: _builtins.bool = ...,
+        also_methods: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["wait", b"wait"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_methods", b"all_methods", "city", b"city", "method", b"method", "source", b"source", "user_id", b"user_id", "wait", b"wait"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_methods", b"all_methods", "also_methods", b"also_methods", "city", b"city", "method", b"method", "source", b"source", "user_id", b"user_id", "wait", b"wait"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -299,6 +311,7 @@ class ExportUsersRequest(_message.Message):
     WAIT_FIELD_NUMBER: _builtins.int
     ALL_METHODS_FIELD_NUMBER: _builtins.int
     LIMIT_FIELD_NUMBER: _builtins.int
+    ALSO_METHODS_FIELD_NUMBER: _builtins.int
     city: _builtins.str
     """The city's name or id."""
     method: _builtins.str
@@ -311,6 +324,10 @@ class ExportUsersRequest(_message.Message):
     def wait(self) -> _common_pb2.Wait:
         """How fresh the answer must be."""
 
+    @_builtins.property
+    def also_methods(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Like `all_methods`, for only these methods."""
+
     def __init__(
         self,
         *,
@@ -319,10 +336,11 @@ class ExportUsersRequest(_message.Message):
         wait: _common_pb2.Wait | None = ...,
         all_methods: _builtins.bool = ...,
         limit: _builtins.int = ...,
+        also_methods: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["wait", b"wait"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_methods", b"all_methods", "city", b"city", "limit", b"limit", "method", b"method", "wait", b"wait"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_methods", b"all_methods", "also_methods", b"also_methods", "city", b"city", "limit", b"limit", "method", b"method", "wait", b"wait"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -10,7 +10,7 @@ from byway.core.model import MAIN
 from byway.engine.bus.log import Outgoing
 from byway.engine.bus.monitor import STALE_AFTER_S
 from byway.engine.commit.heads import CityHead, DueFit, Head
-from byway.engine.frontier import Frontier, covers, earliest, from_token, to_token
+from byway.engine.frontier import Frontier, covers, earliest, from_token, latest, to_token
 from byway.engine.node import Node
 from byway.engine.scheduling.settling import lanes_within
 from byway.engine.store.encoding import FORMAT
@@ -74,6 +74,7 @@ class Progress:
     ) -> list[Head]:
         """The heads once `target` is applied and, with a `lane`, settled: in one city, or in all."""
         partition = None if city is None else city_partition(city, self.node.partitions)
+        target = latest([target, self.node.rebuilt_at])
         left_s = call.deadline - time.monotonic()
         until = call.deadline - min(_DIAGNOSIS_S, left_s / 3)
         checked, asked_at = False, 0.0

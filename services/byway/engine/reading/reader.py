@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
@@ -12,15 +12,15 @@ import polars as pl
 from byway.core.arrays.cache import Cache
 from byway.core.arrays.keys import city_partition
 from byway.core.arrays.rows import Delta, latest_rows, live
-from byway.core.model import MAIN
+from byway.core.authority.methods import SLOW_METHODS
+from byway.core.model import MAIN, SLOW
 from byway.engine.commit.heads import CityHead, Head
 from byway.engine.node import Node
 from byway.engine.reading.city_records import city_from_row
 from byway.engine.reading.progress import Progress
 from byway.engine.store.ledger import Manifest, find_manifests, read_ledger
-from byway.errors import NotFound
 from byway.geo.cities import City, slug
-from byway.geo.tracked import known_as, untracked
+from byway.geo.tracked import known_as, no_longer_tracked, untracked
 from byway.rpc.call import Call
 from byway.v1.common_pb2 import Freshness, Wait
 
@@ -29,13 +29,15 @@ Manifests = dict[tuple[str, str], Manifest]  # by scope and table
 
 
 class Reader:
+    """`Reading` of a worker's tables in the store."""
+
     def __init__(self, node: Node, worker: str) -> None:
         self.node, self.worker = node, worker
         self.progress = Progress(node, worker)
         self.cache = Cache()
 
-    def city(self, call: Call, name: str, wait: Wait, lane: str = MAIN) -> "View":
-        """A tracked city, by id or any name, once it is as fresh as `wait` asks. Only `lane` settles."""
+    def city(self, call: Call, name: str, wait: Wait, methods: Collection[str] = ()) -> "View":
+        lane = SLOW if {*methods} & {*SLOW_METHODS} else MAIN
         target = self.progress.target(wait)
 
         def tracked(city: str) -> View | None:
@@ -57,18 +59,12 @@ class Reader:
         heads = self.progress.wait(call, self.progress.target(wait))
         return heads, self.progress.freshness(heads)
 
-    def follow(self, call: Call, view: "View") -> Iterator["View"]:
-        """A newer view whenever the city's tables change, until the call ends. Versions may be skipped."""
-        partition = city_partition(view.city_id, self.node.partitions)
-        for [head] in self.progress.looks(math.inf, lambda: self.progress.heads(partition)):
-            if not call.active():
-                return
-            if not (isinstance(head, CityHead) and view.city_id in head.tracked):
-                raise NotFound(f"{view.city.name} is no longer tracked. Add it with `byway cities add`.")
-            newer = View(self, head, view.city_id, self.progress.freshness([head], MAIN, view.city_id))
-            if newer.manifests != view.manifests:
-                yield (view := newer)
-                time.sleep(0.1)
+    def in_each_city(
+        self, call: Call, wait: Wait, person: int, table: str, columns: Sequence[str]
+    ) -> tuple[dict[str, pl.DataFrame | None], Freshness]:
+        heads, freshness = self.shards(call, wait)
+        manifests = self.manifests(heads[person % self.node.partitions]).values()
+        return {each.scope: self.table(each, columns) for each in manifests if each.table == table}, freshness
 
     def manifests(self, head: Head) -> Manifests:
         """The manifests of a shard's ledgers, at least as new as `head`."""
@@ -102,7 +98,7 @@ class Reader:
 
 @dataclass
 class View:
-    """`CityTables` in the store."""
+    """`CityView` in the store."""
 
     reader: Reader
     head: Head
@@ -125,6 +121,19 @@ class View:
 
     def table(self, name: str, columns: Sequence[str] = ()) -> pl.DataFrame | None:
         return self.reader.table(self.manifests.get(name), columns)
+
+    def follow(self, call: Call) -> Iterator["View"]:
+        view, progress = self, self.reader.progress
+        partition = city_partition(self.city_id, self.reader.node.partitions)
+        for [head] in progress.looks(math.inf, lambda: progress.heads(partition)):
+            if not call.active():
+                return
+            if not (isinstance(head, CityHead) and self.city_id in head.tracked):
+                raise no_longer_tracked(view.city.name)
+            newer = View(self.reader, head, self.city_id, progress.freshness([head], MAIN, self.city_id))
+            if newer.manifests != view.manifests:
+                yield (view := newer)
+                time.sleep(0.1)
 
     def version(self, name: str) -> int:
         return self.manifests[name].version if name in self.manifests else 0

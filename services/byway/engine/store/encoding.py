@@ -7,6 +7,8 @@ import polars as pl
 
 # Stores and events carry this number. A program refuses a higher one.
 FORMAT = 1
+# The one exception: a data folder has this number once a command has stored anything in it.
+FOLDER_FORMAT = 2
 
 
 def encode(frame: pl.DataFrame) -> bytes:
