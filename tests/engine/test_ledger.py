@@ -126,6 +126,36 @@ def test_a_result_is_rewritten_once_it_is_half_a_thousandth_out_or_after_a_fit(w
     assert written({1: 0.5008, 2: 0.5008}, exact=True) == {2: 0.5008}
 
 
+def test_rows_from_before_a_column_was_added_read_as_having_nulls(writer):
+    def notes(rows):
+        return dict(rows.select("key", "note").iter_rows())
+
+    table = writer.ledgers.get("kyoto", "t")
+    table.append(rows_of({1: 1.0}))
+    assert notes(table.read(["note"])) == {1: None}
+    writer.commit()
+    assert notes(read_ledger(writer.store, "w", table.manifest, columns=["note"]).rows) == {1: None}
+    for key in range(2, 20):
+        table.append(rows_of({key: 1.0}).with_columns(note=pl.lit("new")))
+        writer.commit()
+        assert notes(table.read(["note"])) == {1: None} | dict.fromkeys(range(2, key + 1), "new")
+    assert table.manifest.segments[0].rows > 1, "The old segment was never merged with new ones."
+
+
+def test_results_with_other_columns_keep_the_rows_that_are_not_rewritten(writer):
+    def results():
+        return StoredResults(writer.ledgers, "kyoto", {"t": Output()})
+
+    results().write("t", rows_of({1: 0.5, 2: 0.5}).drop("gone").with_columns(old=7))
+    writer.commit()
+    results().update("t", rows_of({2: 0.5}).drop("gone").with_columns(new=0.25))
+    writer.commit()
+    assert writer.changes().rows.sort("key").drop("gone", "version").to_dicts() == [
+        {"key": 1, "value": 0.5, "new": None},
+        {"key": 2, "value": 0.5, "new": 0.25},
+    ]
+
+
 def test_pieces_fit_their_limit_however_uneven_the_rows():
     chance = random.Random(0)
     frame = pl.DataFrame(

@@ -10,9 +10,11 @@ from importlib import import_module
 from google.protobuf.descriptor import MethodDescriptor
 
 from byway.assembly.handlers import service_handlers
+from byway.core.authority.methods import SLOW_METHODS
 from byway.engine.node import Node
 from byway.engine.reading.internal import InternalApi
 from byway.engine.reading.reader import Reader
+from byway.engine.scheduling.city_spec import CityWorkerSpec
 from byway.engine.scheduling.worker import Worker
 from byway.gateway.api import Api as GatewayApi
 from byway.rpc.remote import Peers
@@ -38,6 +40,8 @@ class Process:
             import_module(entry.module).WORKER for entry in WORKERS.values() if entry.service in services
         ]
         self._workers = [Worker(node, spec) for spec in specs] if node else []
+        if node:
+            node.revisions = {spec.name: spec.revision for spec in specs if isinstance(spec, CityWorkerSpec)}
         self._stopping = node.stopping if node else threading.Event()
         self._ready = node is None
         self.peers = node.peers if node else Peers(settings)
@@ -71,7 +75,9 @@ class Process:
 
     def _handlers(self) -> dict[str, Callable[[MethodDescriptor], Handler]]:
         node = self._node
-        handlers = {name: service_handlers(name, Reader(node, name)) for name in self._services if node}
+        handlers = {
+            name: service_handlers(name, Reader(node, name, SLOW_METHODS)) for name in self._services if node
+        }
         if self._internal:
             handlers["internal"] = handlers_of(self._internal)
         if len(self._services) in (0, len(SERVICES)):

@@ -40,6 +40,8 @@ class Node:
         self.stopping = threading.Event()
         # Why each of this process's workers is failing.
         self.problems: dict[str, str] = {}
+        # The revision of the results that each of them writes.
+        self.revisions: dict[str, int] = {}
         self.commits = 0
         self._committed = threading.Condition()
         self._shared: dict[str, Any] = {}

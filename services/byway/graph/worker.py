@@ -60,7 +60,7 @@ class GraphShard(CityShard):
                     self.touch(city)
                 else:
                     # Nobody needs a score yet. The first to come has the city loaded and solved afresh.
-                    self._unload(city)
+                    self.unload(city)
         return earliest([reached, applied(heads)])
 
 

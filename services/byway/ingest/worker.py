@@ -63,7 +63,8 @@ class IngestShard(Shard):
             if event.HasField("command"):
                 self._obey(event, first, outbox)
             else:
-                rows = pl.concat(self._new_rows(each, position) for position, each in run)
+                # Batches from before and after a field was added may be neighbours.
+                rows = pl.concat((self._new_rows(each, position) for position, each in run), how="diagonal")
                 changes = self._archive.take(event.kind, event.source, rows)
                 if changes.height:
                     outbox.send(self._router.route(event.kind, event.source, changes), first, through)

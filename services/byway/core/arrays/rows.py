@@ -21,6 +21,11 @@ def latest_rows(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     return whole.filter(whole["key"].is_last_distinct()) if has_repeats(whole) else whole
 
 
+def selected(frame: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
+    """Just these columns. One that the frame lacks is all null, and of the type Null, which casts to any."""
+    return frame.with_columns(**dict.fromkeys({*columns} - {*frame.columns})).select(*dict.fromkeys(columns))
+
+
 def has_repeats(frame: pl.DataFrame) -> bool:
     """Whether two rows share a key. Sorting tells that far sooner than hashing."""
     keys = np.sort(frame["key"].to_numpy())

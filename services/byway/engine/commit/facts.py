@@ -35,7 +35,7 @@ class FactShard(Shard):
             start = [0 if source in self._sources else UNCONCERNED for source in range(node.partitions)]
             self.head.recorded, self.head.frontier = start, list(start)
         self._batch: dict[tuple[str, str], list[pl.DataFrame]] = defaultdict(list)
-        self._new_rows, self._rest_until = 0, 0.0
+        self._new_rows, self.rest_until = 0, 0.0
 
     def record(self, city: str, table: str, rows: pl.DataFrame) -> None:
         """Stores changed rows, one for each key."""
@@ -70,11 +70,11 @@ class FactShard(Shard):
         return self.score_in_s()
 
     def score_in_s(self) -> float:
-        return math.inf if self.head.frontier == self.head.recorded else self._rest_until - time.monotonic()
+        return math.inf if self.head.frontier == self.head.recorded else self.rest_until - time.monotonic()
 
     def rest_after(self, began: float) -> None:
         now = time.monotonic()
-        self._rest_until = now + (now - began) * (self._new_rows > _BULK_ROWS)
+        self.rest_until = now + (now - began) * (self._new_rows > _BULK_ROWS)
         self._new_rows = 0
 
     def note_gap(self) -> None:

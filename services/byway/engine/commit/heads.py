@@ -1,7 +1,8 @@
 """Heads: the one document in which each shard says how far it has got."""
 
 from byway.engine.frontier import Frontier
-from byway.engine.store.documents import Stored
+from byway.engine.store.documents import Document, Stored
+from byway.errors import NotReady
 
 
 class Head(Stored):
@@ -38,6 +39,10 @@ class DueFit(Stored):
 
 
 class CityHead(FactHead):
+    # The revision of the results. It holds only if `revision_at` is `version`: the first release, which may
+    # take a shard back during a rolling upgrade, writes revision 1 and leaves both fields as they were.
+    revision: int = 1
+    revision_at: int = 0
     cities: dict[str, CityEntry] = {}
     cursors: dict[str, dict[str, int]] = {}  # by service and shard, the version last pulled
     due_fits: list[DueFit] = []
@@ -46,8 +51,21 @@ class CityHead(FactHead):
     unscored: list[str] = []  # their results lack some rows
     approximate: list[str] = []  # their results were last written only where they had moved by the tolerance
     unpulled: list[str] = []  # their upstream tables have yet to be read whole
+    outdated: list[str] = []  # their results are of an earlier revision
     erased: list[str] = []  # they have lost rows since the last purge
 
     @property
     def tracked(self) -> list[str]:
         return [city for city, entry in self.cities.items() if entry.tracked]
+
+    def outdated_for(self, revision: int, worker: str) -> list[str]:
+        """The cities whose results a program of this revision cannot read. A newer head is refused."""
+        stored = self.revision if self.revision_at == self.version else 1
+        if stored > revision:
+            raise NotReady(
+                f"The {worker} results have revision {stored}, newer than this release reads. Upgrade Byway."
+            )
+        return [city for city in self.tracked if stored < revision or city in self.outdated]
+
+    def document(self) -> Document:
+        return super().document() | {"revision_at": self.version}

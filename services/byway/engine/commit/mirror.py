@@ -35,12 +35,10 @@ class Mirror:
 
     def start_over(self, city: str, table: str) -> None:
         """Makes the documents match the ledger, whatever they are now."""
-        if table not in self._shapes:
-            return
         self.backlog.pop((city, table), None)
         collection = self._collection(table)
         strays = set(self._shard.node.store.ids(collection, city))
-        if (rows := self._shard.ledgers.get(city, table).read()) is not None:
+        if table in self._shapes and (rows := self._shard.ledgers.get(city, table).read()) is not None:
             self.add(city, table, rows)
             strays -= set(_ids(city, rows))
         self._shard.changes.delete(collection, list(strays))

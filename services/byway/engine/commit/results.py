@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from byway.core.arrays.rows import selected
 from byway.core.arrays.table import Keys, Rows, Table
-from byway.engine.store.ledger import Ledger, Ledgers
+from byway.engine.store.ledger import Ledgers
 
 TOLERANCE = 0.0005
 # Smaller differences come from the order of additions.
@@ -42,6 +43,7 @@ class StoredResults:
         self._ledgers, self._city, self._outputs, self._on_write = ledgers, city, outputs, on_write
         self._stored: dict[str, _Stored] = {}
         self.exact = False  # true during a `score` that settles
+        self.revising = False  # true during one that follows results of an earlier revision
 
     def write(self, table: str, frame: pl.DataFrame) -> None:
         """Makes `frame` the whole table."""
@@ -54,63 +56,76 @@ class StoredResults:
 
     def remove(self, table: str, keys: Keys) -> None:
         if len(keys) and (stored := self._load(table)):
-            rows = stored.table.find(keys)
-            self._remove(table, stored, rows[rows >= 0])
+            self._remove(table, stored.table.find(keys))
 
     def retain(self, table: str, keys: Keys) -> None:
         """Removes every row but these."""
         if stored := self._load(table):
-            rows = stored.table.find(keys)
-            self._remove_all_but(table, stored, rows[rows >= 0])
-
-    def _ledger(self, table: str) -> Ledger:
-        return self._ledgers.get(self._city, table)
+            self._remove(table, stored.others(stored.table.find(keys)))
 
     def _load(self, table: str) -> "_Stored | None":
-        if table not in self._stored and (rows := self._ledger(table).read()) is not None:
-            rows = rows.drop("gone")
-            self._stored[table] = _Stored(rows)
-            self._stored[table].take(rows, self._outputs[table], exact=True)
+        if table not in self._stored and (rows := self._ledgers.get(self._city, table).read()) is not None:
+            self._stored[table] = _Stored(rows.drop("gone"), self._outputs[table])
         return self._stored.get(table)
 
     def _store(self, table: str, frame: pl.DataFrame, whole: bool) -> None:
-        stored = self._load(table) or self._stored.setdefault(table, _Stored(frame))
-        rows, moved = stored.take(frame, self._outputs[table], self.exact)
+        stored = self._load(table)
+        if self.revising or (stored and stored.schema.keys() != frame.schema.keys()):
+            ledger = self._ledgers.get(self._city, table)
+            ledger.replace(_reshaped(ledger.read(), frame.schema))
+            self._stored.pop(table, None)
+        stored = self._load(table) or self._stored.setdefault(
+            table, _Stored(frame.clear(), self._outputs[table])
+        )
+        rows, moved = stored.take(frame, self.exact)
         if moved.any():
             self._append(table, frame.filter(moved).with_columns(gone=pl.lit(False)))
         if whole:
-            self._remove_all_but(table, stored, rows)
+            self._remove(table, stored.others(rows))
 
-    def _remove_all_but(self, table: str, stored: "_Stored", rows: Rows) -> None:
-        absent = np.ones(len(stored.table), bool)
-        absent[rows] = False
-        self._remove(table, stored, np.flatnonzero(absent))
-
-    def _remove(self, table: str, stored: "_Stored", rows: Rows) -> None:
-        rows = rows[stored.table["live"][rows]]
-        if len(rows):
+    def _remove(self, table: str, rows: Rows) -> None:
+        stored, rows = self._stored[table], rows[rows >= 0]
+        if len(rows := rows[stored.table["live"][rows]]):
             stored.table["live"][rows] = False
             blank = pl.DataFrame(schema=stored.schema).clear(len(rows))
             self._append(table, blank.with_columns(key=stored.table["key"][rows], gone=pl.lit(True)))
 
     def _append(self, table: str, rows: pl.DataFrame) -> None:
-        self._ledger(table).append(rows)
+        self._ledgers.get(self._city, table).append(rows)
         self._on_write(self._city, table, rows)
+
+
+def _reshaped(rows: pl.DataFrame | None, schema: pl.Schema) -> pl.DataFrame | None:
+    """The same rows under other columns, of which those that are new, or hold something else, are null."""
+    if rows is None:
+        return None
+    alike = (
+        name
+        for name, was in rows.schema.items()
+        if name in schema and (was == schema[name] or (was.is_numeric() and schema[name].is_numeric()))
+    )
+    return selected(rows.select(alike), schema.names()).cast(schema, strict=False)
 
 
 class _Stored:
     """Enough of a stored table to tell which rows moved: its floats, and a hash of the other columns."""
 
-    def __init__(self, frame: pl.DataFrame) -> None:
-        self.schema = frame.schema
+    def __init__(self, frame: pl.DataFrame, output: Output) -> None:
+        self.schema, self._output = frame.schema, output
         self._floats = [name for name, dtype in frame.schema.items() if dtype.is_float()]
         self._others = [name for name in frame.columns if name not in self._floats]
         self.table = Table({"digest": np.uint64, **{f"_{name}": np.float64 for name in self._floats}})
         self._last: tuple[Keys, Rows] = np.zeros(0, np.uint64), np.zeros(0, np.int64)
+        self.take(frame, exact=True)
 
-    def take(self, frame: pl.DataFrame, output: Output, exact: bool) -> tuple[Rows, np.ndarray]:
+    def others(self, rows: Rows) -> Rows:
+        absent = np.ones(len(self.table), bool)
+        absent[rows[rows >= 0]] = False
+        return np.flatnonzero(absent)
+
+    def take(self, frame: pl.DataFrame, exact: bool) -> tuple[Rows, np.ndarray]:
         """Remembers the rows that moved. Returns each row's number, and whether it moved."""
-        table, keys = self.table, frame["key"].to_numpy()
+        table, output, keys = self.table, self._output, frame["key"].to_numpy()
         rows = self._last[1] if np.array_equal(keys, self._last[0]) else table.add(keys)
         self._last = keys, rows
         digest = frame.select(self._others).hash_rows().to_numpy()

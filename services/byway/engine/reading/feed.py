@@ -13,10 +13,12 @@ from byway.engine.commit.heads import Head
 from byway.engine.frontier import Frontier
 from byway.engine.node import Node
 from byway.engine.reading.progress import Progress, applied, due_fits
-from byway.engine.scheduling.settling import Fit
+from byway.engine.scheduling.plan import Fit
 from byway.engine.store.encoding import decode, encode_pieces
 from byway.engine.store.ledger import find_manifests, read_ledger
+from byway.errors import Lagging
 from byway.v1.internal_pb2 import ChangesRequest, ChangesResponse, Selection, Unsettled
+from byway.v1.internal_pb2_grpc import InternalServiceStub
 
 PATIENCE_S = 0.25
 _PIECE_BYTES = 3 << 20
@@ -28,7 +30,7 @@ class Pulled(NamedTuple):
     versions: dict[str, int]
     unsettled: dict[Fit, Frontier]
     # By city and table: the changed rows, each with its `origin` shard, and the shards that sent all theirs.
-    tables: dict[tuple[str, str], tuple[pl.DataFrame | None, list[int]]]
+    tables: dict[tuple[str, str], tuple[list[pl.DataFrame], list[int]]]
 
 
 def pull(
@@ -50,7 +52,7 @@ def pull(
         frontier=frontier,
         patience_s=PATIENCE_S,
     )
-    first, *rest = node.peers[service].stream("InternalService/Changes", request, _TIMEOUT_S)
+    first, *rest = node.peers[service].stub(InternalServiceStub, _TIMEOUT_S).Changes(request)
     frames, resets = defaultdict(list), defaultdict(list)
     for piece in rest:
         if piece.reset:
@@ -63,15 +65,14 @@ def pull(
         list(first.frontier),
         {str(shard): version for shard, version in first.versions.items()},
         {(each.city, each.lane): list(each.frontier) for each in first.unsettled},
-        {
-            name: (pl.concat(frames[name]) if name in frames else None, resets[name])
-            for name in {*frames, *resets}
-        },
+        {name: (frames[name], resets[name]) for name in {*frames, *resets}},
     )
 
 
 def serve_changes(progress: Progress, request: ChangesRequest) -> Iterator[ChangesResponse]:
     heads = progress.reach(request.frontier, request.patience_s, request.partition)
+    if why := progress.outdated(heads, request.cities):
+        raise Lagging(why)
     yield ChangesResponse(
         frontier=applied(heads),
         versions={int(head.id): head.version for head in heads},

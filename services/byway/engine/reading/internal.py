@@ -7,7 +7,7 @@ from byway.engine import metrics
 from byway.engine.node import Node
 from byway.engine.reading.feed import serve_changes
 from byway.engine.reading.progress import Progress, applied, due_fits
-from byway.errors import NotFound, Unavailable
+from byway.errors import NotFound, NotReady, Unavailable
 from byway.rpc.call import Call
 from byway.topology import PHOTOS, WORKERS, workers_of
 from byway.v1.gateway_pb2 import ServiceStatus
@@ -34,7 +34,8 @@ class InternalApi:
         node, main = self._node, self._progress[service]
         try:
             heads = {name: self._progress[name].heads() for name in workers_of(service)}
-        except Unavailable as error:
+            main.outdated(heads[service], ())
+        except (Unavailable, NotReady) as error:
             metrics.READY.labels(service).set(0)
             return ServiceStatus(name=service, problem=str(error))
         every = [head for each in heads.values() for head in each]

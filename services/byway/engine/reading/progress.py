@@ -1,7 +1,7 @@
 """How far a worker has got, read from its heads in the store, and waiting for it to get further."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -12,7 +12,7 @@ from byway.engine.bus.monitor import STALE_AFTER_S
 from byway.engine.commit.heads import CityHead, DueFit, Head
 from byway.engine.frontier import Frontier, covers, earliest, from_token, latest, to_token
 from byway.engine.node import Node
-from byway.engine.scheduling.settling import lanes_within
+from byway.engine.scheduling.plan import lanes_within
 from byway.engine.store.encoding import FORMAT
 from byway.errors import BywayError, InvalidInput, Lagging, Unavailable
 from byway.rpc.call import Call
@@ -20,6 +20,7 @@ from byway.topology import CITIES, INPUT, SERVICES, WORKERS
 from byway.v1.common_pb2 import Freshness, Wait
 from byway.v1.events_pb2 import Facts, Settle
 from byway.v1.internal_pb2 import GetProgressRequest
+from byway.v1.internal_pb2_grpc import InternalServiceStub
 
 _FIRST_LOOK_S, _LAST_LOOK_S = 0.02, 0.25
 _RESEND_S = 0.5
@@ -64,6 +65,16 @@ class Progress:
             self.node.await_commit(commits, min(pause_s, left_s))
             pause_s = min(pause_s * 1.2, _LAST_LOOK_S)
 
+    def outdated(self, heads: Sequence[Head], cities: Collection[str | None]) -> str:
+        """Why some of the cities' tables cannot be read yet, if they cannot. Newer results are refused."""
+        for head in heads:
+            if isinstance(head, CityHead):
+                for city in head.outdated_for(self.node.revisions.get(self.worker, 1), self.worker):
+                    if city in cities:
+                        name = head.cities[city].name
+                        return f"The {self.service} service has not rescored {name} since Byway was upgraded."
+        return ""
+
     def target(self, wait: Wait) -> Frontier:
         if wait.token == "latest" or (wait.settled and not wait.token):
             return self.node.bus.ends(INPUT)
@@ -83,26 +94,25 @@ class Progress:
             unsettled = {
                 each.city for each in due_fits(heads, lane, city) if not covers(each.through, target)
             }
-            if reached and not unsettled:
+            outdated = self.outdated(heads, [city])
+            if reached and not unsettled and not outdated:
                 return heads
             now = time.monotonic()
             if not checked:
                 checked = True
                 self._check_issued(target)
-            if reached and lane and now - asked_at > _RESEND_S:
+            if reached and lane and unsettled and now - asked_at > _RESEND_S:
                 asked_at = now
                 self._ask_to_settle(unsettled, lane, target)
             if not call.active():
                 break
         if self.node.stopping.is_set():
             raise Unavailable(f"The {self.service} service is stopping. Try again.")
-        doing = "settled" if reached else "applied"
         lagging = (
             self.service if reached else self._first_lagging(target, (call.deadline - time.monotonic()) / 2)
         )
-        raise Lagging(
-            f"The {lagging} service has not {doing} these writes yet. Wait longer, or see `byway status`."
-        )
+        late = f"The {lagging} service has not {'settled' if reached else 'applied'} these writes yet."
+        raise Lagging(f"{outdated or late} Wait longer, or see `byway status`.")
 
     def freshness(self, heads: Sequence[Head], lane: str = MAIN, city: str | None = None) -> Freshness:
         frontier, monitor = applied(heads), self.node.monitor
@@ -140,18 +150,11 @@ class Progress:
 
     def _first_lagging(self, target: Frontier, timeout_s: float) -> str:
         def lags(service: str) -> bool:
-            try:
-                answer = self.node.peers[service].call(
-                    "InternalService/GetProgress",
-                    GetProgressRequest(service=service),
-                    timeout_s,
-                    patience_s=0,
-                )
-            except BywayError:
-                return True
-            return not answer.status.freshness.token or not covers(
-                from_token(answer.status.freshness.token), target
-            )
+            stub = self.node.peers[service].stub(InternalServiceStub, timeout_s, patience_s=0)
+            with suppress(BywayError):
+                token = stub.GetProgress(GetProgressRequest(service=service)).status.freshness.token
+                return not covers(from_token(token), target)
+            return True
 
         earlier = sorted(
             SERVICES[: SERVICES.index(self.service)], key=lambda name: name not in ("ingest", "temporal")

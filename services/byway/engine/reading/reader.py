@@ -12,7 +12,6 @@ import polars as pl
 from byway.core.arrays.cache import Cache
 from byway.core.arrays.keys import city_partition
 from byway.core.arrays.rows import Delta, latest_rows, live
-from byway.core.authority.methods import SLOW_METHODS
 from byway.core.model import MAIN, SLOW
 from byway.engine.commit.heads import CityHead, Head
 from byway.engine.node import Node
@@ -31,13 +30,13 @@ Manifests = dict[tuple[str, str], Manifest]  # by scope and table
 class Reader:
     """`Reading` of a worker's tables in the store."""
 
-    def __init__(self, node: Node, worker: str) -> None:
-        self.node, self.worker = node, worker
+    def __init__(self, node: Node, worker: str, slow_methods: Collection[str] = ()) -> None:
+        self.node, self.worker, self._slow_methods = node, worker, set(slow_methods)
         self.progress = Progress(node, worker)
         self.cache = Cache()
 
     def city(self, call: Call, name: str, wait: Wait, methods: Collection[str] = ()) -> "View":
-        lane = SLOW if {*methods} & {*SLOW_METHODS} else MAIN
+        lane = SLOW if self._slow_methods.intersection(methods) else MAIN
         target = self.progress.target(wait)
 
         def tracked(city: str) -> View | None:
@@ -131,7 +130,7 @@ class View:
             if not (isinstance(head, CityHead) and self.city_id in head.tracked):
                 raise no_longer_tracked(view.city.name)
             newer = View(self.reader, head, self.city_id, progress.freshness([head], MAIN, self.city_id))
-            if newer.manifests != view.manifests:
+            if not progress.outdated([head], [self.city_id]) and newer.manifests != view.manifests:
                 yield (view := newer)
                 time.sleep(0.1)
 

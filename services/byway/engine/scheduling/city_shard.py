@@ -1,26 +1,31 @@
-"""A shard that scores its cities as rows arrive, and refits them off the hot path."""
+"""A shard that scores its cities as rows arrive, and refits them off the hot path. `plan` says when."""
 
 import logging
+import os
+import sys
+import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from byway.core.arrays.rows import latest_rows, tombstones
-from byway.core.model import MAIN, CityModel
+from byway.core.model import MAIN, SLOW, CityModel
 from byway.engine import metrics
 from byway.engine.commit.facts import FactShard
-from byway.engine.commit.heads import CityEntry, CityHead
+from byway.engine.commit.heads import CityEntry, CityHead, DueFit
 from byway.engine.commit.mirror import Mirror
 from byway.engine.commit.results import StoredResults
 from byway.engine.frontier import Frontier, covers, earliest, latest
 from byway.engine.node import Node
 from byway.engine.reading.city_records import city_from_row, city_row
 from byway.engine.reading.feed import Pulled, pull
-from byway.engine.scheduling.settling import Fit, Settling
+from byway.engine.scheduling import plan
+from byway.engine.scheduling.plan import Due, Fit
 from byway.errors import Lagging, Unavailable
 from byway.v1.events_pb2 import CityChange, Settle
 
@@ -30,19 +35,15 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _UPSTREAM_RETRY_S = 0.5
-# A city is refitted once this many times its fitted rows have changed, so that a young stream soon has a fair
-# fit.
-_OUTGROWN = 4
-_FEW_ROWS, _FAIR_ROWS = 2_000, 100_000
+_FIT_NICENESS = 10
 
 
 @dataclass
-class _Loaded:
+class _Loaded(plan.Loaded):
     model: CityModel
     results: StoredResults
-    rows: int = 0
-    fitted_rows: int = 0
     waiting: dict[str, list[pl.DataFrame]] = field(default_factory=lambda: defaultdict(list))
+    jobs: dict[str, Future[Any]] = field(default_factory=dict)  # the running fit of each lane
 
 
 class CityShard(FactShard):
@@ -51,15 +52,19 @@ class CityShard(FactShard):
 
     def __init__(self, node: Node, spec: "CityWorkerSpec", number: int) -> None:
         super().__init__(node, spec, number, spec.facts)
-        self.spec = spec
-        self._settling = Settling(self.head.due_fits, node.settings)
+        self.spec, head, now = spec, self.head, time.monotonic()
+        fits = {(each.city, each.lane): Due(each.through, each.dirty, now, now) for each in head.due_fits}
+        self._schedule = plan.Schedule(node.settings.settle_quiet_s, node.settings.settle_max_age_s, fits)
         self._mirror = Mirror(self, spec.outputs)
-        for city, table in self.head.mirroring:
-            self._mirror.start_over(city, table)
         self._loaded: dict[str, _Loaded] = {}
-        self._retry_at = 0.0
         self._pulled_once = False
-        self._goal: Frontier = self.head.frontier
+        self._goal = head.frontier
+        head.outdated, head.revision = head.outdated_for(spec.revision, self.name), spec.revision
+        for city in head.outdated:
+            self._start_afresh(city)
+        for city, table in head.mirroring:
+            if city not in head.outdated:
+                self._mirror.start_over(city, table)
 
     def record(self, city: str, table: str, rows: pl.DataFrame) -> None:
         super().record(city, table, rows)
@@ -68,44 +73,41 @@ class CityShard(FactShard):
         if table not in self.spec.stored_only:
             if city in self._loaded:
                 self._loaded[city].waiting[table].append(rows)
+                self._loaded[city].rows += rows.height
             self.touch(city, table)
 
     def touch(self, city: str, table: str | None = None) -> None:
-        """Notes that a city needs scoring, and the fits that a change to `table`, or to everything, makes
-        due."""
+        """Notes that a city needs scoring, and the fits that a change to `table`, or to all, makes due."""
         if city in self.head.tracked:
             _note(self.head.unscored, city)
             for lane, tables in self.spec.lanes.items():
                 if table is None or table in tables:
-                    self._settling.touch((city, lane), self.head.frontier)
+                    due = self._schedule.fits.setdefault((city, lane), Due(self.head.frontier))
+                    due.last_change = time.monotonic()
+                    if not due.dirty:
+                        due.dirty, due.first_change = True, due.last_change
 
     def change_city(self, change: CityChange) -> None:
-        city = change.city.id
-        if city in self.head.cities and change.revision <= self.head.cities[city].revision:
+        city, known = change.city.id, self.head.cities
+        if city in known and change.revision <= known[city].revision:
             return
-        self.head.cities[city] = CityEntry(
-            name=change.city.name, revision=change.revision, tracked=change.tracked
-        )
+        known[city] = CityEntry(name=change.city.name, revision=change.revision, tracked=change.tracked)
         self.ledgers.get(city, "city").replace(city_row(change))
-        self._unload(city)
-        if change.tracked:
-            _note(self.head.unpulled, city)
-            self.touch(city)
-            return
-        self._settling.forget(city)
-        for table in (*self.spec.pulled, *self.spec.outputs):
-            self.ledgers.get(city, table).replace(None)
-            self._mirror.start_over(city, table)
+        self._start_afresh(city)
+        if not change.tracked:
+            self._drop_tables(city)
+            for lane in (MAIN, SLOW):
+                self._schedule.fits.pop((city, lane), None)
+                self._schedule.upstream.pop((city, lane), None)
 
     def settle(self, request: Settle) -> None:
-        self._settling.ask(request.city, request.lane, list(request.frontier))
+        wanted = list(request.frontier)
+        for lane in plan.lanes_within(request.lane):
+            if (due := self._schedule.fits.get((request.city, lane))) and not covers(due.through, wanted):
+                due.asked = latest([due.asked or wanted, wanted])
 
     def score_in_s(self) -> float:
-        behind = super().score_in_s()
-        look = self._settling.look_in_s()
-        # While rows wait out a rest, so does the look for fits.
-        due = min(behind, look) if self.head.frontier == self.head.recorded else behind
-        return max(due, self._retry_at - time.monotonic())
+        return plan.next_look(self.head, self._schedule, self.rest_until) - time.monotonic()
 
     def due_in_s(self) -> float:
         return min(self._mirror.due_in_s(), self.score_in_s())
@@ -113,146 +115,146 @@ class CityShard(FactShard):
     def advance(self) -> None:
         super().advance()
         self._mirror.flush(busy=self.ledgers.changed or self.head.frontier != self.head.recorded)
-        self.head.due_fits, self.head.mirroring = self._settling.stored(), list(self._mirror.backlog)
+        self.head.mirroring = list(self._mirror.backlog)
+        self.head.due_fits = [
+            DueFit(city=city, lane=lane, through=due.through, dirty=due.dirty or bool(due.running))
+            for (city, lane), due in self._schedule.fits.items()
+        ]
 
     def score(self) -> None:
-        before, seen = self.head.frontier, self.head.recorded
-        # The goal stands until the services upstream reach it, so that newer input cannot keep it out of
-        # reach.
-        if covers(before, self._goal):
-            self._goal = list(seen)
+        head, schedule = self.head, self._schedule
+        # The goal stands until the services upstream reach it, so that newer input cannot keep it away.
+        if covers(head.frontier, self._goal):
+            self._goal = list(head.recorded)
         if self.spec.fits_alone:
             # This may take seconds, in which the services upstream can do their part.
-            for city in set(self.head.unscored) & set(self.head.tracked):
+            for city in set(head.unscored).intersection(head.tracked):
                 self._load(city)
         try:
-            frontier = latest([before, self.pull(self._goal) if self.head.tracked else seen])
+            reached = latest([head.frontier, self.pull(self._goal) if head.tracked else head.recorded])
         except (Unavailable, Lagging) as error:
             log.warning("%s waits: %s", self.name, error)
-            self._retry_at = time.monotonic() + _UPSTREAM_RETRY_S
+            schedule.retry_at = time.monotonic() + _UPSTREAM_RETRY_S
             return
-        if not covers(frontier, self._goal):
+        if not covers(reached, self._goal):
             return
-        if self.head.purge_at and covers(frontier, self.head.purge_at):
+        if head.purge_at and covers(reached, head.purge_at):
             # A model may hold an erased person's words in its fit, so it starts afresh.
-            for city in self.head.erased:
-                self._unload(city)
+            for city in head.erased:
+                self.unload(city)
                 self.touch(city, "")
-        self._score_cities(frontier)
-        self.head.frontier = frontier
-        self._settling.reconcile(before, frontier)
+        self._follow_plan(reached)
+        schedule.fits, schedule.looked_at = plan.still_due(schedule, head.frontier, reached), time.monotonic()
+        head.frontier = reached
 
     def purge(self) -> None:
         self.ledgers.purge(self.head.erased)
         self.head.erased = []
 
     def pull(self, goal: Frontier) -> Frontier:
-        """Records what changed upstream, after a short wait for `goal`.
-
-        Returns how far all input is recorded.
-        """
-        seen = self.head.recorded
-        if self._pulled_once and self.head.frontier == seen and not self._settling.follows_upstream:
-            return list(seen)
-        reached, tracked = [seen], self.head.tracked
-        unpulled = [city for city in tracked if city in self.head.unpulled]
+        """Records what changed upstream, after a short wait for `goal`. Returns how far all is recorded."""
+        head, schedule, tracked = self.head, self._schedule, self.head.tracked
+        held_up = schedule.upstream or any(not (due.dirty or due.running) for due in schedule.fits.values())
+        if self._pulled_once and head.frontier == head.recorded and not held_up:
+            return list(head.recorded)
+        unpulled = [city for city in tracked if city in head.unpulled]
         followed = [city for city in tracked if city not in unpulled]
-        unsettled: dict[Fit, Frontier] = {}
+        reached, unsettled = [head.recorded], dict[Fit, Frontier]()
         for service, tables in self.spec.upstream.items():
-            news = pull(
-                self.node, service, self.number, followed, tables, self.head.cursors.get(service, {}), goal
-            )
-            self._record_pulled(news)
-            self.head.cursors[service] = news.versions
+            since = head.cursors.get(service, {})
+            self._record_pulled(news := pull(self.node, service, self.number, followed, tables, since, goal))
+            head.cursors[service] = news.versions
             if unpulled:
                 self._record_pulled(pull(self.node, service, self.number, unpulled, tables, {}, ()))
             reached.append(news.frontier)
             for fit, through in news.unsettled.items():
                 if fit[0] in tracked:
                     unsettled[fit] = earliest([through, unsettled.get(fit, through)])
-        self.head.unpulled, self._settling.upstream, self._pulled_once = [], unsettled, True
+        head.unpulled, schedule.upstream, self._pulled_once = [], unsettled, True
         return earliest(reached)
 
+    def unload(self, city: str) -> None:
+        """Drops a city's model. Its running fits are ignored, and so are due again."""
+        for lane in self._loaded.pop(city).jobs if city in self._loaded else ():
+            due = self._schedule.fits[city, lane]
+            due.running, due.dirty = None, True
+
+    def _start_afresh(self, city: str) -> None:
+        self.unload(city)
+        _note(self.head.unpulled, city)
+        self.touch(city)
+
+    def _drop_tables(self, city: str, kept: Collection[str] = ()) -> None:
+        """Empties the city's tables but for its facts and those `kept`, and copies its documents afresh."""
+        for table in self.ledgers.tables(city):
+            if table not in ("city", *self.spec.facts, *kept):
+                self.ledgers.get(city, table).replace(None)
+            self._mirror.start_over(city, table)
+
     def _record_pulled(self, news: Pulled) -> None:
-        for (city, table), (rows, resets) in news.tables.items():
-            frames = [] if rows is None else [rows]
+        for (city, table), (frames, resets) in news.tables.items():
             if resets and (held := self.ledgers.get(city, table).read()) is not None:
-                void = held.filter(pl.col("origin").is_in(resets))
-                void = void if rows is None else void.join(rows, on="key", how="anti")
-                frames.append(tombstones(void))
+                frames = [tombstones(held.filter(pl.col("origin").is_in(resets))), *frames]
             if frames and (changed := latest_rows(frames)).height:
                 self.record(city, table, changed)
 
-    def _score_cities(self, frontier: Frontier) -> None:
-        tracked = self.head.tracked
-        due = {city: self._load(city) for city in self.head.unscored if city in tracked}
+    def _follow_plan(self, reached: Frontier) -> None:
+        head, schedule = self.head, self._schedule
+        done = [
+            (city, lane)
+            for city, each in self._loaded.items()
+            for lane, job in each.jobs.items()
+            if job.done()
+        ]
+        todo = plan.plan(head, schedule, self._loaded, done, reached, time.monotonic())
+        cities = {city: self._load(city) for city in todo.score}
         began = time.monotonic()
-        for loaded in due.values():
-            self._apply_waiting(loaded)
-        for (city, lane), fitted in self._settling.finished():
-            due[city] = self._loaded[city]
-            due[city].model.install(lane, fitted)
-            due[city].results.exact = True
-        rough = {*self.head.approximate, *due} & set(tracked)
-        for city in rough:
-            if self._settling.moves_on((city, MAIN), self.head.frontier, frontier):
-                due[city] = self._load(city)
-                due[city].results.exact = True
-        self.head.approximate = sorted(rough - {city for city, loaded in due.items() if loaded.results.exact})
-        for city, loaded in due.items():
+        for city, loaded in cities.items():
+            for table in list(loaded.waiting):
+                loaded.model.apply(table, latest_rows(loaded.waiting.pop(table)))
+            for lane in (lane for each, lane in done if each == city):
+                loaded.model.install(lane, loaded.jobs.pop(lane).result())
+                due = schedule.fits[city, lane]
+                due.through, due.running = latest([due.through, due.running or due.through]), None
+            loaded.results.exact, loaded.results.revising = city in todo.exact, city in head.outdated
             loaded.model.score(loaded.results)
-            loaded.results.exact = False
-            if loaded.fitted_rows < _FAIR_ROWS and loaded.rows > _OUTGROWN * max(
-                loaded.fitted_rows, _FEW_ROWS
-            ):
-                self._settling.hurry((city, MAIN))
-        self.head.unscored = []
+            loaded.scored = True
+            if city in head.outdated:
+                self._drop_tables(city, kept=(*self.spec.pulled, *self.spec.outputs))
+        head.approximate = sorted(todo.score.union(head.approximate).intersection(head.tracked) - todo.exact)
+        head.unscored, head.outdated = [], []
         self.rest_after(began)
-        for city, lane in self._settling.ripe(frontier):
-            fresh = city not in self._loaded
-            loaded = self._load(city)
-            if fresh:
-                loaded.model.score(loaded.results)
-                loaded.results.exact = False
-            if not (fresh and lane == MAIN):
-                self._settling.start((city, lane), self._fit(loaded, lane), frontier)
-
-    def _apply_waiting(self, loaded: _Loaded) -> None:
-        for table, frames in loaded.waiting.items():
-            rows = latest_rows(frames)
-            loaded.model.apply(table, rows)
-            loaded.rows += rows.height
-        loaded.waiting.clear()
+        for city, lane in todo.refit:
+            self._loaded[city].jobs[lane] = _in_background(self._snapshot(city, lane), f"fit-{lane}")
+            schedule.fits[city, lane].running = plan.settled_input(schedule, (city, lane), reached)
 
     def _load(self, city: str) -> _Loaded:
         if city not in self._loaded:
             definition = self.ledgers.get(city, "city").read()
             assert definition is not None
+            model = self.spec.model(self.node, city_from_row(definition.row(0, named=True)))
             results = StoredResults(self.ledgers, city, self.spec.outputs, self._mirror.add)
-            loaded = _Loaded(
-                self.spec.model(self.node, city_from_row(definition.row(0, named=True))), results
-            )
-            for table in (*self.spec.facts, *self.spec.pulled):
+            self._loaded[city] = loaded = _Loaded(model, results)
+            for table, columns in {**self.spec.facts, **self.spec.pulled}.items():
                 if (
                     table not in self.spec.stored_only
-                    and (rows := self.ledgers.get(city, table).read()) is not None
+                    and (rows := self.ledgers.get(city, table).read(columns)) is not None
                 ):
-                    loaded.model.apply(table, rows)
+                    model.apply(table, rows)
                     loaded.rows += rows.height
-            if MAIN in self.spec.lanes:
-                loaded.model.install(MAIN, self._fit(loaded, MAIN)())
-                self._settling.fitted_in_place((city, MAIN))
-            results.exact = True
-            self._loaded[city] = loaded
+            # Outdated tables are all rewritten at once, those of the slow lane too.
+            for lane in plan.lanes_within(SLOW if city in self.head.outdated else MAIN):
+                if lane in self.spec.lanes:
+                    model.install(lane, self._snapshot(city, lane)())
         return self._loaded[city]
 
-    def _unload(self, city: str) -> None:
-        self._loaded.pop(city, None)
-        self._settling.abandon(city)
-
-    def _fit(self, loaded: _Loaded, lane: str) -> Callable[[], Any]:
+    def _snapshot(self, city: str, lane: str) -> Callable[[], Any]:
+        """The work of fitting the city as it is now."""
+        loaded = self._loaded[city]
         if lane == MAIN:
             loaded.fitted_rows = loaded.rows
+        if due := self._schedule.fits.get((city, lane)):
+            due.dirty = False
         work = loaded.model.fit(lane)
 
         def timed() -> Any:
@@ -260,6 +262,23 @@ class CityShard(FactShard):
                 return work()
 
         return timed
+
+
+def _in_background(work: Callable[[], Any], name: str) -> Future[Any]:
+    job = Future[Any]()
+
+    def run() -> None:
+        if sys.platform == "linux":
+            # On Linux each thread has its own priority. New photos come before refits.
+            os.nice(_FIT_NICENESS)
+        try:
+            job.set_result(work())
+        except Exception as error:
+            job.set_exception(error)
+
+    # Not an executor, whose threads would hold up the process's exit.
+    threading.Thread(target=run, name=name, daemon=True).start()
+    return job
 
 
 def _note(cities: list[str], city: str) -> None:

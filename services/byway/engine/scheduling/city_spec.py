@@ -27,10 +27,12 @@ class CityWorkerSpec(WorkerSpec):
     lanes: Mapping[str, Collection[str]]
     # Inputs that only the API reads. They do not wake the model.
     stored_only: Collection[str] = ()
+    # Raise it when the outputs change their columns or meaning. Every stored city is then rescored.
+    revision: int = 1
 
     @property
-    def pulled(self) -> list[str]:
-        return [table for tables in self.upstream.values() for table in tables]
+    def pulled(self) -> Tables:
+        return {table: columns for tables in self.upstream.values() for table, columns in tables.items()}
 
     @property
     def fits_alone(self) -> bool:

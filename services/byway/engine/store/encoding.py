@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
+from byway.core.arrays.rows import selected
+
 # Stores and events carry this number. A program refuses a higher one.
 FORMAT = 1
 # The one exception: a data folder has this number once a command has stored anything in it.
@@ -20,7 +22,11 @@ def encode(frame: pl.DataFrame) -> bytes:
 
 
 def decode(data: bytes, columns: Sequence[str] | None = None) -> pl.DataFrame:
-    return pl.read_ipc_stream(data, columns=list(columns) if columns else None)
+    """The frame, or some of its columns. Those that it was written without are null."""
+    try:
+        return pl.read_ipc_stream(data, columns=list(dict.fromkeys(columns)) if columns else None)
+    except pl.exceptions.ColumnNotFoundError:
+        return selected(pl.read_ipc_stream(data), columns or ())
 
 
 def encode_pieces(frame: pl.DataFrame, limit: int) -> Iterator[tuple[pl.DataFrame, bytes]]:

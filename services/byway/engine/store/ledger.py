@@ -11,7 +11,7 @@ import polars as pl
 from pydantic import BaseModel
 
 from byway.core.arrays.keys import count_of, sketched
-from byway.core.arrays.rows import Delta, latest_rows, live
+from byway.core.arrays.rows import Delta, latest_rows, live, selected
 from byway.engine.store.documents import Changes, Store, Stored
 from byway.engine.store.encoding import decode, encode_pieces
 from byway.errors import Unavailable
@@ -56,7 +56,7 @@ def read_ledger(
     store: Store, worker: str, manifest: Manifest, since: int = 0, columns: Sequence[str] = ()
 ) -> Delta:
     """The last row of each key that changed after version `since`. From 0, the live rows."""
-    wanted = ["key", "gone", "version", *(name for name in columns if name != "key")] if columns else None
+    wanted = ["key", "gone", "version", *columns] if columns else None
     for _ in range(_READ_TRIES):
         reset = 0 < since < manifest.replaced_at
         start = 0 if reset else since
@@ -109,7 +109,7 @@ class Ledger:
 
     def read(self, columns: Sequence[str] = ()) -> pl.DataFrame | None:
         """The live rows, unflushed ones included, or None if there are none."""
-        frames = [rows.select(pl.col("key", "gone"), *columns) if columns else rows for rows in self._pending]
+        frames = [selected(rows, ["key", "gone", *columns]) if columns else rows for rows in self._pending]
         if not self._replacing:
             stored = read_ledger(self._store, self._worker, self.manifest, columns=columns).rows
             frames = frames if stored is None else [stored.drop("version"), *frames]
@@ -180,6 +180,9 @@ class Ledgers:
             blank = Manifest(id=f"{scope}/{table}/{self._shard}", group=self._shard, scope=scope, table=table)
             self._ledgers[scope, table] = Ledger(self._store, self._worker, blank)
         return self._ledgers[scope, table]
+
+    def tables(self, scope: str) -> list[str]:
+        return [table for each, table in self._ledgers if each == scope]
 
     def scopes(self, table: str) -> list[str]:
         return [scope for scope, name in self._ledgers if name == table]

@@ -1,0 +1,147 @@
+"""What a city shard chooses to do, from its state alone."""
+
+import math
+from copy import deepcopy
+
+import pytest
+
+from byway.core.model import MAIN, SLOW
+from byway.engine.commit.heads import CityEntry, CityHead
+from byway.engine.scheduling.plan import Due, Loaded, Plan, Schedule, next_look, plan, still_due
+
+NOW, QUIET_S, MAX_AGE_S = 1000.0, 5, 300
+BEFORE, REACHED = [10], [20]
+NOTHING = Plan(set(), set(), [])
+KYOTO, OSAKA, KYOTO_SLOW = ("kyoto", MAIN), ("osaka", MAIN), ("kyoto", SLOW)
+IN_MEMORY = {"kyoto": Loaded(scored=True), "osaka": Loaded(scored=True)}
+
+
+def head(recorded=REACHED, **lists):
+    cities = {
+        city: CityEntry(name=city, revision=1, tracked=city != "removed")
+        for city in ("kyoto", "osaka", "removed")
+    }
+    return CityHead(id="0", frontier=BEFORE, recorded=recorded, cities=cities, **lists)
+
+
+def schedule(fits=(), upstream=(), **times):
+    return Schedule(QUIET_S, MAX_AGE_S, dict(fits), dict(upstream), **times)
+
+
+def changed(first_s_ago=0.0, last_s_ago=0.0, **more):
+    return Due(BEFORE, True, NOW - max(first_s_ago, last_s_ago), NOW - last_s_ago, **more)
+
+
+def chosen(fits=(), upstream=(), loaded=IN_MEMORY, finished=(), **lists):
+    state = head(**lists), schedule(fits, upstream), loaded, finished, REACHED, NOW
+    untouched = deepcopy(state)
+    todo = plan(*state)
+    assert state == untouched
+    return todo
+
+
+def test_new_rows_are_scored_within_the_tolerance_and_not_refitted():
+    assert chosen({KYOTO: changed()}, unscored=["kyoto"]) == Plan({"kyoto"}, set(), [])
+
+
+def test_a_removed_city_is_left_alone():
+    assert chosen(unscored=["removed"], approximate=["removed"]) == NOTHING
+
+
+@pytest.mark.parametrize("loaded", [{}, {"kyoto": Loaded()}])
+def test_a_models_first_score_is_exact(loaded):
+    assert chosen({KYOTO: changed()}, loaded=loaded, unscored=["kyoto"]) == Plan({"kyoto"}, {"kyoto"}, [])
+
+
+@pytest.mark.parametrize(
+    ("due", "ripe"),
+    [
+        (changed(last_s_ago=QUIET_S - 1), False),
+        (changed(last_s_ago=QUIET_S), True),
+        (changed(first_s_ago=MAX_AGE_S - 1), False),
+        (changed(first_s_ago=MAX_AGE_S), True),
+        (changed(asked=REACHED), True),
+        (changed(last_s_ago=MAX_AGE_S, asked=[21]), False),
+    ],
+)
+def test_a_fit_reruns_once_its_city_is_quiet_or_it_is_old_or_what_a_reader_asked_has_come(due, ripe):
+    assert chosen({KYOTO: due}).refit == [KYOTO] * ripe
+
+
+def test_a_fit_waits_for_those_upstream_but_not_past_its_maximum_age():
+    upstream = {KYOTO: BEFORE}
+    assert chosen({KYOTO: changed(last_s_ago=QUIET_S)}, upstream) == NOTHING
+    assert chosen({KYOTO_SLOW: changed(asked=REACHED)}, upstream) == NOTHING
+    assert chosen({KYOTO: changed(first_s_ago=MAX_AGE_S)}, upstream).refit == [KYOTO]
+
+
+def test_the_main_fit_never_waits_for_a_slow_one():
+    assert chosen({KYOTO: changed(asked=REACHED)}, {KYOTO_SLOW: BEFORE}).refit == [KYOTO]
+
+
+def test_each_lane_runs_one_fit_and_takes_first_the_one_asked_for_and_then_the_oldest():
+    old, older = changed(last_s_ago=10), changed(last_s_ago=20)
+    assert chosen({KYOTO: old, OSAKA: older, KYOTO_SLOW: old}).refit == [OSAKA, KYOTO_SLOW]
+    assert chosen({KYOTO: changed(asked=REACHED), OSAKA: older}).refit == [KYOTO]
+
+
+def test_a_finished_fit_is_scored_exactly_and_frees_its_lane():
+    fits = {KYOTO: Due(BEFORE, running=BEFORE), OSAKA: changed(asked=REACHED)}
+    assert chosen(fits) == NOTHING
+    assert chosen(fits, finished=[KYOTO]) == Plan({"kyoto"}, {"kyoto"}, [OSAKA])
+
+
+def test_loading_a_city_takes_the_place_of_its_main_fit_but_not_of_its_slow_one():
+    fits = dict.fromkeys((KYOTO, KYOTO_SLOW, OSAKA), changed(asked=REACHED))
+    assert chosen(fits, loaded={}) == Plan({"kyoto", "osaka"}, {"kyoto", "osaka"}, [KYOTO_SLOW])
+
+
+@pytest.mark.parametrize(
+    ("rows", "fitted_rows", "ripe"),
+    [
+        (500, 10, False),
+        (9_000, 10, True),
+        (30_000, 10_000, False),
+        (50_000, 10_000, True),
+        (10**6, 10**5, False),
+    ],
+)
+def test_a_small_city_is_refitted_as_soon_as_it_outgrows_its_main_fit(rows, fitted_rows, ripe):
+    loaded = {"kyoto": Loaded(rows=rows, fitted_rows=fitted_rows, scored=True)}
+    assert chosen({KYOTO: changed(), KYOTO_SLOW: changed()}, loaded=loaded).refit == [KYOTO] * ripe
+
+
+@pytest.mark.parametrize(("upstream", "moves"), [({KYOTO: BEFORE}, False), ({KYOTO: [15]}, True), ({}, True)])
+def test_approximate_results_are_made_exact_just_when_more_input_will_be_called_settled(upstream, moves):
+    fits = {KYOTO: Due(BEFORE)}
+    assert chosen(fits, upstream, approximate=["kyoto"]).exact == ({"kyoto"} if moves else set())
+    assert (still_due(schedule(fits, upstream), BEFORE, REACHED) != fits) == moves
+
+
+def test_a_fit_stays_due_while_it_is_dirty_or_running_or_due_upstream():
+    fits = {KYOTO: changed(), KYOTO_SLOW: Due(BEFORE, running=REACHED), ("nara", MAIN): Due(BEFORE)}
+    assert still_due(schedule(fits, {OSAKA: [15]}), BEFORE, REACHED) == {
+        KYOTO: fits[KYOTO],
+        KYOTO_SLOW: fits[KYOTO_SLOW],
+        OSAKA: Due([15]),
+    }
+
+
+def test_a_request_ends_once_its_input_is_settled():
+    fits = {KYOTO: Due(BEFORE, asked=[15]), OSAKA: Due(BEFORE, asked=[16])}
+    after = still_due(schedule(fits, {KYOTO: [15], OSAKA: [15]}), BEFORE, REACHED)
+    assert (after[KYOTO].asked, after[OSAKA].asked) == (None, [16])
+
+
+def test_a_shard_looks_sooner_when_a_reader_waits_and_never_when_all_is_settled():
+    def look(fits=(), **lists):
+        return next_look(head(recorded=BEFORE, **lists), schedule(fits, looked_at=NOW), rest_until=0)
+
+    assert NOW < look({KYOTO: changed(asked=BEFORE)}) < look({KYOTO: changed()}) < look() == math.inf
+    assert look(unscored=["kyoto"]) < math.inf
+
+
+def test_new_rows_wait_out_a_rest_and_a_failure_upstream_even_if_a_reader_waits():
+    fits = {KYOTO: changed(asked=BEFORE)}
+    assert next_look(head(), schedule(fits), rest_until=NOW) == NOW
+    assert next_look(head(), schedule(fits, retry_at=NOW + 1), rest_until=NOW) == NOW + 1
