@@ -21,7 +21,8 @@ class WorkerEntry(NamedTuple):
     module: str  # holds the worker's spec, as `WORKER`
 
 
-# A worker's name is also that of its consumer group, and the prefix of its collections.
+# Each reads only from those before it. A worker's name is also that of its consumer group, and the prefix of
+# its collections. The one that is named as its service has the service's results.
 WORKERS = {
     "ingest_intake": WorkerEntry("ingest", PHOTOS, "byway.ingest.intake"),
     "ingest": WorkerEntry("ingest", INPUT, "byway.ingest.worker"),

@@ -12,8 +12,8 @@ class EdgeShard(FactShard):
     def __init__(self, node: Node, spec: WorkerSpec, number: int) -> None:
         super().__init__(node, spec, number, {"friendships": ("person", "friend"), "users": ("location",)})
 
-    def record(self, city: str, table: str, rows: pl.DataFrame) -> None:
-        super().record(city, table, with_homes(rows) if "location" in rows.columns else rows)
+    def record(self, scope: str, table: str, rows: pl.DataFrame) -> None:
+        super().record(scope, table, with_homes(rows) if "location" in rows.columns else rows)
 
 
 WORKER = WorkerSpec("graph_edges", EdgeShard)

@@ -30,11 +30,11 @@ class TemporalShard(FactShard):
         self._days: PhotoDays | None = None
         self._results: dict[str, StoredResults] = {}
 
-    def record(self, city: str, table: str, rows: pl.DataFrame) -> None:
+    def record(self, scope: str, table: str, rows: pl.DataFrame) -> None:
         if self._days is None and not self.head.unscored:
             self._days = self._read_days()
             self._days.rest()
-        super().record(city, table, rows)
+        super().record(scope, table, rows)
         if self._days:
             self._days.apply(rows)
         self.head.unscored = True

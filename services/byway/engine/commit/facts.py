@@ -14,7 +14,7 @@ from byway.engine.commit.shard import Shard, WorkerSpec
 from byway.engine.frontier import UNCONCERNED, covers
 from byway.engine.node import Node
 from byway.engine.store.encoding import decode
-from byway.topology import PEOPLE
+from byway.topology import PEOPLE, WORKERS
 from byway.v1.events_pb2 import CityChange, Facts, Settle
 
 # The columns to keep of each table. The rest are never decoded.
@@ -37,9 +37,9 @@ class FactShard(Shard):
         self._batch: dict[tuple[str, str], list[pl.DataFrame]] = defaultdict(list)
         self._new_rows, self.rest_until = 0, 0.0
 
-    def record(self, city: str, table: str, rows: pl.DataFrame) -> None:
+    def record(self, scope: str, table: str, rows: pl.DataFrame, /) -> None:
         """Stores changed rows, one for each key."""
-        self.ledgers.get(city, table).append(rows)
+        self.ledgers.get(scope, table).append(rows)
         self._new_rows += rows.height
 
     def change_city(self, change: CityChange) -> None: ...
@@ -87,7 +87,7 @@ class FactShard(Shard):
         seen = self.head.recorded[facts.source]
         if facts.position < seen and facts.through <= seen:
             return
-        if not facts.only_for or self.name.startswith(facts.only_for):
+        if not facts.only_for or facts.only_for == WORKERS[self.name].service:
             self._take_news(facts, seen)
         self.head.recorded[facts.source] = max(seen, facts.through)
 
@@ -111,19 +111,19 @@ class FactShard(Shard):
             self._sweep(facts.source, facts.position)
 
     def _record_batch(self) -> None:
-        for (city, table), frames in self._batch.items():
+        for (scope, table), frames in self._batch.items():
             if (rows := latest_rows(frames)).height:
-                self.record(city, table, rows)
+                self.record(scope, table, rows)
         self._batch.clear()
 
     def _sweep(self, source: int, position: int) -> None:
         """Ends a rebuild: removes the source's rows that were not sent again."""
         self._record_batch()
         for table in self._tables:
-            for city in self.ledgers.scopes(table):
-                if (rows := self.ledgers.get(city, table).read()) is not None:
+            for scope in self.ledgers.scopes(table):
+                if (rows := self.ledgers.get(scope, table).read()) is not None:
                     missed = rows.filter(pl.col("origin") == source, pl.col("position") < position)
                     if missed.height:
-                        self.record(city, table, tombstones(missed))
+                        self.record(scope, table, tombstones(missed))
         self.head.gaps = [other for other in self.head.gaps if other != source]
         self.head.rebuilding.remove(source)

@@ -1,8 +1,6 @@
 """`Changes`: how one service follows another's result tables. Both ends of the call are here."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 
@@ -10,10 +8,8 @@ from byway.core.arrays.rows import Delta
 from byway.core.model import SLOW
 from byway.engine.commit.facts import Tables
 from byway.engine.commit.heads import Head
-from byway.engine.frontier import Frontier
 from byway.engine.node import Node
 from byway.engine.reading.progress import Progress, applied, due_fits
-from byway.engine.scheduling.plan import Fit
 from byway.engine.store.encoding import decode, encode_pieces
 from byway.engine.store.ledger import find_manifests, read_ledger
 from byway.errors import Lagging
@@ -23,50 +19,23 @@ from byway.v1.internal_pb2_grpc import InternalServiceStub
 PATIENCE_S = 0.25
 _PIECE_BYTES = 3 << 20
 _TIMEOUT_S = 60.0
+# By city and table: the changed rows, each with its `origin` shard, and the shards that sent all theirs.
+Pulled = dict[tuple[str, str], tuple[list[pl.DataFrame], list[int]]]
 
 
-class Pulled(NamedTuple):
-    frontier: Frontier
-    versions: dict[str, int]
-    unsettled: dict[Fit, Frontier]
-    # By city and table: the changed rows, each with its `origin` shard, and the shards that sent all theirs.
-    tables: dict[tuple[str, str], tuple[list[pl.DataFrame], list[int]]]
-
-
-def pull(
-    node: Node,
-    service: str,
-    partition: int,
-    cities: Sequence[str],
-    tables: Tables,
-    since: Mapping[str, int],
-    frontier: Sequence[int],
-) -> Pulled:
-    """What changed in the cities of one partition, after a short wait for the service to reach `frontier`."""
-    request = ChangesRequest(
-        service=service,
-        partition=partition,
-        cities=cities,
-        tables=[Selection(table=table, columns=columns) for table, columns in tables.items()],
-        since={int(shard): version for shard, version in since.items()},
-        frontier=frontier,
-        patience_s=PATIENCE_S,
-    )
-    first, *rest = node.peers[service].stub(InternalServiceStub, _TIMEOUT_S).Changes(request)
-    frames, resets = defaultdict(list), defaultdict(list)
-    for piece in rest:
+def pull(node: Node, request: ChangesRequest, tables: Tables) -> tuple[ChangesResponse, Pulled]:
+    """How far a service has got, after a short wait for the request's frontier, and what changed there."""
+    request.tables.extend(Selection(table=table, columns=columns) for table, columns in tables.items())
+    request.patience_s = PATIENCE_S
+    progress, *pieces = node.peers[request.service].stub(InternalServiceStub, _TIMEOUT_S).Changes(request)
+    pulled: Pulled = {}
+    for piece in pieces:
+        frames, resets = pulled.setdefault((piece.city, piece.table), ([], []))
         if piece.reset:
-            resets[piece.city, piece.table].append(piece.shard)
+            resets.append(piece.shard)
         if piece.rows:
-            frames[piece.city, piece.table].append(
-                decode(piece.rows).with_columns(origin=pl.lit(piece.shard, pl.UInt8))
-            )
-    return Pulled(
-        list(first.frontier),
-        {str(shard): version for shard, version in first.versions.items()},
-        {(each.city, each.lane): list(each.frontier) for each in first.unsettled},
-        {name: (frames[name], resets[name]) for name in {*frames, *resets}},
-    )
+            frames.append(decode(piece.rows).with_columns(origin=pl.lit(piece.shard, pl.UInt8)))
+    return progress, pulled
 
 
 def serve_changes(progress: Progress, request: ChangesRequest) -> Iterator[ChangesResponse]:
@@ -82,16 +51,13 @@ def serve_changes(progress: Progress, request: ChangesRequest) -> Iterator[Chang
     )
     tables = {selection.table: list(selection.columns) for selection in request.tables}
     for head in heads:
-        shard = int(head.id)
-        for city, table, delta in shard_changes(
-            progress, head, request.cities, tables, request.since.get(shard, 0)
-        ):
-            about = {"city": city, "table": table, "shard": shard}
+        since = request.since.get(shard := int(head.id), 0)
+        for city, table, delta in shard_changes(progress, head, request.cities, tables, since):
             if delta.reset:
-                yield ChangesResponse(**about, reset=True)  # type: ignore[arg-type]
+                yield ChangesResponse(city=city, table=table, shard=shard, reset=True)
             if delta.rows is not None:
                 for _, data in encode_pieces(delta.rows.drop("version"), _PIECE_BYTES):
-                    yield ChangesResponse(**about, rows=data)  # type: ignore[arg-type]
+                    yield ChangesResponse(city=city, table=table, shard=shard, rows=data)
 
 
 def shard_changes(

@@ -1,9 +1,10 @@
 """How far a worker has got, read from its heads in the store, and waiting for it to get further."""
 
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import compress, takewhile
 
 from byway.core.arrays.keys import city_partition
 from byway.core.model import MAIN
@@ -38,28 +39,24 @@ class Progress:
         """Every shard's head or, of a worker that is sharded by city, only that of `partition` if given."""
         count = self.node.partitions
         numbers = [partition] if self._by_city and partition is not None else range(count)
-        found = {
-            each["_id"]: each for each in self.node.store.get(f"{self.worker}.heads", list(map(str, numbers)))
-        }
-        kind = CityHead if self._by_city else Head
-        return [
-            kind.model_validate({"_id": str(number), "frontier": [0] * count} | found.get(str(number), {}))
-            for number in numbers
-        ]
+        heads = {str(number): {"_id": str(number), "frontier": [0] * count} for number in numbers}
+        for found in self.node.store.get(f"{self.worker}.heads", list(heads)):
+            heads[found["_id"]] |= found
+        return [(CityHead if self._by_city else Head).model_validate(each) for each in heads.values()]
 
     def reach(self, frontier: Sequence[int], patience_s: float, partition: int | None = None) -> list[Head]:
         """The heads once they cover `frontier`, or as they are when patience runs out."""
-        for heads in self.looks(time.monotonic() + patience_s, lambda: self.heads(partition)):
+        for heads in self.looks(time.monotonic() + patience_s, partition):
             if not frontier or covers(applied(heads), frontier):
                 break
         return heads
 
-    def looks(self, until: float, read: Callable[[], list[Head]]) -> Iterator[list[Head]]:
+    def looks(self, until: float, partition: int | None) -> Iterator[list[Head]]:
         """Reads heads at once, then after each commit in this process or a growing pause."""
         pause_s = _FIRST_LOOK_S
         while True:
             commits = self.node.commits
-            yield read()
+            yield self.heads(partition)
             if (left_s := until - time.monotonic()) <= 0 or self.node.stopping.is_set():
                 return
             self.node.await_commit(commits, min(pause_s, left_s))
@@ -89,7 +86,7 @@ class Progress:
         left_s = call.deadline - time.monotonic()
         until = call.deadline - min(_DIAGNOSIS_S, left_s / 3)
         checked, asked_at = False, 0.0
-        for heads in self.looks(until, lambda: self.heads(partition)):
+        for heads in self.looks(until, partition):
             reached = covers(applied(heads), target)
             unsettled = {
                 each.city for each in due_fits(heads, lane, city) if not covers(each.through, target)
@@ -136,17 +133,12 @@ class Progress:
                 )
 
     def _ask_to_settle(self, cities: set[str], lane: str, target: Frontier) -> None:
-        notices = {
-            city: Facts(format=FORMAT, settle=Settle(city=city, lane=lane, frontier=target))
-            for city in cities
-        }
-        partitions = self.node.partitions
-        self.node.bus.publish(
-            [
-                Outgoing(CITIES, city_partition(city, partitions), facts.SerializeToString())
-                for city, facts in notices.items()
-            ]
-        )
+        notices = []
+        for city in cities:
+            facts = Facts(format=FORMAT, settle=Settle(city=city, lane=lane, frontier=target))
+            partition = city_partition(city, self.node.partitions)
+            notices.append(Outgoing(CITIES, partition, facts.SerializeToString()))
+        self.node.bus.publish(notices)
 
     def _first_lagging(self, target: Frontier, timeout_s: float) -> str:
         def lags(service: str) -> bool:
@@ -156,14 +148,9 @@ class Progress:
                 return not covers(from_token(token), target)
             return True
 
-        earlier = sorted(
-            SERVICES[: SERVICES.index(self.service)], key=lambda name: name not in ("ingest", "temporal")
-        )
+        earlier = [name for name in takewhile(lambda name: name != self.service, WORKERS) if name in SERVICES]
         with ThreadPoolExecutor(len(SERVICES)) as pool:
-            return next(
-                (name for name, late in zip(earlier, pool.map(lags, earlier), strict=True) if late),
-                self.service,
-            )
+            return next(compress(earlier, pool.map(lags, earlier)), self.service)
 
 
 def applied(heads: Sequence[Head]) -> Frontier:

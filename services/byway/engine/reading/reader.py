@@ -124,7 +124,7 @@ class View:
     def follow(self, call: Call) -> Iterator["View"]:
         view, progress = self, self.reader.progress
         partition = city_partition(self.city_id, self.reader.node.partitions)
-        for [head] in progress.looks(math.inf, lambda: progress.heads(partition)):
+        for [head] in progress.looks(math.inf, partition):
             if not call.active():
                 return
             if not (isinstance(head, CityHead) and self.city_id in head.tracked):

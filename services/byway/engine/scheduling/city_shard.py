@@ -23,11 +23,12 @@ from byway.engine.commit.results import StoredResults
 from byway.engine.frontier import Frontier, covers, earliest, latest
 from byway.engine.node import Node
 from byway.engine.reading.city_records import city_from_row, city_row
-from byway.engine.reading.feed import Pulled, pull
+from byway.engine.reading.feed import pull
 from byway.engine.scheduling import plan
 from byway.engine.scheduling.plan import Due, Fit
 from byway.errors import Lagging, Unavailable
 from byway.v1.events_pb2 import CityChange, Settle
+from byway.v1.internal_pb2 import ChangesRequest, ChangesResponse
 
 if TYPE_CHECKING:
     from byway.engine.scheduling.city_spec import CityWorkerSpec
@@ -128,7 +129,7 @@ class CityShard(FactShard):
             self._goal = list(head.recorded)
         if self.spec.fits_alone:
             # This may take seconds, in which the services upstream can do their part.
-            for city in set(head.unscored).intersection(head.tracked):
+            for city in plan.unscored(head):
                 self._load(city)
         try:
             reached = latest([head.frontier, self.pull(self._goal) if head.tracked else head.recorded])
@@ -160,16 +161,15 @@ class CityShard(FactShard):
         unpulled = [city for city in tracked if city in head.unpulled]
         followed = [city for city in tracked if city not in unpulled]
         reached, unsettled = [head.recorded], dict[Fit, Frontier]()
-        for service, tables in self.spec.upstream.items():
-            since = head.cursors.get(service, {})
-            self._record_pulled(news := pull(self.node, service, self.number, followed, tables, since, goal))
-            head.cursors[service] = news.versions
+        for service in self.spec.upstream:
+            news = self._pull_from(service, followed, head.cursors.get(service, {}), goal)
+            head.cursors[service] = {str(shard): version for shard, version in news.versions.items()}
             if unpulled:
-                self._record_pulled(pull(self.node, service, self.number, unpulled, tables, {}, ()))
-            reached.append(news.frontier)
-            for fit, through in news.unsettled.items():
-                if fit[0] in tracked:
-                    unsettled[fit] = earliest([through, unsettled.get(fit, through)])
+                self._pull_from(service, unpulled, {}, [])
+            reached.append(list(news.frontier))
+            for due in (due for due in news.unsettled if due.city in tracked):
+                fit = due.city, due.lane
+                unsettled[fit] = earliest([due.frontier, unsettled.get(fit, due.frontier)])
         head.unpulled, schedule.upstream, self._pulled_once = [], unsettled, True
         return earliest(reached)
 
@@ -191,12 +191,18 @@ class CityShard(FactShard):
                 self.ledgers.get(city, table).replace(None)
             self._mirror.start_over(city, table)
 
-    def _record_pulled(self, news: Pulled) -> None:
-        for (city, table), (frames, resets) in news.tables.items():
+    def _pull_from(
+        self, service: str, cities: list[str], since: dict[str, int], goal: Frontier
+    ) -> ChangesResponse:
+        request = ChangesRequest(service=service, partition=self.number, cities=cities, frontier=goal)
+        request.since.update({int(shard): version for shard, version in since.items()})
+        news, pulled = pull(self.node, request, self.spec.upstream[service])
+        for (city, table), (frames, resets) in pulled.items():
             if resets and (held := self.ledgers.get(city, table).read()) is not None:
                 frames = [tombstones(held.filter(pl.col("origin").is_in(resets))), *frames]
             if frames and (changed := latest_rows(frames)).height:
                 self.record(city, table, changed)
+        return news
 
     def _follow_plan(self, reached: Frontier) -> None:
         head, schedule = self.head, self._schedule

@@ -69,6 +69,11 @@ def next_look(head: CityHead, schedule: Schedule, rest_until: float) -> float:
     return max(at, schedule.retry_at)
 
 
+def unscored(head: CityHead) -> set[str]:
+    """The cities that the next plan will load and score, whatever comes from upstream."""
+    return set(head.unscored).intersection(head.tracked)
+
+
 def plan(
     head: CityHead,
     schedule: Schedule,
@@ -78,7 +83,7 @@ def plan(
     now: float,
 ) -> Plan:
     """The work that takes the results from the head's frontier to `reached`."""
-    score = set(head.unscored).intersection(head.tracked)
+    score = unscored(head)
     exact = {city for city, _ in finished}
     for city in score.union(head.approximate).intersection(head.tracked):
         # Settled results must be exact, even when only a fit upstream has run.
