@@ -1,12 +1,12 @@
 import polars as pl
 import pytest
 
-from byway import Client
 from byway.errors import NotReady
 from byway.v1.ingest_pb2 import SendLabelsRequest
 from byway.v1.records_pb2 import Label
 from tests.deploy.waiting import eventually
 from tests.ensemble.kyoto import KYOTO, LABELS, auc, brier, judged, load
+from tests.system.deployments import served
 
 ENSEMBLES = ("svm", "dwe")
 
@@ -44,9 +44,8 @@ def test_labels_over_grpc_retrain_every_ensemble_and_can_be_changed_and_withdraw
         client.users("Kyoto", "svm")
 
 
-def test_a_running_service_retrains_without_being_asked(tmp_path, monkeypatch):
-    monkeypatch.setenv("BYWAY_SETTLE_QUIET_S", "0.2")
-    with Client(data_dir=tmp_path, lasting=True) as client:
+def test_a_running_service_retrains_without_being_asked(tmp_path):
+    with served(tmp_path, settle_quiet_s=0.2) as client:
         load(client)
         assert client.users("Kyoto", all_methods=True)["svm"].is_null().all()
         send_labels(client, LABELS)

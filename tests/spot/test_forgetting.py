@@ -4,11 +4,11 @@ from contextlib import closing
 
 import polars as pl
 
-from byway import Client
 from byway.engine.sqlite import Database, SqliteStore
 from byway.engine.store.encoding import decode
 from byway.geo.grid import cell_keys
 from tests.spot.towns import CITY, LOCALS, shots, stock
+from tests.system.deployments import served
 
 
 def stored_values(folder):
@@ -37,10 +37,10 @@ def test_no_word_link_key_or_place_of_a_forgotten_person_stays(tmp_path):
         ]
     )
     others = [shots(LOCALS[:2], 0, tags="Hollow Oak"), shots(LOCALS[2:12], 0), shots(LOCALS[:4], 500, 2000)]
-    with Client(data_dir=tmp_path) as client:
+    with served(tmp_path) as client:
         stock(client, *others).spots(CITY)
     of_others = stored_values(tmp_path)
-    with Client(data_dir=tmp_path) as client:
+    with served(tmp_path) as client:
         client.send("photos", theirs)
         oak = client.spot(CITY, "Hollow Oak")
         assert own["url"] in [link.url for link in oak.photos]
@@ -52,7 +52,7 @@ def test_no_word_link_key_or_place_of_a_forgotten_person_stays(tmp_path):
     assert traces <= held
     assert len(keys) == 1 + 3 + 3
 
-    with Client(data_dir=tmp_path) as client:
+    with served(tmp_path) as client:
         client.forget("ghost")
         assert client.spots(CITY).height == 3
         assert client.spot(CITY, oak.spot.spot_id).spot.name != "Hollow Oak"

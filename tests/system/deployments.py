@@ -24,14 +24,16 @@ def real_settings(kafka, mongo, **more):
 
 
 @contextmanager
-def on_sqlite(path, partitions=3, **settings):
+def on_sqlite(path, partitions=3, services=SERVICES, **settings):
     """A client of services that score unasked, as in a deployment."""
     with ExitStack() as stack:
         database = Database(path)
         stack.callback(database.close)
         store = SqliteStore(database)
         meta = describe_store(store, partitions)
-        yield _start(Node(Settings(**settings), store, SqliteBus(database, partitions), meta), stack)
+        yield _start(
+            Node(Settings(**settings), store, SqliteBus(database, partitions), meta), stack, services
+        )
 
 
 @contextmanager

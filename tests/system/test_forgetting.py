@@ -12,7 +12,7 @@ from byway.engine.sqlite import Database
 from byway.engine.store.encoding import decode
 from byway.errors import InvalidInput, NotFound
 from byway.topology import SERVICES
-from tests.system.deployments import on_servers, real_settings
+from tests.system.deployments import on_servers, on_sqlite, real_settings, served
 from tests.system.histories import photo, plain_import, play
 
 PERSON, WORD = "quentin-zyxwv", "qwertzuiop"
@@ -46,9 +46,9 @@ def traces(documents):
     """The collections that hold the person's id, words or hashed id, packed rows included."""
     found = set()
     for collection, document in documents:
-        text = str({name: value for name, value in document.items() if name != "data"})
-        if "data" in document:
-            text += decode(document["data"]).write_json()
+        text = str({name: value for name, value in document.items() if name not in ("data", "tables")})
+        for data in [document["data"]] if "data" in document else document.get("tables", {}).values():
+            text += decode(data).write_json()
         if any(trace in text for trace in (PERSON, WORD, str(KEY), f"{KEY:016x}")):
             found.add(collection)
     return found
@@ -91,21 +91,65 @@ def test_a_forgotten_person_is_in_no_collection_and_no_replay_or_import_restores
         assert traces(in_mongodb(database)) == set()
 
 
-def test_a_forgotten_person_is_in_no_embedded_file(byway):
+def assert_in_no_file(folder):
+    assert traces(in_sqlite(folder)) == set()
+    files = b"".join(path.read_bytes() for path in folder.iterdir())
+    assert not any(trace in files for trace in (PERSON.encode(), WORD.encode(), KEY.to_bytes(8, "little")))
+
+
+def commands(folder):
+    return Client(data_dir=folder)
+
+
+@pytest.mark.parametrize(
+    ("importer", "holders"), [(commands, {"ingest.segments", "kept"}), (served, EVERY_WORKER)]
+)
+def test_a_forgotten_person_is_in_no_embedded_file(byway, importer, holders):
     steps = with_the_person()
-    with Client() as client:
+    with importer(byway.data_dir) as client:
         play(steps, client).users("Kyoto", all_methods=True)
         client.wait(settled=True)
-    assert traces(in_sqlite(byway.data_dir)) == EVERY_WORKER
-    for _ in ("at first", "and after another import"):
-        assert byway("forget", PERSON).code == 0
-        assert traces(in_sqlite(byway.data_dir)) == set()
-        files = b"".join(path.read_bytes() for path in byway.data_dir.iterdir())
-        assert not any(
-            trace in files for trace in (PERSON.encode(), WORD.encode(), KEY.to_bytes(8, "little"))
-        )
+    assert traces(in_sqlite(byway.data_dir)) == holders
+    for options in (["--no-wait"], []):
+        assert byway("forget", PERSON, *options).code == 0
+        assert_in_no_file(byway.data_dir)
         with Client() as client, pytest.raises(NotFound, match="no photos"):
             play(steps, client).user("Kyoto", PERSON)
+
+
+def test_a_removed_sources_people_are_in_no_embedded_file(byway):
+    with Client() as client:
+        play(with_the_person(), client).users("Kyoto", all_methods=True)
+        client.wait(settled=True)
+    assert byway("sources", "remove", "default", "--no-wait").code == 0
+    assert_in_no_file(byway.data_dir)
+
+
+def test_a_person_forgotten_under_serve_is_in_nothing_that_commands_kept(tmp_path):
+    with commands(tmp_path) as client:
+        play(with_the_person(), client).users("Kyoto", all_methods=True)
+    with served(tmp_path) as client:
+        client.wait(client.forget(PERSON), settled=True)
+    assert "kept" not in {collection for collection, _ in in_sqlite(tmp_path)}
+    assert_in_no_file(tmp_path)
+
+
+def test_the_next_command_finishes_an_erasure_that_serve_left_half_done(tmp_path):
+    with served(tmp_path) as client:
+        play(with_the_person(), client).wait(settled=True)
+    with on_sqlite(tmp_path / "byway.sqlite", 1, services=["ingest"]) as client:
+        client.forget(PERSON)
+        client.sources()
+    with commands(tmp_path) as client:
+        client.status()
+    assert_in_no_file(tmp_path)
+
+
+def test_a_source_of_places_alone_does_not_make_forgetting_ask_which(client):
+    client.send("photos", [photo(PERSON)], "flickr")
+    client.send("places", [{"name": "Gate", "lat": 35.0, "lon": 135.7}], "map")
+    client.forget(PERSON)
+    assert client.stored_photos([PERSON], "flickr").is_empty()
 
 
 def test_with_several_sources_forgetting_asks_which_and_spares_the_others(client):

@@ -27,6 +27,8 @@ Records = Callable[[str], Iterable[tuple[str, pl.DataFrame]]]
 class Kept(Protocol):
     """Results that outlast the process. They must be dropped when a record that they rest on changes."""
 
+    def has(self, city: str, step: str) -> bool: ...
+
     def read(self, city: str, step: str) -> Frames | None: ...
 
     def write(self, city: str, step: str, tables: Frames) -> None: ...
@@ -123,11 +125,14 @@ class Batch:
         self.answers = Cache()
 
     def tables(self, city: str, methods: Collection[str] = ()) -> "BatchTables":
-        """A city's tables. Of the slow methods, they have scores for those among `methods`."""
-        published = (
-            "ensembles" if {"svm", "dwe"} & {*methods} else "location" if "location" in methods else None
+        """A city's tables. Of the slow methods, they have scores for those among `methods`, or kept."""
+        steps = {"ensembles": {"svm", "dwe"}, "location": {"location"}}
+        fitted = (
+            step
+            for step, scored in steps.items()
+            if scored & {*methods} or (self._kept and self._kept.has(city, step))
         )
-        return BatchTables(self, self.cities[city], published)
+        return BatchTables(self, self.cities[city], next(fitted, None))
 
     def table(self, city: str, name: str, published: str | None = None) -> pl.DataFrame | None:
         """The table's rows, or None if it has none. `published` names the step for the slow methods."""

@@ -33,18 +33,19 @@ class KeptResults:
     def __init__(self, database: Database, settings: Settings) -> None:
         self._database, self._store, self._settings = database, SqliteStore(database), settings
 
+    def has(self, city: str, step: str, stamp: str) -> bool:
+        return self._id(city, step) in self._store.ids(_KEPT, stamp)
+
     def read(self, city: str, step: str, stamp: str) -> Frames | None:
-        for document in self._store.get(_KEPT, [f"{city}/{step}"]):
-            if (document["group"], document["set_up"]) == (stamp, self._set_up):
+        for document in self._store.get(_KEPT, [self._id(city, step)]):
+            if document["group"] == stamp:
                 return {name: decode(data) for name, data in document["tables"].items()}
         return None
 
     def write(self, city: str, step: str, stamp: str, tables: Frames) -> None:
         packed = {name: encode(rows) for name, rows in tables.items()}
         self.raise_format()
-        self._store.stage(
-            _KEPT, [{"_id": f"{city}/{step}", "group": stamp, "set_up": self._set_up, "tables": packed}]
-        )
+        self._store.stage(_KEPT, [{"_id": self._id(city, step), "group": stamp, "tables": packed}])
 
     def drop_all(self) -> None:
         self._store.drop(_KEPT)
@@ -78,6 +79,9 @@ class KeptResults:
         """The ids of the `former` ledgers' manifests and segments."""
         found = (each for each in find_manifests(self._store, "spot", "0").values() if each.table == "former")
         return [name for each in found for name in (each.id, *(segment.id for segment in each.segments))]
+
+    def _id(self, city: str, step: str) -> str:
+        return f"{city}/{step}/{self._set_up}"
 
     def _former(self, city: str) -> Ledger:
         return Ledgers(self._store, "spot", 0).get(city, "former")

@@ -49,6 +49,9 @@ class Snapshot:
     def former(self, city: str) -> pl.DataFrame | None:
         return self._kept.former(city)
 
+    def has(self, city: str, step: str) -> bool:
+        return self._kept.has(city, step, self.stamps[step])
+
     def read(self, city: str, step: str) -> Frames | None:
         return self._kept.read(city, step, self.stamps[step])
 
