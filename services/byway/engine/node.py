@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from byway.engine.bus.log import Bus
 from byway.engine.bus.monitor import Monitor
 from byway.engine.store.documents import Document, Store
-from byway.engine.store.encoding import FOLDER_FORMAT, FORMAT
+from byway.engine.store.encoding import FORMAT
 from byway.errors import InvalidInput
 from byway.rpc.remote import Peers
 from byway.settings import Settings
@@ -16,14 +16,13 @@ from byway.settings import Settings
 Value = TypeVar("Value")
 
 
-def describe_store(store: Store, partitions: int) -> Document:
+def describe_store(store: Store, partitions: int, newest: int = FORMAT) -> Document:
     """The store's format, partitions and secret, made if it is new. A newer format is refused untouched."""
     fresh = {"_id": "store", "format": FORMAT, "partitions": partitions, "secret": secrets.token_bytes(16)}
     [meta] = store.get("meta", ["store"]) or [store.ensure("meta", fresh)]
-    if meta["format"] > FOLDER_FORMAT:
+    if meta["format"] > newest:
         raise InvalidInput(
-            f"The store has format {meta['format']}, and this release reads up to {FOLDER_FORMAT}. "
-            "Upgrade Byway."
+            f"The store has format {meta['format']}, and this release reads up to {newest}. Upgrade Byway."
         )
     return meta
 

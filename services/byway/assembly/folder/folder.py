@@ -13,7 +13,7 @@ from byway.engine.node import Node, describe_store
 from byway.engine.reading.progress import Progress, applied
 from byway.engine.sqlite import Database, SqliteBus, SqliteStore
 from byway.engine.store.documents import Changes
-from byway.engine.store.encoding import FORMAT
+from byway.engine.store.encoding import FOLDER_FORMAT, FORMAT
 from byway.settings import Settings
 from byway.topology import INPUT, PHOTOS, WORKERS
 from byway.v1.events_pb2 import Command, Input
@@ -29,7 +29,7 @@ class Folder:
     def __init__(self, settings: Settings, database: Database) -> None:
         self._database, self._store = database, SqliteStore(database)
         self._log = SqliteBus(database, partitions=1)
-        meta = describe_store(self._store, partitions=1)
+        meta = describe_store(self._store, partitions=1, newest=FOLDER_FORMAT)
         self.node = Node(settings, self._store, _ArchivingBus(database, self), meta)
         self._kept = KeptResults(database, settings)
         self._shard: Shard | None = None
@@ -113,7 +113,7 @@ def node_for_services(settings: Settings, database: Database) -> Node:
     """Takes the file over from commands. If they have written, every read waits for a rebuild."""
     store, bus = SqliteStore(database), SqliteBus(database, partitions=1)
     with database.as_one():
-        meta = describe_store(store, partitions=1)
+        meta = describe_store(store, partitions=1, newest=FOLDER_FORMAT)
         KeptResults(database, settings).drop_all()
         if store.get("meta", [_REBUILD_DUE]):
             event = Input(format=FORMAT, command=Command(id=uuid.uuid4().hex, rebuild="all"))
