@@ -112,6 +112,8 @@ class Settings(BaseSettings):
     """The API key that `byway crawl` uses."""
     flickr_url: str = "https://api.flickr.com/services/rest/"
     """The endpoint of Flickr's API."""
+    overpass_url: str = Field("https://overpass-api.de/api/interpreter", pattern=r"^https?://\S+$")
+    """The Overpass endpoint that `byway places --fetch` asks."""
 
     @property
     def floors(self) -> "Floors":

@@ -7,13 +7,16 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from byway.cli.common import connect, notice, working
-from byway.errors import InvalidInput
+from byway.errors import Denied, InvalidInput, NotFound
+from byway.sources.osm import how_to_get_places
 
 if TYPE_CHECKING:
     from byway.client import Client
     from byway.geo.cities import City
+    from byway.sources.files.checks.coverage import Coverage
     from byway.sources.files.staging import Staging
 
+_CITIES_ASKED_ABOUT = 5
 # Evidence about people goes first, so that each city's first scores already use it.
 _SENDING_ORDER = ("users", "friendships", "labels", "places", "photos")
 
@@ -39,7 +42,9 @@ def import_files(
     labels: Annotated[
         list[Path] | None, _files("Known locals and visitors: user_id, city, familiar.")
     ] = None,
-    places: Annotated[list[Path] | None, _files("Sights to name spots after: name, lat, lon.")] = None,
+    places: Annotated[
+        list[Path] | None, _files("Places: an .osm.pbf or .osm extract, GeoJSON, or name, lat, lon.")
+    ] = None,
     column: Annotated[
         list[str] | None,
         typer.Option(metavar="FIELD=NAME", help="Read a field from this column; FIELD= leaves it unread."),
@@ -75,10 +80,10 @@ def import_files(
     options = read_options(column or [], date_order, encoding)
 
     with tempfile.TemporaryDirectory(prefix="byway-import-") as scratch:
-        staging = Staging(Path(scratch), options)
+        staging = Staging(Path(scratch), options, list if dry_run else _tracked_cities)
         _read(staging, inputs, set_aside)
         if dry_run:
-            _new_cities(staging, [], area)
+            _choose_cities(staging, [], area)
             notice("Dry run: nothing was stored, or compared with what is stored.")
             return
         with connect() as client:
@@ -88,13 +93,37 @@ def import_files(
                     staging.sample.rows,
                     lambda ids: client.stored_photos(ids, source_name),
                 )
-            for city in _new_cities(staging, client.cities(), area):
+            coverage = _choose_cities(staging, client.cities(), area)
+            for city in coverage.added:
                 client.add_city(city)
             _send(client, staging, source_name)
             if not no_wait:
                 with working("Scoring people and spots"):
                     client.wait(settled=True)
+            bare = _without_places(
+                client, staging, [city for city, _ in coverage.shares[:_CITIES_ASKED_ABOUT]]
+            )
     notice("Imported. Scores are still settling." if no_wait else "Imported.")
+    if bare:
+        notice(how_to_get_places(bare.name))
+
+
+def _tracked_cities() -> list["City"]:
+    with connect() as client:
+        return client.cities()
+
+
+def _without_places(client: "Client", staging: "Staging", cities: list["City"]) -> "City | None":
+    """The first of the cities that has no places, if the caller may know."""
+    for city in cities:
+        try:
+            if not staging.has_places_in(city) and client.places(city.id, 1, wait="none").is_empty():
+                return city
+        except NotFound:
+            return city  # With --no-wait, a new city may not be stored yet.
+        except Denied:
+            break
+    return None
 
 
 def _check_paths(inputs: list[Path], set_aside: Path | None) -> None:
@@ -131,13 +160,13 @@ def _read(staging: "Staging", inputs: list[tuple[str, Path]], set_aside: Path | 
         notice("To mend the rows set aside, write them to a file with --set-aside FILE.")
 
 
-def _new_cities(staging: "Staging", tracked: list["City"], area: str | None) -> list["City"]:
+def _choose_cities(staging: "Staging", tracked: list["City"], area: str | None) -> "Coverage":
     from byway.sources.files.preparing import choose_cities
 
     coverage, lines = choose_cities(staging, tracked, area)
     for line in lines:
         notice(line)
-    return coverage.added
+    return coverage
 
 
 def _send(client: "Client", staging: "Staging", source: str) -> None:

@@ -9,7 +9,19 @@ from typing import Annotated
 
 import typer
 
-from byway.cli import cities, crawl, evaluate, importing, mapping, serving, simulate, spots, upkeep, users
+from byway.cli import (
+    cities,
+    crawl,
+    evaluate,
+    importing,
+    mapping,
+    places,
+    serving,
+    simulate,
+    spots,
+    upkeep,
+    users,
+)
 from byway.cli.common import notice
 from byway.errors import BywayError
 
@@ -25,6 +37,7 @@ app.command("map")(mapping.show_map)
 app.command()(spots.alternatives)
 app.command()(spots.curate)
 app.command()(spots.watch)
+app.command()(places.places)
 app.command()(users.users)
 app.command()(evaluate.evaluate)
 app.command()(crawl.crawl)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from byway.client.base import Connection
-from byway.core.records.fields import MAX_BATCH_RECORDS, SCHEMAS, TAG_SEPARATOR, Clock, conform
+from byway.core.records.fields import MAX_BATCH_RECORDS, PLACE_LISTING, SCHEMAS, TAG_SEPARATOR, Clock, conform
 from byway.core.records.validation import parse_iso
 from byway.engine.frontier import from_token, latest, to_token
 from byway.engine.reading.city_records import city_from_message, city_message
@@ -97,6 +97,23 @@ class RecordCalls(Connection):
         """The id, time and place of up to 20,000 archived photos of up to 200 people."""
         request = pb.ListPhotosRequest(source=source, user_ids=user_ids, wait=wait_for("applied"))
         return conform("photos", from_columns(self._ingest.ListPhotos(request).columns, SCHEMAS["photos"]))
+
+    def places(
+        self, city: str = "", limit: int = 0, source: str = "", wait: Waiting = "applied"
+    ) -> pl.DataFrame:
+        """The stored places of a city, of a source, or of both, by name. A `limit` of 0 is all of them."""
+        places, total = PLACE_LISTING.to_frame(), 1
+        while places.height < min(total, limit or total):
+            request = pb.ListPlacesRequest(
+                city=city,
+                source=source,
+                offset=places.height,
+                limit=limit and limit - places.height,
+                wait=wait_for(wait),
+            )
+            answer = self._ingest.ListPlaces(request)
+            places, total = places.vstack(from_columns(answer.columns, PLACE_LISTING)), answer.total
+        return places.with_columns(pl.col(pl.String).replace("", None))
 
     def forget(self, user_id: str, source: str = "") -> str:
         return self._ingest.Forget(pb.ForgetRequest(user_id=user_id, source=source)).token

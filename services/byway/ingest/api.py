@@ -19,6 +19,7 @@ from byway.engine.store.encoding import FORMAT
 from byway.errors import InvalidInput, NotFound, OverLimit
 from byway.ingest.admission import input_messages, record_frame, validate
 from byway.ingest.contents import ArchiveContents, draw_city
+from byway.ingest.listing import page, stored_places
 from byway.rpc.call import Call
 from byway.rpc.columns import from_columns, to_columns
 from byway.topology import INPUT, SERVICES
@@ -136,6 +137,15 @@ class Api:
         each = _MAX_LISTED_PHOTOS // max(photos["user_id"].n_unique(), 1)
         photos = photos.filter(pl.int_range(pl.len()).over("user_id") < each)
         return pb.ListPhotosResponse(columns=to_columns(photos), freshness=contents.freshness)
+
+    def list_places(self, request: pb.ListPlacesRequest, call: Call) -> pb.ListPlacesResponse:
+        contents = self._contents(call, request.wait)
+        places = stored_places(contents, request.city, request.source)
+        return pb.ListPlacesResponse(
+            columns=to_columns(page(places, request.offset, request.limit)),
+            total=places.height,
+            freshness=contents.freshness,
+        )
 
     def forget(self, request: pb.ForgetRequest, call: Call) -> pb.ForgetResponse:
         if not (user_id := request.user_id.strip()):

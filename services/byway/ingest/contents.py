@@ -65,6 +65,11 @@ class ArchiveContents:
                 found.append(theirs.sort("key").select(_LISTED))
         return pl.concat(found)
 
+    def records(self, source: str, kind: str) -> Iterator[pl.DataFrame]:
+        """Each shard's standing records."""
+        tables = (self._read(manifest) for manifest in self._manifests(source, kind))
+        return (rows.filter(~pl.col("deleted")) for rows in tables if rows is not None)
+
     def _city_rows(self) -> dict[str, Document]:
         rows = self.reader.table(self.reader.manifests(self.heads[0]).get(("", "cities")))
         return {} if rows is None else {row["id"]: row for row in rows.iter_rows(named=True)}

@@ -883,6 +883,80 @@ class ListPhotosResponse(_message.Message):
 Global___ListPhotosResponse: _TypeAlias = ListPhotosResponse  # noqa: Y015
 
 @_typing.final
+class ListPlacesRequest(_message.Message):
+    """Asks for archived places."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CITY_FIELD_NUMBER: _builtins.int
+    SOURCE_FIELD_NUMBER: _builtins.int
+    OFFSET_FIELD_NUMBER: _builtins.int
+    LIMIT_FIELD_NUMBER: _builtins.int
+    WAIT_FIELD_NUMBER: _builtins.int
+    city: _builtins.str
+    """A tracked city's name or id, for the places within 2 km of the circle around it. By default, everywhere."""
+    source: _builtins.str
+    """Only this source's places. By default, every source's."""
+    offset: _builtins.int
+    """How many places to pass over."""
+    limit: _builtins.int
+    """The most places to return. With 0, as many as fit 3 MB."""
+    @_builtins.property
+    def wait(self) -> _common_pb2.Wait:
+        """How fresh the answer must be."""
+
+    def __init__(
+        self,
+        *,
+        city: _builtins.str = ...,
+        source: _builtins.str = ...,
+        offset: _builtins.int = ...,
+        limit: _builtins.int = ...,
+        wait: _common_pb2.Wait | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["wait", b"wait"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["city", b"city", "limit", b"limit", "offset", b"offset", "source", b"source", "wait", b"wait"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListPlacesRequest: _TypeAlias = ListPlacesRequest  # noqa: Y015
+
+@_typing.final
+class ListPlacesResponse(_message.Message):
+    """A page of places, in order of name and position."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COLUMNS_FIELD_NUMBER: _builtins.int
+    TOTAL_FIELD_NUMBER: _builtins.int
+    FRESHNESS_FIELD_NUMBER: _builtins.int
+    total: _builtins.int
+    """How many places there are on all pages."""
+    @_builtins.property
+    def columns(self) -> _containers.RepeatedCompositeFieldContainer[_records_pb2.Column]:
+        """The fields of Place but `deleted`, and `source`."""
+
+    @_builtins.property
+    def freshness(self) -> _common_pb2.Freshness:
+        """How fresh the answer is."""
+
+    def __init__(
+        self,
+        *,
+        columns: _abc.Iterable[_records_pb2.Column] | None = ...,
+        total: _builtins.int = ...,
+        freshness: _common_pb2.Freshness | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["freshness", b"freshness"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["columns", b"columns", "freshness", b"freshness", "total", b"total"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListPlacesResponse: _TypeAlias = ListPlacesResponse  # noqa: Y015
+
+@_typing.final
 class ForgetRequest(_message.Message):
     """A person to erase."""
 

@@ -105,6 +105,11 @@ class IngestServiceStub:
                 request_serializer=byway_dot_v1_dot_ingest__pb2.ListPhotosRequest.SerializeToString,
                 response_deserializer=byway_dot_v1_dot_ingest__pb2.ListPhotosResponse.FromString,
                 _registered_method=True)
+        self.ListPlaces = channel.unary_unary(
+                '/byway.v1.IngestService/ListPlaces',
+                request_serializer=byway_dot_v1_dot_ingest__pb2.ListPlacesRequest.SerializeToString,
+                response_deserializer=byway_dot_v1_dot_ingest__pb2.ListPlacesResponse.FromString,
+                _registered_method=True)
         self.Forget = channel.unary_unary(
                 '/byway.v1.IngestService/Forget',
                 request_serializer=byway_dot_v1_dot_ingest__pb2.ForgetRequest.SerializeToString,
@@ -150,7 +155,7 @@ class IngestServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def SendPlaces(self, request, context):
-        """Adds, replaces or withdraws named sights.
+        """Adds, replaces or withdraws places.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -214,6 +219,13 @@ class IngestServiceServicer:
 
     def ListPhotos(self, request, context):
         """Returns a few people's archived photos.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListPlaces(self, request, context):
+        """Lists the archived places of a city or a source, a page at a time.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -305,6 +317,11 @@ def add_IngestServiceServicer_to_server(servicer, server):
                     servicer.ListPhotos,
                     request_deserializer=byway_dot_v1_dot_ingest__pb2.ListPhotosRequest.FromString,
                     response_serializer=byway_dot_v1_dot_ingest__pb2.ListPhotosResponse.SerializeToString,
+            ),
+            'ListPlaces': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListPlaces,
+                    request_deserializer=byway_dot_v1_dot_ingest__pb2.ListPlacesRequest.FromString,
+                    response_serializer=byway_dot_v1_dot_ingest__pb2.ListPlacesResponse.SerializeToString,
             ),
             'Forget': grpc.unary_unary_rpc_method_handler(
                     servicer.Forget,
@@ -696,6 +713,33 @@ class IngestService:
             '/byway.v1.IngestService/ListPhotos',
             byway_dot_v1_dot_ingest__pb2.ListPhotosRequest.SerializeToString,
             byway_dot_v1_dot_ingest__pb2.ListPhotosResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListPlaces(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/byway.v1.IngestService/ListPlaces',
+            byway_dot_v1_dot_ingest__pb2.ListPlacesRequest.SerializeToString,
+            byway_dot_v1_dot_ingest__pb2.ListPlacesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -42,7 +42,7 @@ class IngestServiceStub:
     SendLabels: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.SendLabelsRequest, _ingest_pb2.SendLabelsResponse]
     """Adds, replaces or withdraws labels."""
     SendPlaces: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.SendPlacesRequest, _ingest_pb2.SendPlacesResponse]
-    """Adds, replaces or withdraws named sights."""
+    """Adds, replaces or withdraws places."""
     SendColumns: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.SendColumnsRequest, _ingest_pb2.SendColumnsResponse]
     """Takes any kind of record in bulk."""
     StreamPhotos: _grpc.StreamStreamMultiCallable[_ingest_pb2.StreamPhotosRequest, _ingest_pb2.StreamPhotosResponse]
@@ -61,6 +61,8 @@ class IngestServiceStub:
     """Erases every record of a source."""
     ListPhotos: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.ListPhotosRequest, _ingest_pb2.ListPhotosResponse]
     """Returns a few people's archived photos."""
+    ListPlaces: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.ListPlacesRequest, _ingest_pb2.ListPlacesResponse]
+    """Lists the archived places of a city or a source, a page at a time."""
     Forget: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.ForgetRequest, _ingest_pb2.ForgetResponse]
     """Erases a person everywhere, and ignores their records from then on."""
     Rebuild: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.RebuildRequest, _ingest_pb2.RebuildResponse]
@@ -80,7 +82,7 @@ class IngestServiceAsyncStub(IngestServiceStub):
     SendLabels: _aio.UnaryUnaryMultiCallable[_ingest_pb2.SendLabelsRequest, _ingest_pb2.SendLabelsResponse]  # type: ignore[assignment]
     """Adds, replaces or withdraws labels."""
     SendPlaces: _aio.UnaryUnaryMultiCallable[_ingest_pb2.SendPlacesRequest, _ingest_pb2.SendPlacesResponse]  # type: ignore[assignment]
-    """Adds, replaces or withdraws named sights."""
+    """Adds, replaces or withdraws places."""
     SendColumns: _aio.UnaryUnaryMultiCallable[_ingest_pb2.SendColumnsRequest, _ingest_pb2.SendColumnsResponse]  # type: ignore[assignment]
     """Takes any kind of record in bulk."""
     StreamPhotos: _aio.StreamStreamMultiCallable[_ingest_pb2.StreamPhotosRequest, _ingest_pb2.StreamPhotosResponse]  # type: ignore[assignment]
@@ -99,6 +101,8 @@ class IngestServiceAsyncStub(IngestServiceStub):
     """Erases every record of a source."""
     ListPhotos: _aio.UnaryUnaryMultiCallable[_ingest_pb2.ListPhotosRequest, _ingest_pb2.ListPhotosResponse]  # type: ignore[assignment]
     """Returns a few people's archived photos."""
+    ListPlaces: _aio.UnaryUnaryMultiCallable[_ingest_pb2.ListPlacesRequest, _ingest_pb2.ListPlacesResponse]  # type: ignore[assignment]
+    """Lists the archived places of a city or a source, a page at a time."""
     Forget: _aio.UnaryUnaryMultiCallable[_ingest_pb2.ForgetRequest, _ingest_pb2.ForgetResponse]  # type: ignore[assignment]
     """Erases a person everywhere, and ignores their records from then on."""
     Rebuild: _aio.UnaryUnaryMultiCallable[_ingest_pb2.RebuildRequest, _ingest_pb2.RebuildResponse]  # type: ignore[assignment]
@@ -145,7 +149,7 @@ class IngestServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _ingest_pb2.SendPlacesRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_ingest_pb2.SendPlacesResponse, _abc.Awaitable[_ingest_pb2.SendPlacesResponse]]:
-        """Adds, replaces or withdraws named sights."""
+        """Adds, replaces or withdraws places."""
 
     @_abc_1.abstractmethod
     def SendColumns(
@@ -218,6 +222,14 @@ class IngestServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_ingest_pb2.ListPhotosResponse, _abc.Awaitable[_ingest_pb2.ListPhotosResponse]]:
         """Returns a few people's archived photos."""
+
+    @_abc_1.abstractmethod
+    def ListPlaces(
+        self,
+        request: _ingest_pb2.ListPlacesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_ingest_pb2.ListPlacesResponse, _abc.Awaitable[_ingest_pb2.ListPlacesResponse]]:
+        """Lists the archived places of a city or a source, a page at a time."""
 
     @_abc_1.abstractmethod
     def Forget(

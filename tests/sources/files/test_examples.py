@@ -77,7 +77,7 @@ def test_a_table_of_something_else_is_refused_with_its_columns():
 @pytest.mark.parametrize(
     ("folder", "counts", "city"),
     [
-        ("dresden", {"photos": 17_858}, "dresden"),
+        ("dresden", {"photos": 17_858, "places": 33_853}, "dresden"),
         ("new-york", {"photos": 138_957, "friendships": 30_780, "users": 440, "labels": 998}, "new-york"),
         ("world", {"photos": 91_003, "friendships": 15_422, "users": 100, "labels": 164}, "austin"),
     ],

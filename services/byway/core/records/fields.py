@@ -226,6 +226,10 @@ FIELDS: dict[str, dict[str, Field]] = {
 SCHEMAS = {
     kind: pl.Schema({name: field.dtype for name, field in fields.items()}) for kind, fields in FIELDS.items()
 }
+# Stored places, as they are listed.
+PLACE_LISTING = pl.Schema(
+    {name: dtype for name, dtype in SCHEMAS["places"].items() if name != "deleted"} | {"source": pl.String()}
+)
 
 
 def holding(kind: str, *what: Holds) -> list[str]:

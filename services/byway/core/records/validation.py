@@ -74,12 +74,13 @@ def check(kind: str, frame: pl.DataFrame) -> pl.Series:
     for texts in _filled(kind, frame, Holds.GEOMETRY):
         from byway.core.records import geometry
 
-        reason = reason.fill_null(pl.when(kept).then(geometry.faults(texts, frame["lat"], frame["lon"])))
+        # This comes first, since a file's geometry may be why a place has no position.
+        reason = pl.when(kept).then(geometry.faults(texts, frame["lat"], frame["lon"])).fill_null(reason)
     for texts in _filled(kind, frame, Holds.NAMES):
         spoilt = pl.lit(pl.Series([text is not None and not other_names.is_readable(text) for text in texts]))
         why = f"{texts.name} is not a JSON object from language codes to names, within the limits"
         reason = reason.fill_null(pl.when(kept & spoilt).then(pl.lit(why)))
-    return frame.select(reason).to_series()
+    return frame.select(reason=reason).to_series()
 
 
 def anywhere(texts: pl.Series, characters: str) -> bool:

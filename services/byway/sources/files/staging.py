@@ -2,13 +2,15 @@
 
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 
+from byway.core.records.routing import surroundings
 from byway.errors import InvalidInput
 from byway.geo.cities import City
 from byway.sources.files import set_aside
@@ -19,6 +21,9 @@ from byway.sources.files.columns.convert import Converted, Converter
 from byway.sources.files.formats.detection import Found, find_tables
 from byway.sources.files.formats.opening import reading
 from byway.sources.files.table import BATCH_ROWS, POSITION, Options, Table
+
+if TYPE_CHECKING:
+    from byway.sources.osm.vicinity import Vicinity
 
 SHOWN_PLACES = 5
 # In a folder with a file for each photo, one bad photo should not refuse the rest.
@@ -67,9 +72,12 @@ class Staging:
     """The checked records of one import.
 
     With a `scratch` folder, memory grows by 16 bytes a row, for counting repeats. With none, it holds them.
+    From OpenStreetMap it keeps the places near the photos read so far or, with none, the `tracked` cities.
     """
 
-    def __init__(self, scratch: Path | None, options: Options) -> None:
+    def __init__(
+        self, scratch: Path | None, options: Options, tracked: Callable[[], Sequence[City]] = list
+    ) -> None:
         self.readings: list[Reading] = []
         self.passed_over: list[str] = []
         self.sample = Sample(size=50_000)
@@ -77,7 +85,8 @@ class Staging:
         self.replaced = 0
         self._repeats: dict[str, Repeats] = {}
         self._scratch = scratch
-        self._options = options
+        self._options = replace(options, vicinity=self._vicinity)
+        self._tracked = tracked
         self._spilled = 0
 
     def read(self, kind: str, path: Path) -> None:
@@ -118,7 +127,8 @@ class Staging:
     def refuse_mirrored(self, tracked: Sequence[City]) -> None:
         """Refuses a table whose points lie in no city, tracked or known, and would once mended."""
         for each in self.readings:
-            refuse_mirrored(each.converter.table.name, each.converter.mapping, each.points.rows, tracked)
+            if not (table := each.converter.table).finished:
+                refuse_mirrored(table.name, each.converter.mapping, each.points.rows, tracked)
 
     def of_kind(self, kind: str) -> list[Reading]:
         return [each for each in self.readings if each.converter.kind == kind]
@@ -134,6 +144,11 @@ class Staging:
         if gathered:
             yield pl.concat(gathered)
 
+    def has_places_in(self, city: City) -> bool:
+        area, standing = surroundings(city), ~pl.col("deleted")
+        points = (places.filter(standing).select("lat", "lon") for places in self.batches("places"))
+        return any(area.contains(*each).any() for each in points)
+
     def write_set_aside(self, path: Path) -> list[Path]:
         """Writes one file for each kind that had rows set aside, and returns their paths."""
         kinds = dict.fromkeys(each.converter.kind for each in self.readings if each.rejected)
@@ -141,6 +156,16 @@ class Staging:
         for kind, target in paths.items():
             set_aside.write(target, (_rows_of(p) for each in self.of_kind(kind) for p in each.rejected_parts))
         return list(paths.values())
+
+    def _vicinity(self) -> "Vicinity | None":
+        from byway.sources.osm.vicinity import Vicinity
+
+        if self.sample.rows.is_empty():
+            return Vicinity.of_cities(map(surroundings, cities)) if (cities := self._tracked()) else None
+        vicinity = Vicinity()
+        for photos in self.batches("photos"):
+            vicinity.add(*photos.filter(~pl.col("deleted")).select("lat", "lon"))
+        return vicinity
 
     def _read_all(self, name: str, tables: Iterable[Found]) -> None:
         before = len(self.readings)
@@ -159,7 +184,12 @@ class Staging:
         _refuse_mostly_bad(name, self.readings[before:])
 
     def _read_table(self, found: Found) -> None:
-        converter = Converter(found.kind, found.table, self._options)
+        table = found.table
+        if found.kind == "places":
+            from byway.sources.files.formats.maps import as_map
+
+            table = as_map(table, self._options)
+        converter = Converter(found.kind, table, self._options)
         current = Reading(converter)
         for converted in converter:
             self._keep(current, converted)

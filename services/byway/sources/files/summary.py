@@ -7,6 +7,7 @@ import polars as pl
 
 from byway.sources.files.checks.coverage import Coverage
 from byway.sources.files.staging import Reading, Staging
+from byway.sources.osm import CREDIT
 
 _SHOWN = 8
 _AREA_HINT_SHARE = 0.2
@@ -58,6 +59,8 @@ def _tables(readings: Sequence[Reading]) -> Iterator[str]:
             name if name == column else f"{name}={column}" for name, column in converter.mapping.items()
         ]
         lines = [converter.table.format, f"  Columns: {', '.join(fields)}"]
+        if converter.table.finished:
+            lines[1] = f"  {CREDIT}"
         unread = [name for name in converter.columns if name not in converter.mapping.values()]
         if unread and converter.table.format != "YFCC100M":
             lines.append(f"  Other columns: {_some(unread)}")
@@ -77,7 +80,10 @@ def _rows(kind: str, readings: Sequence[Reading], repeated: int) -> Iterator[str
     parts += [f"{repeated:,} repeated (counted once)"] * bool(repeated)
     parts += [f"{count:,} {reason}" for reason, count in left_out.items()]
     parts += [f"{rejected:,} set aside"] * bool(rejected)
-    yield f"  {good + rejected + left_out.total():,} rows read: {', '.join(parts)}"
+    rows = good + rejected + left_out.total() - sum(reading.converter.pieces for reading in readings)
+    # Most of an extract's objects are never counted.
+    counted = not any(reading.converter.table.finished for reading in readings)
+    yield f"  {f'{rows:,} rows read' if counted else 'Read'}: {', '.join(parts)}"
     if deletions := sum(reading.deletions for reading in readings):
         yield f"    {deletions:,} marked as deleted, which withdraws any stored copy"
     troubled = [reading for reading in readings if reading.rejected]

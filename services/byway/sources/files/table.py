@@ -1,10 +1,15 @@
 """What every format is read into: batches of text cells that remember where they came from."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
 import polars as pl
+
+if TYPE_CHECKING:
+    from byway.sources.osm.vicinity import Vicinity
 
 BATCH_ROWS = 100_000
 MAX_ROW_CHARS = 1_000_000
@@ -23,11 +28,15 @@ class DateOrder(StrEnum):
 
 @dataclass(frozen=True)
 class Options:
-    """What the user settled. `columns` maps a field to its column, or to "" to leave it unread."""
+    """What the user settled. `columns` maps a field to its column, or to "" to leave it unread.
+
+    `vicinity` gives the part of the world whose places to keep from OpenStreetMap, or None for all of them.
+    """
 
     columns: Mapping[str, str] = field(default_factory=dict)
     date_order: DateOrder | None = None
     encoding: str = "utf-8-sig"
+    vicinity: Callable[[], "Vicinity | None"] = lambda: None
 
 
 @dataclass(frozen=True)
@@ -36,12 +45,17 @@ class Table:
 
     A batch has String columns, POSITION (counted in `unit`s, from 1) and FAULT (why the row could not
     be split into cells, or null). Later batches may have columns that earlier ones lack.
+
+    A `finished` table's columns are fields, whose cells need no interpreting. `left_out` counts, by reason,
+    what never became a row.
     """
 
     name: str
     format: str
     unit: str
     batches: Callable[[], Iterator[pl.DataFrame]]
+    finished: bool = False
+    left_out: Counter[str] = field(default_factory=Counter)
 
 
 def column_names(batch: pl.DataFrame) -> list[str]:

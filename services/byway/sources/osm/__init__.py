@@ -1,5 +1,6 @@
 """Places from OpenStreetMap: extracts, and Overpass."""
 
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,15 @@ if TYPE_CHECKING:
     from byway.sources.osm.vicinity import Vicinity
 
 CREDIT = "© OpenStreetMap contributors (ODbL)"
+SOURCES = "Geofabrik (download.geofabrik.de) or BBBike (extract.bbbike.org)"
+
+
+def how_to_get_places(city: str) -> str:
+    return (
+        f"{city} has no places, so its spots have no outlines and can be named only from what people wrote. "
+        f"Get OpenStreetMap's with `byway places {shlex.quote(city)} --fetch`, or download an extract from "
+        f"{SOURCES} and import it with --places."
+    )
 
 
 def read_places(path: str | Path, near: "Vicinity | None" = None) -> "pl.DataFrame":

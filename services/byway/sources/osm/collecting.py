@@ -41,8 +41,7 @@ def place_batches(
 def _places(elements: list[Element], near: Vicinity | None, left_out: Counter[str]) -> pl.DataFrame:
     shapes = _shapes(elements)
     outline = geometry.is_outline(shapes).tolist()
-    sound = geometry.in_degrees(shapes) & ~shapely.is_empty(shapes)
-    shapes[~sound] = None
+    sound = ~shapely.is_missing(shapes)
     wanted = near.touches(shapes) if near else sound
     fields: list[tagging.Fields] = []
     owners: list[int] = []
@@ -71,6 +70,10 @@ def _shapes(elements: list[Element]) -> geometry.Shapes:
     shapes = np.array([element.shape for element in elements], object)
     packed = np.array([isinstance(shape, str) for shape in shapes])
     shapes[packed] = shapely.from_wkb([bytes.fromhex(shape) for shape in shapes[packed]], on_invalid="ignore")
+    shapes[~geometry.in_degrees(shapes) | shapely.is_empty(shapes)] = None
+    for row in np.flatnonzero(geometry.is_outline(shapes)):
+        if tagging.is_loop(elements[row].tags) and len(edges := shapely.get_parts(shapes[row].boundary)) == 1:
+            shapes[row] = edges[0]
     lines = shapely.get_type_id(shapes) == shapely.GeometryType.LINESTRING
     rings = np.flatnonzero(lines & shapely.is_closed(shapes) & (shapely.get_num_points(shapes) >= 4))
     if areas := [row for row in rings if tagging.is_area(elements[row].tags)]:

@@ -19,27 +19,24 @@ from byway.errors import InvalidInput
 from byway.sources.osm import shaping, tagging
 from byway.sources.osm.collecting import FAR, Element, place_batches
 from byway.sources.osm.locations import Locations, index_file
+from byway.sources.osm.overpass_json import Incomplete
+from byway.sources.osm.signatures import HEAD_BYTES, format_of
 from byway.sources.osm.vicinity import Vicinity
 
 # A PBF file of this size has about 8 million nodes, whose locations take 130 MB.
 LARGE_BYTES = 64 << 20
 
-_XML = re.compile(rb"(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*<osm[\s>]", re.DOTALL)
+_REMARK = re.compile(rb"<remark>([^<]+)</remark>")
 _COMPRESSED = {b"\x1f\x8b": "osm.gz", b"BZ": "osm.bz2"}
-
-
-def format_of(head: bytes) -> str | None:
-    """osmium's name for the format of a file that starts so, or None if it is not OpenStreetMap's."""
-    if head[4:15] == b"\x0a\x09OSMHeader":
-        return "pbf"
-    return "osm" if _XML.match(head) else None
 
 
 class Extract:
     """Yields batches of place records, and counts the objects that it passes over in `left_out`."""
 
-    def __init__(self, path: Path, name: str = "", near: Vicinity | None = None) -> None:
-        self.left_out: Counter[str] = Counter()
+    def __init__(
+        self, path: Path, name: str = "", near: Vicinity | None = None, left_out: Counter[str] | None = None
+    ) -> None:
+        self.left_out = Counter[str]() if left_out is None else left_out
         self._path, self._name, self._near = path, name or str(path), near
         self._wkb = osmium.geom.WKBFactory()
 
@@ -49,11 +46,7 @@ class Extract:
     def _elements(self) -> Iterator[Element]:
         with ExitStack() as stack:
             try:
-                with self._path.open("rb") as file:
-                    head = file.read(4096)
-                self._format = format_of(head) or _COMPRESSED.get(head[:2], "")
-                if not self._format:
-                    raise InvalidInput(f"{self._name} is neither OpenStreetMap's PBF nor its XML.")
+                self._format = self._check_format()
                 large = self._path.stat().st_size > LARGE_BYTES
                 yield from self._passes(Locations(stack.enter_context(index_file()) if large else None))
             except (RuntimeError, ValueError, IndexError, OSError, osmium.InvalidLocationError) as error:
@@ -61,6 +54,17 @@ class Extract:
                     f"{self._name} cannot be read as OpenStreetMap data: {error}. Check that it is whole, "
                     "or download it again."
                 ) from None
+
+    def _check_format(self) -> str:
+        with self._path.open("rb") as file:
+            head = file.read(HEAD_BYTES)
+            file.seek(max(self._path.stat().st_size - HEAD_BYTES, 0))
+            tail = file.read()
+        if not (form := format_of(head) or _COMPRESSED.get(head[:2])):
+            raise InvalidInput(f"{self._name} is neither OpenStreetMap's PBF nor its XML.")
+        if form == "osm" and (remark := _REMARK.search(tail)):
+            raise Incomplete(self._name, remark[1].decode(errors="replace"))
+        return form
 
     def _passes(self, everywhere: Locations) -> Iterator[Element]:
         named = KeyFilter(*tagging.NAME_KEYS), KeyFilter(*tagging.MAIN_KEYS)

@@ -29,6 +29,9 @@ def enclosed(edges: Sequence[Any]) -> Any:
 def simplified(shapes: Shapes) -> Shapes:
     """Valid shapes within `TOLERANCE_M` of these, or as near as fits a record."""
     shapes, outline = geometry.mended(shapes), geometry.is_outline(shapes)
+    # Tools start a ring at different vertices, which would move its position and so change its identity.
+    rings = outline | shapely.is_closed(shapes)
+    shapes[rings] = shapely.normalize(shapes[rings])
     tolerance = TOLERANCE_M / METRES_PER_DEGREE
     # The plain method is several times as fast, but would erase a kiosk.
     shapes[outline] = shapely.simplify(shapes[outline], tolerance)
@@ -36,9 +39,9 @@ def simplified(shapes: Shapes) -> Shapes:
     return shapes
 
 
-def cut(shapes: Shapes) -> tuple[Shapes, NDArray[np.int64]]:
-    """The shapes with long lines in pieces, and the row that each came from."""
-    long = geometry.is_line(shapes)
+def cut(shapes: Shapes, spared: NDArray[np.bool_] | bool = False) -> tuple[Shapes, NDArray[np.int64]]:
+    """The shapes with long lines in pieces, unless `spared`, and the row that each came from."""
+    long = geometry.is_line(shapes) & np.logical_not(spared)
     # A degree of longitude is at most one of latitude, so this clears most lines at little cost.
     long[long] = shapely.length(shapes[long]) * METRES_PER_DEGREE > LONGEST_LINE_M
     pieces = {row: _pieces(shapes[row]) for row in np.flatnonzero(long)}

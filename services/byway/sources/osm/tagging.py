@@ -17,17 +17,8 @@ MAIN_KEYS = (
 # These say more of what it is.
 _DETAIL_KEYS = (
     *("religion", "artwork_type", "memorial", "castle_type", "tower:type", "garden:type", "museum"),
-    *(
-        "attraction",
-        "zoo",
-        "information",
-        "access",
-        "tunnel",
-        "admin_level",
-        "area",
-        "bridge:name",
-        "disused",
-    ),
+    *("attraction", "zoo", "information", "access", "tunnel", "admin_level", "area", "bridge:name"),
+    "disused",
 )
 NAME_KEYS = ("name", "bridge:name")
 # Towns, and their districts.
@@ -54,23 +45,21 @@ _LINEAR_VALUES = {
     "historic": {"citywalls"},
 }
 # These qualify an area as well as a line.
-_SHAPELESS = frozenset({"barrier", "bridge", "sport", "heritage"})
-
-
-def has_main_key(tags: Tags) -> bool:
-    return not _MAIN.isdisjoint(tags)
+_SHAPELESS = frozenset({"barrier", "bridge"})
 
 
 def is_area(tags: Tags) -> bool:
     """Whether a closed way with these tags means what it encloses: a park does, a ring road does not."""
     if tags.get("area") in ("yes", "no"):
         return tags["area"] == "yes"
-    if tags.get("building", "no") != "no":
-        return True
-    keys = _main_keys(tags)
-    if any(key in _WAYS and tags[key] not in _WAYS[key] for key in keys):
-        return False
-    return any(key not in _SHAPELESS and tags[key] not in _LINEAR_VALUES.get(key, ()) for key in keys)
+    shaping = (key for key in _main_keys(tags) if key not in _SHAPELESS)
+    return not _is_way(tags) and any(tags[key] not in _LINEAR_VALUES.get(key, ()) for key in shaping)
+
+
+def is_loop(tags: Tags) -> bool:
+    """Whether an exported outline is really a closed road or track: `osmium export` writes those as both."""
+    paved = tags.get("highway") in ("pedestrian", "footway") or tags.get("type") in AREA_RELATIONS
+    return not paved and tags.get("area") != "yes" and _is_way(tags)
 
 
 def places(tags: Tags, outline: bool) -> Iterator[Fields]:
@@ -100,6 +89,7 @@ def describe(tags: Tags) -> Fields:
     website = tags.get("website") or tags.get("contact:website") or tags.get("url")
     return {
         "name": tags.get("name"),
+        "kind": tags.get("kind"),
         "tags": TAG_SEPARATOR.join(classifying) or None,
         "names": other_names.to_text(names) if names else None,
         "wikidata": _first(tags.get("wikidata")),
@@ -119,9 +109,14 @@ def _main_keys(tags: Tags) -> list[str]:
     ]
 
 
+def _is_way(tags: Tags) -> bool:
+    keys = _main_keys(tags)
+    return "building" not in keys and any(key in _WAYS and tags[key] not in _WAYS[key] for key in keys)
+
+
 def _is_place(tags: Tags, outline: bool) -> bool:
     keys = _main_keys(tags)
     if tags.get("boundary") != "administrative":
-        return bool(keys)
+        return bool(keys) or "kind" in tags
     # A stretch of border is no place, but the river or road that it follows is one.
     return tags.get("admin_level") in ADMIN_LEVELS if outline else len(keys) > 1

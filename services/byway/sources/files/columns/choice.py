@@ -45,11 +45,18 @@ def option(field: str, column: str) -> str:
 def required_found(kind: str, columns: Iterable[str], choices: Mapping[str, str]) -> int:
     """How many of a kind's required fields these names could supply. This is what marks a header."""
     columns = list(columns)
+    drawn = ("lat", "lon") if geometry_column(kind, columns, choices) else ()
     return sum(
-        chosen(field, columns, choices) is not None
-        or any(names.rank(kind, field, column) is not None for column in columns)
+        field in drawn or bool(chosen(field, columns, choices) or names.surest(kind, field, columns))
         for field in names.REQUIRED[kind]
     )
+
+
+def geometry_column(kind: str, columns: Sequence[str], choices: Mapping[str, str]) -> str | None:
+    """The column of outlines and lines, which can stand for the position."""
+    if "geometry" not in names.GROUPS[kind] or choices.get("geometry") == "":
+        return None
+    return chosen("geometry", columns, choices) or names.surest(kind, "geometry", columns)
 
 
 def chosen(field: str, columns: Sequence[str], choices: Mapping[str, str]) -> str | None:

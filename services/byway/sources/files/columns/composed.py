@@ -1,10 +1,10 @@
 """Adds the columns that a table holds in pieces, or two to a cell. Each is named after where it came from."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 import polars as pl
 
-from byway.sources.files.columns import names, values
+from byway.sources.files.columns import choice, names, values
 from byway.sources.files.table import column_names
 
 _NUMBER = r"([-+]?[0-9]+(?:\.[0-9]+)?)"
@@ -19,7 +19,7 @@ _DATE_PARTS = ("year", "month", "day", "hour", "minute", "second")
 _DATE_PREFIXES = ("datetaken", "taken", "date", "")
 
 
-def extended(kind: str, batch: pl.DataFrame) -> pl.DataFrame:
+def extended(kind: str, batch: pl.DataFrame, choices: Mapping[str, str]) -> pl.DataFrame:
     found = column_names(batch)
     simple = {names.simplify(name): batch[name] for name in found}
 
@@ -27,10 +27,14 @@ def extended(kind: str, batch: pl.DataFrame) -> pl.DataFrame:
         return field in names.GROUPS[kind] and all(names.rank(kind, field, name) is None for name in found)
 
     added = [
-        *(_point(simple) if lacks("lat") else ()),
+        *(_point(simple) or _no_point(kind, batch, choices) if lacks("lat") else ()),
         *(_date(simple) if lacks("taken_at") else ()),
         *(_home(simple, found) if kind == "users" else ()),
     ]
+    if kind == "places" and lacks("tags"):
+        from byway.sources.files.columns.places import composed_tags
+
+        added += composed_tags(batch.to_dict())
     return batch.with_columns(added) if added else batch
 
 
@@ -42,6 +46,14 @@ def _point(simple: dict[str, pl.Series]) -> Iterable[pl.Series]:
             lat, lon = wkt[::-1] if wkt[0].count() else pair[::-1] if name in _LON_FIRST else pair
             return lat.alias(f"lat ({cells.name})"), lon.alias(f"lon ({cells.name})")
     return ()
+
+
+def _no_point(kind: str, batch: pl.DataFrame, choices: Mapping[str, str]) -> Iterable[pl.Series]:
+    """Empty columns for a position that each row's outline or line will supply."""
+    column = choice.geometry_column(kind, column_names(batch), choices)
+    return [
+        batch[column].clear(batch.height).alias(f"{axis} ({column})") for axis in ("lat", "lon") if column
+    ]
 
 
 def _date(simple: dict[str, pl.Series]) -> Iterable[pl.Series]:

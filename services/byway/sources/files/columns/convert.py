@@ -46,15 +46,17 @@ class Converter:
         self.columns: dict[str, None] = {}
         self.date_order = options.date_order
         # Rows that the file itself excludes, by reason, and optional cells that were unreadable, by field.
-        self.left_out: Counter[str] = Counter()
+        self.left_out = table.left_out
         self.unreadable: Counter[str] = Counter()
-        self._choices = options.columns
+        # How many more places there are than rows, since long lines are cut.
+        self.pieces = 0
+        self._choices = {} if table.finished else options.columns
         self._tag_separator: str | None = None
 
     def __iter__(self) -> Iterator[Converted]:
         for batch in self.table.batches():
             if batch.height:
-                yield self._convert(composed.extended(self.kind, set_aside.unescape(batch)))
+                yield self._convert(composed.extended(self.kind, set_aside.unescape(batch), self._choices))
 
     def _convert(self, batch: pl.DataFrame) -> Converted:
         if self.kind == "friendships":
@@ -71,6 +73,8 @@ class Converter:
         site = sites.SiteColumns(batch)
         if self.kind == "photos":
             records = self._photos(records, cells, site)
+        elif "geometry" in self.mapping and not self.table.finished:
+            records, cells = self._shaped(records, cells)
         records = tidy(self.kind, conform(self.kind, records))
         reasons = check(self.kind, records)
         for rows, reason in self._faults(records, cells, site):
@@ -107,6 +111,8 @@ class Converter:
         exclusions = {"repeated headers": repeated_headers(self.kind, self.table, batch, self.mapping)}
         if self.kind == "photos":
             exclusions["not public"] = sites.private(sites.SiteColumns(batch))
+        elif "geometry" in self.mapping and not self.table.finished:
+            exclusions["without a name"] = values.present(self._cells(batch)["name"]).is_null()
         elif "is_friend" in self.mapping:
             exclusions["marked as not friends"] = ~friendships.is_friend(self._cells(batch)["is_friend"])
         found = {reason: rows for reason, rows in exclusions.items() if rows is not None and rows.any()}
@@ -115,8 +121,16 @@ class Converter:
 
     def _read(self, field: str, cells: pl.Series) -> pl.Series:
         holds, dtype = FIELDS[self.kind][field].holds, SCHEMAS[self.kind][field]
+        if self.table.finished:
+            return cells.cast(dtype)
         if field in _IDS:
             return values.ids(cells)
+        if self.kind == "places" and holds in (Holds.TAGS, Holds.NAMES):
+            from byway.sources.files.columns import places
+
+            return self._noting_unreadable(
+                cells, (places.tags if holds == Holds.TAGS else places.names)(cells)
+            )
         if field in _HEMISPHERES:
             degrees = values.degrees(cells, _HEMISPHERES[field])
             negated = self._choices.get(field, "").startswith("-") and field in self.chosen_fields
@@ -125,14 +139,25 @@ class Converter:
             self._tag_separator = self._tag_separator or values.tag_separator(cells)
             return values.tags(cells, self._tag_separator)
         if dtype == pl.String:
-            return values.text(cells) if holds in (Holds.ID, Holds.TEXT) else cells
+            return cells if holds == Holds.LINK else values.text(cells)
         read = {Holds.FLAG: values.booleans, Holds.NUMBER: values.decimals}.get(holds, values.counts)(cells)
         if holds == Holds.COUNT and (read < 0).any():
             # Scripts write -1 for a count that they could not get.
             read = read.set((read < 0).fill_null(False), None)
-        if field not in names.REQUIRED[self.kind] and read.null_count() > cells.null_count():
-            self.unreadable += Counter({field: values.present(cells).count() - read.count()})
+        return read if field in names.REQUIRED[self.kind] else self._noting_unreadable(cells, read)
+
+    def _noting_unreadable(self, cells: pl.Series, read: pl.Series) -> pl.Series:
+        if read.null_count() > cells.null_count():
+            self.unreadable += Counter({cells.name: values.present(cells).count() - read.count()})
         return read
+
+    def _shaped(self, records: pl.DataFrame, cells: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+        from byway.sources.files.columns.places import shaped
+
+        records, rows, unreadable = shaped(records)
+        self.unreadable += Counter(geometry=unreadable)
+        self.pieces += len(rows) - cells.height
+        return records, cells[rows]
 
     @property
     def chosen_fields(self) -> set[str]:
@@ -150,7 +175,9 @@ class Converter:
             times = dates.parse(texts, self.date_order)
         except dates.OrderNeeded:
             every_date = (
-                self._cells(composed.extended(self.kind, batch)).select(POSITION, text="taken_at")
+                self._cells(composed.extended(self.kind, batch, self._choices)).select(
+                    POSITION, text="taken_at"
+                )
                 for batch in self.table.batches()
             )
             self.date_order = dates.settle_order(self.table, every_date)

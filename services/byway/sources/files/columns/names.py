@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 
 from byway.core.records.fields import FIELDS
@@ -58,3 +59,9 @@ def rank(kind: str, field: str, column: str) -> int | None:
     spellings = (simplify(column), simplify(re.sub(r"\(.*\)|\[.*\]", "", column)))
     groups = enumerate(GROUPS[kind][field])
     return next((place for place, group in groups if not group.isdisjoint(spellings)), None)
+
+
+def surest(kind: str, field: str, columns: Iterable[str]) -> str | None:
+    """The first of the columns that most surely hold a field, if any may."""
+    ranks = {column: found for column in columns if (found := rank(kind, field, column)) is not None}
+    return min(ranks, key=ranks.__getitem__, default=None)

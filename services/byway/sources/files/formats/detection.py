@@ -15,13 +15,16 @@ from byway.sources.files.formats.json_stream import JSONP_CALL
 from byway.sources.files.formats.opening import File, find_files, reading
 from byway.sources.files.formats.typed import parquet_table, sheet_tables
 from byway.sources.files.table import Options, Table
+from byway.sources.osm.signatures import HEAD_BYTES, format_of
 
 _JSON_START = re.compile(r"\{|\[\s*[\[{\]]|" + re.escape(JSONP_CALL))
-_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson", ".geojson", ".geojsonl")
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson", ".geojson", ".geojsonl", ".geojsonseq")
+_EXTRACT_SUFFIXES = (".pbf", ".osm")
 _MEMBER_SUFFIXES = {
     *(".csv", ".tsv", ".tab", ".txt", ".edges", ".edgelist"),
     *(".parquet", ".xlsx", ".xls", ".ods", ".zip", ".tar", ".tgz"),
     *_JSON_SUFFIXES,
+    *_EXTRACT_SUFFIXES,
     *GRAPH_FORMATS,
 }
 _KINDS_BY_STEM = {
@@ -53,8 +56,9 @@ def find_tables(kind: str, path: Path, options: Options, scratch: Path) -> Itera
         if kind == "photos":
             exports, files = split_exports(str(path), files)
             yield from (Found(kind, table, False) for table in exports)
-        for file in files:
-            own_kind = _member_kind(file) if several and kind == "photos" else kind
+        kinds = [_member_kind(file) if several and kind == "photos" else kind for file in files]
+        # Which places are kept depends on where the photos are.
+        for own_kind, file in sorted(zip(kinds, files, strict=True), key=lambda pair: pair[0] == "places"):
             with reading(file.name):
                 tables = _tables(own_kind, file, options, scratch)
             yield from (Found(own_kind, table, several or len(tables) > 1) for table in tables)
@@ -67,11 +71,22 @@ def _may_hold_records(file: File) -> bool:
 
 def _member_kind(file: File) -> str:
     name = file.plain_name
+    if name.suffix in _EXTRACT_SUFFIXES:
+        return "places"
     return "friendships" if name.suffix in GRAPH_FORMATS else _KINDS_BY_STEM.get(name.stem, "photos")
 
 
 def _tables(kind: str, file: File, options: Options, scratch: Path) -> list[Table]:
-    magic = file.head(4)
+    head = file.head(HEAD_BYTES)
+    magic = head[:4]
+    if form := format_of(head):
+        if kind != "places":
+            raise InvalidInput(f"{file.name} is OpenStreetMap data. Import it with --places.")
+        from byway.sources.files.formats.maps import extract_table
+
+        return [extract_table(file, file.on_disk(scratch), form == "pbf", options)]
+    if file.plain_name.suffix == ".pbf":
+        raise InvalidInput(f"{file.name} does not start as OpenStreetMap's PBF files do. Download it again.")
     if magic == b"PAR1":
         return [parquet_table(file.name, file.on_disk(scratch))]
     if magic in _SPREADSHEET_MAGIC:
@@ -87,5 +102,10 @@ def _tables(kind: str, file: File, options: Options, scratch: Path) -> list[Tabl
             f"{file.name} is XML or HTML, which Byway does not read. Export it as CSV, JSON or GeoJSON."
         )
     if _JSON_START.match(start) or file.plain_name.suffix in _JSON_SUFFIXES:
+        if kind == "places":
+            from byway.sources.files.formats.maps import tagged_json_table
+
+            if table := tagged_json_table(file, start, options):
+                return [table]
         return [json_table(kind, file, options)]
     return [delimited_table(kind, file, options)]

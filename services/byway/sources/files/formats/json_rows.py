@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from byway.core.records.fields import FIELDS
 from byway.errors import InvalidInput
 from byway.sources.files.columns.choice import required_found
 from byway.sources.files.columns.composed import POINT_NAMES
@@ -28,6 +29,7 @@ class _Finder:
 
     def __init__(self, name: str, kind: str, choices: Mapping[str, str]) -> None:
         self._name = name
+        self.keeps_shapes = "geometry" in FIELDS[kind]
 
         @lru_cache(1024)
         def is_record(keys: tuple[str, ...]) -> bool:
@@ -46,6 +48,8 @@ class _Finder:
         if not isinstance(value, dict) or not value or len(path) >= MAX_DEPTH:
             return
         row = flatten(value)
+        if self.keeps_shapes and "geometry" in value:
+            row = _with_shape(row, value)
         # A wrapper's flattened keys start with its own key, so they name no field.
         if self._is_record(tuple(row)):
             self._found += 1
@@ -98,6 +102,15 @@ def json_table(kind: str, file: File, options: Options) -> Table:
     return Table(file.name, *(("JSON Lines", "line") if by_line else ("JSON", "record")), batches)
 
 
+def _with_shape(row: Row, record: Mapping[str, Any]) -> Row:
+    from byway.sources.files.formats.features import is_feature, shape_of
+
+    if not is_feature(record) or not record["geometry"]:
+        return row
+    shape = shape_of(record)
+    return row | {"geometry": str(record["geometry"])[:200] if shape is None else shape.wkt}
+
+
 def _is_object(line: str) -> bool:
     try:
         return isinstance(DECODER.decode(line), dict)
@@ -109,7 +122,7 @@ def _line_rows(file: File, encoding: str, finder: _Finder) -> Iterator[tuple[int
     with file.text(encoding) as text:
         for number, line in enumerate(text, 1):
             try:
-                value = DECODER.decode(line) if line.strip() else None
+                value = DECODER.decode(line.strip()) if line.strip() else None
             except (ValueError, RecursionError):
                 yield number, {FAULT: "not valid JSON"}
             else:
@@ -118,7 +131,8 @@ def _line_rows(file: File, encoding: str, finder: _Finder) -> Iterator[tuple[int
 
 
 def _document_rows(file: File, encoding: str, finder: _Finder) -> Iterator[tuple[int, Row]]:
+    whole = ("features", "[]") if finder.keeps_shapes else None
     with file.text(encoding) as text:
-        for path, value in JsonStream(file.name, text).values():
+        for path, value in JsonStream(file.name, text, whole).values():
             yield from finder.rows(path, value, 0)
     yield from finder.leftovers()

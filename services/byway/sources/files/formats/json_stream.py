@@ -13,15 +13,21 @@ from byway.sources.files.table import MAX_ROW_CHARS
 DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, strict=False)
 # Flickr wraps a reply in this call unless it is told not to.
 JSONP_CALL = "jsonFlickrApi("
+# This includes the record separator that starts each line of a GeoJSON sequence.
 _SPACE = re.compile(r"\s*")
+_MAX_WHOLE_CHARS = 128_000_000
 
 Path = tuple[str, ...]
 
 
 class JsonStream:
-    """Yields a document's values whole where they fit the window, and piece by piece where they do not."""
+    """Yields a document's values whole where they fit the window, and piece by piece where they do not.
 
-    def __init__(self, name: str, text: IO[str]) -> None:
+    For a value at the path `whole`, such as a feature with a long outline, the window grows.
+    """
+
+    def __init__(self, name: str, text: IO[str], whole: Path | None = None) -> None:
+        self._whole = whole
         self._name = name
         self._text = text
         self._window = ""
@@ -47,6 +53,10 @@ class JsonStream:
         except json.JSONDecodeError as error:
             if self._ended or opener not in "[{" or len(path) >= MAX_DEPTH:
                 raise self._broken(error.msg.removesuffix(" at").lower(), error.pos) from None
+            if path == self._whole:
+                self._widen(error)
+                yield from self._value(path)
+                return
         else:
             yield path, value
             return
@@ -62,6 +72,15 @@ class JsonStream:
             if self._peek() != closer:
                 self._take(",")
         self._take(closer)
+
+    def _widen(self, error: json.JSONDecodeError) -> None:
+        # A fault well before the window's end is the document's own.
+        if len(self._window) - error.pos > MAX_ROW_CHARS:
+            raise self._broken(error.msg.removesuffix(" at").lower(), error.pos) from None
+        if len(self._window) - self._at > _MAX_WHOLE_CHARS:
+            raise self._broken(f"an object of over {_MAX_WHOLE_CHARS:,} characters", self._at) from None
+        more = self._text.read(len(self._window))
+        self._window, self._ended = self._window + more, not more
 
     def _peek(self) -> str:
         """The next character that is not a space, or "" at the end, with a whole row in view beyond it."""
