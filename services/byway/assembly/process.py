@@ -11,6 +11,8 @@ from google.protobuf.descriptor import MethodDescriptor
 
 from byway.assembly.handlers import service_handlers
 from byway.core.authority.methods import SLOW_METHODS
+from byway.core.records.fields import routed
+from byway.core.records.routing import PLACE_COLUMNS
 from byway.engine.node import Node
 from byway.engine.reading.internal import InternalApi
 from byway.engine.reading.reader import Reader
@@ -42,6 +44,11 @@ class Process:
         self._workers = [Worker(node, spec) for spec in specs] if node else []
         if node:
             node.revisions = {spec.name: spec.revision for spec in specs if isinstance(spec, CityWorkerSpec)}
+            node.column_types = {
+                "photos": routed("photos"),
+                "labels": routed("labels"),
+                "marks": PLACE_COLUMNS,
+            }
         self._stopping = node.stopping if node else threading.Event()
         self._ready = node is None
         self.peers = node.peers if node else Peers(settings)

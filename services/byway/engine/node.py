@@ -5,6 +5,8 @@ import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import polars as pl
+
 from byway.engine.bus.log import Bus
 from byway.engine.bus.monitor import Monitor
 from byway.engine.store.documents import Document, Store
@@ -41,10 +43,20 @@ class Node:
         self.problems: dict[str, str] = {}
         # The revision of the results that each of them writes.
         self.revisions: dict[str, int] = {}
+        # By table, the types of the columns that its stored rows may be older than.
+        self.column_types: dict[str, dict[str, pl.DataType]] = {}
         self.commits = 0
         self._committed = threading.Condition()
         self._shared: dict[str, Any] = {}
         self._making = threading.Lock()
+
+    def typed(self, table: str, rows: pl.DataFrame) -> pl.DataFrame:
+        """Gives its type to each column that the rows were stored without."""
+        types = self.column_types.get(table, {})
+        blank = {
+            name: types[name] for name, dtype in rows.schema.items() if dtype == pl.Null and name in types
+        }
+        return rows.cast(pl.Schema(blank)) if blank else rows
 
     def shared(self, name: str, make: Callable[[], Value]) -> Value:
         """The process's one object of this name."""

@@ -76,6 +76,12 @@ class Reader:
 
         return self.cache.get(("manifests", head.id), head.ledgers_version, read)[1]
 
+    def changes(self, manifest: Manifest, since: int, columns: Sequence[str]) -> Delta:
+        delta = read_ledger(self.node.store, self.worker, manifest, since, columns)
+        return (
+            delta if delta.rows is None else delta._replace(rows=self.node.typed(manifest.table, delta.rows))
+        )
+
     def table(self, manifest: Manifest | None, columns: Sequence[str] = ()) -> pl.DataFrame | None:
         """The live rows of a ledger, or None if it has none. Only its changes are fetched."""
         if manifest is None:
@@ -84,9 +90,7 @@ class Reader:
         def read(older: Delta | None) -> Delta:
             if older and older.version >= manifest.version:
                 return older
-            delta = read_ledger(
-                self.node.store, self.worker, manifest, older.version if older else 0, columns
-            )
+            delta = self.changes(manifest, older.version if older else 0, columns)
             held = older.rows if older and not delta.reset else None
             frames = [rows for rows in (held, delta.rows) if rows is not None]
             return delta._replace(rows=live(latest_rows(frames)).rechunk() if frames else None)
@@ -141,7 +145,7 @@ class View:
         manifest = self.manifests.get(name)
         if manifest is None or manifest.version <= since:
             return Delta(None, False, since)
-        return read_ledger(self.reader.node.store, self.reader.worker, manifest, since, columns)
+        return self.reader.changes(manifest, since, columns)
 
     def cached(self, key: Hashable, tables: Sequence[str], build: Callable[[Any], Value]) -> Value:
         return self.reader.cache.get((self.city_id, key), tuple(map(self.version, tables)), build)

@@ -217,7 +217,7 @@ class CityShard(FactShard):
         began = time.monotonic()
         for city, loaded in cities.items():
             for table in list(loaded.waiting):
-                loaded.model.apply(table, latest_rows(loaded.waiting.pop(table)))
+                loaded.model.apply(table, self.node.typed(table, latest_rows(loaded.waiting.pop(table))))
             for lane in (lane for each, lane in done if each == city):
                 loaded.model.install(lane, loaded.jobs.pop(lane).result())
                 due = schedule.fits[city, lane]
@@ -246,7 +246,7 @@ class CityShard(FactShard):
                     table not in self.spec.stored_only
                     and (rows := self.ledgers.get(city, table).read(columns)) is not None
                 ):
-                    model.apply(table, rows)
+                    model.apply(table, self.node.typed(table, rows))
                     loaded.rows += rows.height
             # Outdated tables are all rewritten at once, those of the slow lane too.
             for lane in plan.lanes_within(SLOW if city in self.head.outdated else MAIN):
