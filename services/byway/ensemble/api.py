@@ -6,13 +6,13 @@ from typing import Any
 import polars as pl
 
 from byway.core.authority.methods import SLOW_METHODS, read_method
-from byway.core.authority.people import find_person, people_table, published_fit, ranked_people
+from byway.core.authority.people import people_table, published_fit, ranked_people
 from byway.engine.reading.interface import CityView, Reading
+from byway.ensemble.answers import describe_user, user_score
 from byway.errors import OverLimit
 from byway.rpc.call import Call
 from byway.rpc.columns import to_columns
 from byway.v1 import ensemble_pb2 as pb
-from byway.v1.temporal_pb2 import Year
 
 _DEFAULT_PAGE, _MAX_PAGE = 50, 1_000
 _EXPORT_ROWS = 5_000
@@ -29,7 +29,7 @@ class Api:
         ranked = ranked_people(view, method)
         page = ranked.slice(request.offset, request.page_size or _DEFAULT_PAGE)
         return pb.ListUsersResponse(
-            users=[_user_score(row, method) for row in page.iter_rows(named=True)],
+            users=[user_score(row, method) for row in page.iter_rows(named=True)],
             total=ranked.height,
             familiar_group=published_fit(view).get("familiar_group"),
             freshness=view.freshness,
@@ -37,18 +37,9 @@ class Api:
 
     def get_user(self, request: pb.GetUserRequest, call: Call) -> pb.GetUserResponse:
         view, method = self._view(request, call)
-        row, why, missing = find_person(view, request.user_id, request.source, method)
-        years = zip(row["years"], row["year_days"], row["year_days_anywhere"], strict=True)
-        return pb.GetUserResponse(
-            user=_user_score(row, method),
-            years=[Year(year=year, days=days, days_anywhere=anywhere) for year, days, anywhere in years],
-            evidence={
-                name.removeprefix("part_"): value for name, value in row.items() if name.startswith("part_")
-            },
-            reasons=why,
-            missing=missing,
-            freshness=view.freshness,
-        )
+        response = describe_user(view, request.user_id, request.source, method)
+        response.freshness.CopyFrom(view.freshness)
+        return response
 
     def export_users(self, request: pb.ExportUsersRequest, call: Call) -> Iterator[pb.ExportUsersResponse]:
         view, method = self._view(request, call)
@@ -62,8 +53,3 @@ class Api:
         method = read_method(request.method)
         wanted = SLOW_METHODS if request.all_methods else [method, *map(read_method, request.also_methods)]
         return self._reader.city(call, request.city, request.wait, wanted), method
-
-
-def _user_score(row: dict[str, Any], method: str) -> pb.UserScore:
-    shown = ("user_id", "source", "social", "temporal", "location", "photos", "days")
-    return pb.UserScore(authority=row[method], **{name: row[name] for name in shown})

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from byway.errors import NotFound
+from byway.geo.cities import City
 from byway.geo.names import slug
 
 _NAMES_SHOWN = 8
@@ -22,6 +23,19 @@ def known_as(name: str) -> str | None:
 
     city = find_city(name)
     return city.id if city else None
+
+
+def known_city(name: str) -> City:
+    """The gazetteer's city that has this name. Raises, with suggestions, if there is none."""
+    from byway.geo.gazetteer import find_city, suggest
+
+    if known := find_city(name):
+        return known
+    guesses = f" Did you mean {' or '.join(names)}?" if (names := suggest(name)[:3]) else ""
+    raise NotFound(
+        f"No known city is called {name[:100]!r}.{guesses} To draw one, use "
+        "`byway cities add NAME --center=LAT,LON --radius-km R`."
+    )
 
 
 def no_longer_tracked(name: str) -> NotFound:

@@ -1,11 +1,9 @@
 """`GraphService`: the paper's authoritative communities."""
 
-from byway.core.authority.social.communities import find_communities
 from byway.engine.reading.interface import Reading
+from byway.graph.answers import top_communities
 from byway.rpc.call import Call
-from byway.v1.graph_pb2 import Community, ListCommunitiesRequest, ListCommunitiesResponse
-
-_DEFAULT_LIMIT = 20
+from byway.v1.graph_pb2 import ListCommunitiesRequest, ListCommunitiesResponse
 
 
 class Api:
@@ -14,8 +12,6 @@ class Api:
 
     def list_communities(self, request: ListCommunitiesRequest, call: Call) -> ListCommunitiesResponse:
         view = self._reader.city(call, request.city, request.wait)
-        communities = view.cached("communities", ["social", "friends"], lambda _: find_communities(view))
         return ListCommunitiesResponse(
-            communities=[Community(**each) for each in communities[: request.limit or _DEFAULT_LIMIT]],
-            freshness=view.freshness,
+            communities=top_communities(view, request.limit), freshness=view.freshness
         )

@@ -15,9 +15,9 @@ from byway.engine.reading.city_records import city_from_row
 from byway.engine.reading.reader import Reader
 from byway.engine.store.documents import Document
 from byway.engine.store.ledger import Manifest, read_ledger
-from byway.errors import NotFound, OverLimit
+from byway.errors import OverLimit
 from byway.geo.cities import City, circle, polygon
-from byway.geo.tracked import tracked_id
+from byway.geo.tracked import known_city, tracked_id
 from byway.v1 import common_pb2
 
 _LISTED = ("user_id", "photo_id", "taken_at", "clock", "lat", "lon")
@@ -90,12 +90,4 @@ def draw_city(asked: common_pb2.City) -> City:
         return city
     if asked.radius_m or asked.lat or asked.lon:
         return circle(asked.name, asked.lat, asked.lon, asked.radius_m / 1000, asked.time_zone)
-    from byway.geo.gazetteer import find_city, suggest
-
-    if known := find_city(asked.name):
-        return known
-    guesses = f" Did you mean {' or '.join(names)}?" if (names := suggest(asked.name)[:3]) else ""
-    raise NotFound(
-        f"No known city is called {asked.name[:100]!r}.{guesses} To draw one, use "
-        "`byway cities add NAME --center=LAT,LON --radius-km R`."
-    )
+    return known_city(asked.name)
