@@ -1,10 +1,12 @@
 """Everything that a deployment answers, in a form that can be compared."""
 
+from collections import defaultdict
+
 import polars as pl
 from google.protobuf.json_format import MessageToDict
 from polars.testing import assert_frame_equal
 
-from byway import Client
+from byway import analyze
 from byway.errors import NotReady
 from tests.system.histories import Current, play
 
@@ -40,10 +42,26 @@ def answers(client, slow=True, cities=None):
     return found
 
 
-def fresh_answers(steps, folder, **options):
-    """The answers after importing, into an empty store, just the records that `steps` leave."""
-    with Client(data_dir=folder) as client:
-        return answers(play(play(steps, Current()).steps(), client), **options)
+def fresh_answers(steps, **options):
+    """The answers of `analyze()` for just the records and cities that `steps` leave."""
+    current = play(steps, Current())
+    frames = defaultdict(dict)
+    for source, kind in sorted({key[:2] for key in current.records}):
+        if (frame := current.frame(kind, source)).height:
+            frames["friends" if kind == "friendships" else kind][source] = frame
+    return answers(AsClient(analyze(city=list(current.cities.values()), **frames)), **options)
+
+
+class AsClient:
+    """Asks an analysis as one asks a client, with the city first."""
+
+    def __init__(self, analysis):
+        self._analysis = analysis
+        self.cities, self.sources = analysis.cities, analysis.sources
+
+    def __getattr__(self, question):
+        ask = getattr(self._analysis, question)
+        return lambda city, *arguments, **options: ask(*arguments, city=city, **options)
 
 
 def assert_same(found, expected):

@@ -38,34 +38,22 @@ def evaluate(
     output: FormatOption = "table",
 ) -> None:
     """Judge every method against known answers, which are never stored."""
-    from byway.core.evaluation import spots
-    from byway.core.evaluation.sections import judge_people
-    from byway.formats.evaluation import render
-    from byway.sources import truth as answers
+    from byway.questions.evaluation import Evaluation, Known, judge
+    from byway.sources.truth import read_spot_truth, read_truth
 
     if topic and not spot_truth:
         raise InvalidInput("--topic chooses the spots to judge. Give their answers with --spot-truth FILE.")
-    known_people = answers.read_truth(truth)
-    known_places = answers.read_spot_truth(spot_truth) if spot_truth else None
+    known = Known(read_truth(truth), read_spot_truth(spot_truth) if spot_truth else None, source)
     if report:
         _check_report(report, [path for path in (truth, spot_truth) if path])
     with connect() as client:
         city_id = ensure_city(client, city)
         with working("Judging every method"):
             people = client.users(city_id, limit=0, all_methods=True)
-            people = answers.with_truth(people, known_people, city_id, source)
-            # Spots go first: they are quick, and may be refused.
-            sections = []
-            if known_places is not None:
-                rankings = spots.fetch_rankings(partial(client.spots, city_id, topic))
-                sections.append(spots.compare_spots(known_places, rankings))
-            sections = judge_people(people) + sections
+            sections = judge(known, city_id, people, partial(client.spots, city_id, topic))
     _show(sections, output)
     if report:
-        try:
-            report.write_text(render(city, sections), encoding="utf-8")
-        except OSError as error:
-            raise InvalidInput(f"Cannot write {report}: {error.strerror}. Choose another path.") from None
+        Evaluation(city, sections).save(report)
         notice(f"Wrote {report}.")
 
 

@@ -1,32 +1,34 @@
 """Sending records, and managing cities and sources."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import polars as pl
 
 from byway.client.base import Connection
-from byway.core.records.fields import MAX_BATCH_RECORDS, PLACE_LISTING, SCHEMAS, TAG_SEPARATOR, Clock, conform
-from byway.core.records.validation import parse_iso
+from byway.core.records.fields import MAX_BATCH_RECORDS, PLACE_LISTING, SCHEMAS, conform
 from byway.engine.frontier import from_token, latest, to_token
 from byway.engine.reading.city_records import city_from_message, city_message
-from byway.errors import InvalidInput
 from byway.geo.cities import City
 from byway.questions.waiting import Waiting, wait_for
 from byway.rpc.columns import from_columns, to_columns
+from byway.sources.frames.records import Records, Sendable, sendable
+from byway.sources.keywords import Columns, from_keywords
 from byway.v1 import common_pb2, gateway_pb2
 from byway.v1 import ingest_pb2 as pb
 from byway.v1.gateway_pb2_grpc import GatewayServiceStub
 from byway.v1.ingest_pb2_grpc import IngestServiceStub
 
-Records = pl.DataFrame | Sequence[Mapping[str, Any]]
 _BATCH_BYTES = 6 << 20
 
 
 class SendResult(NamedTuple):
+    """The write `token`, how many records were `accepted`, and the position and reason of each `rejected`."""
+
     token: str
     accepted: int
-    rejected: list[tuple[int, str]]  # each bad record's position and reason
+    rejected: list[tuple[int, str]]
 
 
 class RecordCalls(Connection):
@@ -34,33 +36,52 @@ class RecordCalls(Connection):
     def _ingest(self) -> IngestServiceStub:
         return self._stub(IngestServiceStub)
 
-    def send(self, kind: str, records: Records, source: str = "") -> SendResult:
+    def send(
+        self,
+        kind: str,
+        records: Records,
+        source: str = "",
+        *,
+        columns: Columns | None = None,
+        date_order: str | None = None,
+    ) -> SendResult:
         """Sends any number of "photos", "users", "friendships", "labels" or "places", as a frame or as dicts.
 
-        `taken_at` may be ISO 8601 text, a date, a datetime or seconds, and `tags` a list.
+        In Byway's own columns, `taken_at` may be ISO 8601 text, a date, a datetime or seconds, and `tags` a
+        list. A pandas, GeoPandas or Polars frame with other columns is read as `analyze()` reads it.
         """
-        receipts = []
-        for start, batch in _batches(_as_frame(kind, records)):
+        given, receipts = sendable(kind, records, from_keywords(columns, date_order)), []
+        for start, batch in _batches(given.records):
             request = pb.SendColumnsRequest(source=source, kind=kind, columns=to_columns(batch, packed=True))
             receipts.append((start, self._ingest.SendColumns(request).receipt))
-        return _result(receipts)
+        return _result(given, receipts)
 
-    def stream_photos(self, batches: Iterable[Records], source: str = "") -> Iterator[SendResult]:
-        """Sends batches over one stream, and yields each one's acknowledgement in turn."""
+    def stream_photos(
+        self,
+        batches: Iterable[Records],
+        source: str = "",
+        *,
+        columns: Columns | None = None,
+        date_order: str | None = None,
+    ) -> Iterator[SendResult]:
+        """Sends batches, each as `send` takes it, over one stream. Yields each one's result in turn."""
+        options = from_keywords(columns, date_order)
+        unanswered: deque[Sendable] = deque()
         faults: list[Exception] = []
 
         def requests() -> Iterator[pb.StreamPhotosRequest]:
             # gRPC draws these on a thread of its own, and would hide the cause of a failure.
             try:
                 for batch in batches:
+                    unanswered.append(given := sendable("photos", batch, options))
                     yield pb.StreamPhotosRequest(
-                        source=source, columns=to_columns(_as_frame("photos", batch), packed=True)
+                        source=source, columns=to_columns(given.records, packed=True)
                     )
             except Exception as error:
                 faults.append(error)
 
         for answer in self._stub(IngestServiceStub, endless=True).StreamPhotos(requests()):
-            yield _result([(0, answer.receipt)])
+            yield _result(unanswered.popleft(), [(0, answer.receipt)])
         if faults:
             raise faults[0]
 
@@ -122,40 +143,6 @@ class RecordCalls(Connection):
         return self._ingest.Rebuild(pb.RebuildRequest(service=service)).token
 
 
-def _as_frame(kind: str, records: Records) -> pl.DataFrame:
-    if kind not in SCHEMAS:
-        raise InvalidInput(f"{kind!r} is not a kind of record. Use one of: {', '.join(SCHEMAS)}.")
-    try:
-        frame = (
-            records if isinstance(records, pl.DataFrame) else pl.DataFrame(records, infer_schema_length=None)
-        )
-        if unknown := [name for name in frame.columns if name not in SCHEMAS[kind]]:
-            raise InvalidInput(
-                f"{kind} have no field {unknown[0]!r}. The fields are: {', '.join(SCHEMAS[kind])}."
-            )
-        if frame.schema.get("tags") == pl.List:
-            frame = frame.with_columns(pl.col("tags").cast(pl.List(pl.String)).list.join(TAG_SEPARATOR))
-        if "taken_at" in frame.columns:
-            frame = frame.with_columns(*_seconds(frame["taken_at"]))
-        return conform(kind, frame) if frame.height else SCHEMAS[kind].to_frame()
-    except (pl.exceptions.PolarsError, TypeError) as error:
-        raise InvalidInput(
-            f"A field of these {kind} has the wrong type: {str(error).splitlines()[0]}"
-        ) from None
-
-
-def _seconds(taken_at: pl.Series) -> list[pl.Series | pl.Expr]:
-    dtype = taken_at.dtype
-    if dtype == pl.String:
-        return list(parse_iso(taken_at))
-    if not dtype.is_temporal():
-        return []
-    clock = (
-        Clock.DATE if dtype == pl.Date else Clock.UTC if getattr(dtype, "time_zone", None) else Clock.CAMERA
-    )
-    return [taken_at.dt.epoch("s"), pl.lit(clock.value).alias("clock")]
-
-
 def _batches(frame: pl.DataFrame, start: int = 0) -> Iterator[tuple[int, pl.DataFrame]]:
     """Slices that fit in a message, each with the position of its first record."""
     text_bytes = frame.select(
@@ -172,9 +159,14 @@ def _batches(frame: pl.DataFrame, start: int = 0) -> Iterator[tuple[int, pl.Data
         yield from _batches(frame.slice(offset, rows), start + offset)
 
 
-def _result(receipts: Sequence[tuple[int, pb.Receipt]]) -> SendResult:
+def _result(given: Sendable, receipts: Sequence[tuple[int, pb.Receipt]]) -> SendResult:
+    refused = [
+        (given.positions[start + each.position], each.reason)
+        for start, receipt in receipts
+        for each in receipt.rejected
+    ]
     return SendResult(
         to_token(latest(from_token(receipt.token) for _, receipt in receipts)),
         sum(receipt.accepted for _, receipt in receipts),
-        [(start + each.position, each.reason) for start, receipt in receipts for each in receipt.rejected],
+        sorted([*given.rejected, *refused]),
     )

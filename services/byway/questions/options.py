@@ -58,12 +58,11 @@ def make_request(
     kind: type[Request], wait: Waiting, options: Mapping[str, object], **fields: object
 ) -> Request:
     """A request with these `fields`, and the caller's `options` for its others."""
-    known = {field.name: field for field in kind.DESCRIPTOR.fields}
+    known = {field.name: field for field in kind.DESCRIPTOR.fields if field.name not in (*fields, "wait")}
     given = {**options, **fields, "wait": wait_for(wait)}
     for name, value in options.items():
-        if name not in known or name in fields:
-            choices = ", ".join(each for each in known if each not in (*fields, "wait"))
-            raise InvalidInput(f"The option {name!r} is unknown. Choose from {choices}.")
+        if name not in known:
+            raise InvalidInput(f"The option {name!r} is unknown. Choose from {', '.join(known)}.")
         if name == "month":
             given[name] = read_month(None if value is None else str(value))
         elif value is not None and (shape := known[name].message_type):

@@ -1,7 +1,8 @@
 """Reads the known answers, and sets them beside a city's people."""
 
+import os
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import polars as pl
@@ -13,25 +14,30 @@ from byway.sources.files.columns import values
 from byway.sources.files.formats.detection import find_tables
 from byway.sources.files.formats.opening import reading
 from byway.sources.files.table import FAULT, POSITION, Options, Table, column_names
+from byway.sources.frames.columns import Frame, is_frame
+from byway.sources.frames.table import frame_table
 
+Given = Frame | str | os.PathLike[str]
 Readers = dict[str, Callable[[pl.Series], pl.Series]]
 
 
-def read_truth(path: Path) -> pl.DataFrame:
+def read_truth(given: Given) -> pl.DataFrame:
     """`user_id`, `familiar`, and `city` if the file has it."""
-    return _read("labels", path, {"user_id": values.ids, "familiar": values.booleans}, {"city": values.text})
+    required: Readers = {"user_id": values.ids, "familiar": values.booleans}
+    return _read("labels", _name(given, "truth"), given, required, {"city": values.text})
 
 
-def read_spot_truth(path: Path) -> pl.DataFrame:
+def read_spot_truth(given: Given) -> pl.DataFrame:
     """`lat`, `lon` and `obscure`."""
     required: Readers = {
         "lat": lambda cells: values.degrees(cells, "NS"),
         "lon": lambda cells: values.degrees(cells, "EW"),
         "obscure": values.booleans,
     }
-    places = _read("places", path, required, {})
+    name = _name(given, "spot_truth")
+    places = _read("places", name, given, required, {})
     if places["obscure"].n_unique() < 2:
-        raise InvalidInput(f"{path} must list both obscure and well-known places. Add the missing kind.")
+        raise InvalidInput(f"{name} must list both obscure and well-known places. Add the missing kind.")
     return places
 
 
@@ -77,23 +83,35 @@ def _for_city(truth: pl.DataFrame, city_id: str) -> pl.DataFrame:
     return truth.filter(pl.col("city").is_in(matching))
 
 
-def _read(kind: str, path: Path, required: Readers, optional: Readers) -> pl.DataFrame:
-    if not path.is_file():
+def batches_of(kind: str, name: str, given: Given) -> Iterator[tuple[Table, pl.DataFrame]]:
+    """The batches of text in a file, or in a frame that messages call `name`, each with its table."""
+    if is_frame(given):
+        table = frame_table(kind, name, given)
+        yield from ((table, batch) for batch in table.batches())
+        return
+    if not isinstance(given, str | os.PathLike):
+        raise InvalidInput(f"{name} is of type {type(given).__name__}. Give a path or a frame.")
+    if not (path := Path(given).expanduser()).is_file():
         raise InvalidInput(f"There is no file {path}. Check the path.")
-    with tempfile.TemporaryDirectory(prefix="byway-evaluate-") as scratch, reading(str(path)):
-        parts = [
-            _convert(found.table, batch, required, optional)
-            for found in find_tables(kind, path, Options(), Path(scratch))
-            for batch in found.table.batches()
-        ]
+    with tempfile.TemporaryDirectory(prefix="byway-") as scratch, reading(str(path)):
+        for found in find_tables(kind, path, Options(), Path(scratch)):
+            yield from ((found.table, batch) for batch in found.table.batches())
+
+
+def _read(kind: str, name: str, given: Given, required: Readers, optional: Readers) -> pl.DataFrame:
+    parts = [_convert(table, batch, required, optional) for table, batch in batches_of(kind, name, given)]
     if not sum(map(len, parts)):
-        raise InvalidInput(f"{path} has no rows. Give a table with the columns {', '.join(required)}.")
+        raise InvalidInput(f"{name} has no rows. Give a table with the columns {', '.join(required)}.")
     return pl.concat(parts)
+
+
+def _name(given: Given, keyword: str) -> str:
+    return str(given) if isinstance(given, str | os.PathLike) else keyword
 
 
 def _convert(table: Table, batch: pl.DataFrame, required: Readers, optional: Readers) -> pl.DataFrame:
     """Refuses any bad row, since leaving it out would quietly change the figures."""
-    columns = {name.strip().lower(): name for name in column_names(batch)}
+    columns = {name.strip().lower().removeprefix("geometry."): name for name in column_names(batch)}
     if not required.keys() <= columns.keys():
         raise InvalidInput(
             f"{table.name} has the columns {', '.join(columns)[:300]}. Give it {', '.join(required)}."

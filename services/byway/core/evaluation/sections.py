@@ -9,7 +9,7 @@ from byway.core.evaluation.results import Section
 
 
 def judge_people(people: pl.DataFrame) -> list[Section]:
-    """`people` comes from `answers.with_truth`."""
+    """`people` comes from `sources.truth.with_truth`."""
     scores, experiments = method_scores(people), Experiments(people)
     sections = (
         compare_methods(people, scores),

@@ -20,7 +20,8 @@ export const query = (fields) =>
 
 function update(fields, method) {
   const address = `#${query({ ...view, ...fields })}`.replaceAll("%2C", ",");
-  if (address !== location.hash) history[method](null, "", address);
+  // In a notebook's frame, a bare "#…" would be relative to the notebook's own address.
+  if (address !== location.hash) history[method](null, "", new URL(address, location.href));
   announce();
 }
 

@@ -24,16 +24,10 @@ def mendable(
     """
     understood = records.with_columns(pl.all().cast(pl.String))
     if kind == "photos":
-        iso = pl.from_epoch("taken_at").dt.to_string("%Y-%m-%dT%H:%M:%S")
-        clock = pl.col("clock")
-        text = (
-            pl.when(clock == Clock.DATE.value)
-            .then(iso.str.head(10))
-            .when(clock == Clock.UTC.value)
-            .then(iso + "Z")
-        ).otherwise(iso)
         # The closing separator keeps a lone tag's spaces from splitting it when it is read again.
-        understood = understood.with_columns(records.select(pl.col("tags") + TAG_SEPARATOR, taken_at=text))
+        understood = understood.with_columns(
+            records.select(pl.col("tags") + TAG_SEPARATOR, taken_at=iso_times())
+        )
     fields = [field for field in SCHEMAS[kind] if field != "clock"]
     rows = [
         understood[field].fill_null(cells[field]) if field in cells.columns else understood[field]
@@ -41,6 +35,13 @@ def mendable(
     ]
     places = f"{where} " + cells[POSITION].cast(pl.String)
     return pl.DataFrame([*rows, reasons.alias(REASON), places.alias(PLACE)])
+
+
+def iso_times() -> pl.Expr:
+    """Photos' `taken_at` as the ISO 8601 text that reads back with the same `clock`."""
+    iso, clock = pl.from_epoch("taken_at").dt.to_string("%Y-%m-%dT%H:%M:%S"), pl.col("clock")
+    day_or_instant = pl.when(clock == Clock.DATE.value).then(iso.str.head(10)).when(clock == Clock.UTC.value)
+    return day_or_instant.then(iso + "Z").otherwise(iso)
 
 
 def destination(path: Path, kind: str, first: bool) -> Path:

@@ -88,7 +88,7 @@ def _tables(kind: str, file: File, options: Options, scratch: Path) -> list[Tabl
     if file.plain_name.suffix == ".pbf":
         raise InvalidInput(f"{file.name} does not start as OpenStreetMap's PBF files do. Download it again.")
     if magic == b"PAR1":
-        return [parquet_table(file.name, file.on_disk(scratch))]
+        return [parquet_table(kind, file.name, file.on_disk(scratch))]
     if magic in _SPREADSHEET_MAGIC:
         return sheet_tables(kind, file.name, file.on_disk(scratch), options)
     if file.plain_name.suffix in GRAPH_FORMATS:

@@ -13,15 +13,14 @@ from byway.sources.files.formats.header import SEARCHED_ROWS, find_header
 from byway.sources.files.table import BATCH_ROWS, Options, Table, numbered, without_blank_rows
 
 
-def parquet_table(name: str, path: Path) -> Table:
+def parquet_table(kind: str, name: str, path: Path) -> Table:
     def batches() -> Iterator[pl.DataFrame]:
         with _refusing(name, "Parquet file", pl.exceptions.PolarsError):
             scan = pl.scan_parquet(path, glob=False)
             # Slices, unlike a stream, never read ahead of a slow consumer.
             for start in range(0, scan.select(pl.len()).collect().item(), 2 * BATCH_ROWS):
                 rows = scan.slice(start, 2 * BATCH_ROWS).collect()
-                cells = pl.DataFrame([text for column in rows.get_columns() for text in _as_text(column)])
-                yield numbered(cells, start + 1)
+                yield numbered(as_text(kind, rows), start + 1)
 
     return Table(name, "Parquet", "row", batches)
 
@@ -40,6 +39,15 @@ def sheet_tables(kind: str, name: str, path: Path, options: Options) -> list[Tab
                 rows = partial(_sheet_batches, kind, pl.DataFrame(sheet), options)
                 tables.append(Table(label, "spreadsheet", "row", rows))
     return tables
+
+
+def as_text(kind: str, rows: pl.DataFrame) -> pl.DataFrame:
+    """Typed columns as text. Those that no field could be read from are left out."""
+    columns = (
+        _shapes(kind, column) if column.name == "geometry" and column.dtype == pl.Binary else _as_text(column)
+        for column in rows.get_columns()
+    )
+    return pl.DataFrame(list({text.name: text for texts in columns for text in texts}.values()))
 
 
 def _sheet_batches(kind: str, cells: pl.DataFrame, options: Options) -> Iterator[pl.DataFrame]:
@@ -71,14 +79,29 @@ def _as_text(column: pl.Series) -> Iterator[pl.Series]:
             yield column.cast(pl.List(pl.String)).list.join(TAG_SEPARATOR) + TAG_SEPARATOR
     elif isinstance(dtype, pl.Datetime):
         yield column.dt.to_string("%Y-%m-%dT%H:%M:%S" + ("%:z" if dtype.time_zone else ""))
-    elif dtype == pl.Binary and column.name == "geometry":
-        import shapely
-
-        points = shapely.from_wkb(column.to_list(), on_invalid="ignore")
-        yield pl.Series("geometry.lat", shapely.get_y(points)).cast(pl.String)
-        yield pl.Series("geometry.lon", shapely.get_x(points)).cast(pl.String)
     elif not dtype.is_nested() and dtype not in (pl.Binary, pl.Duration):
         yield column.cast(pl.String)
+
+
+def _shapes(kind: str, wkb: pl.Series) -> list[pl.Series]:
+    """A photo is a point. A place may be an outline or a line, which also gives it a position."""
+    import shapely
+
+    shapes = shapely.from_wkb(wkb.to_list(), on_invalid="ignore")
+    lone = (shapely.get_type_id(shapes) == shapely.GeometryType.MULTIPOINT) & (
+        shapely.get_num_geometries(shapes) == 1
+    )
+    shapes[lone] = shapely.get_geometry(shapes[lone], 0)
+    shapes[shapely.is_empty(shapes)] = None
+    found = pl.DataFrame({"lat": shapely.get_y(shapes), "lon": shapely.get_x(shapes)}, nan_to_null=True)
+    if kind == "places":
+        from byway.core.records.geometry import in_degrees
+        from byway.sources.osm.shaping import placed
+
+        shapes[~in_degrees(shapes)] = None
+        outlines = placed(shapes)
+        found = outlines.with_columns(found[axis].fill_null(outlines[axis]) for axis in ("lat", "lon"))
+    return found.rename({"lat": "geometry.lat", "lon": "geometry.lon"}).cast(pl.String).get_columns()
 
 
 @contextmanager

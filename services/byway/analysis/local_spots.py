@@ -1,0 +1,52 @@
+"""SpotService's answers, from batches in this process."""
+
+from datetime import UTC, datetime
+from typing import Any, Protocol, TypeVar
+
+from byway.core.batch import Batch
+from byway.spot.answers import SpotAnswers
+from byway.v1 import spot_pb2 as pb
+from byway.v1.common_pb2 import Freshness
+
+
+class _Answer(Protocol):
+    @property
+    def freshness(self) -> Freshness: ...
+
+
+Response = TypeVar("Response", bound=_Answer)
+
+
+class LocalSpots:
+    """It stands in for the generated stub, for a caller who is admin. A request names its city by id.
+
+    `ranking` scores the spots, unless a request names a `method`: those are in `methods`.
+    """
+
+    def __init__(self, ranking: Batch, methods: Batch) -> None:
+        self.ranking, self._methods = ranking, methods
+        self.freshness = Freshness(settled=True, updated_at=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}")
+
+    def ListSpots(self, request: pb.ListSpotsRequest) -> pb.ListSpotsResponse:
+        return self._fresh(self._answers(request, request.method).list_spots(request))
+
+    def GetSpot(self, request: pb.GetSpotRequest) -> pb.GetSpotResponse:
+        return self._fresh(self._answers(request).get_spot(request))
+
+    def ListAlternatives(self, request: pb.ListAlternativesRequest) -> pb.ListAlternativesResponse:
+        return self._fresh(self._answers(request).list_alternatives(request))
+
+    def ListCells(self, request: pb.ListCellsRequest) -> pb.ListCellsResponse:
+        return self._fresh(self._answers(request).list_cells(request))
+
+    def ListTopics(self, request: pb.ListTopicsRequest) -> pb.ListTopicsResponse:
+        return self._fresh(self._answers(request).list_topics(request))
+
+    def _answers(self, request: Any, method: str = "") -> SpotAnswers:
+        batch = self._methods if method else self.ranking
+        exact = not getattr(request, "as_reader", False)
+        return SpotAnswers(batch.tables(request.city, [method]), batch.floors, batch.vocabulary, exact)
+
+    def _fresh(self, response: Response) -> Response:
+        response.freshness.CopyFrom(self.freshness)
+        return response

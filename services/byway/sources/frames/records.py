@@ -1,0 +1,92 @@
+"""Frames and dicts as the records that a client sends."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from byway.core.records.fields import SCHEMAS, TAG_SEPARATOR, Clock, Holds, conform, holding
+from byway.core.records.validation import parse_iso
+from byway.errors import InvalidInput
+from byway.sources.files.columns.convert import Converter
+from byway.sources.files.table import POSITION, Options
+from byway.sources.frames.columns import ROUNDED, Frame, is_frame, to_polars
+from byway.sources.frames.table import frame_table
+from byway.sources.keywords import speaking_python
+
+Records = Frame | Sequence[Mapping[str, Any]]
+
+
+class Sendable(NamedTuple):
+    records: pl.DataFrame
+    positions: pl.Series  # each record's position among those given
+    rejected: list[tuple[int, str]]  # the position and reason of each that is not among `records`
+
+
+def sendable(kind: str, given: Records, options: Options) -> Sendable:
+    """Byway's own columns are taken as they are, for the server to check. Others are read as in a file."""
+    if kind not in SCHEMAS:
+        raise InvalidInput(f"{kind!r} is not a kind of record. Use one of: {', '.join(SCHEMAS)}.")
+    name = f"The frame of {kind}"
+    try:
+        frame = to_polars(given, name) if is_frame(given) else pl.DataFrame(given, infer_schema_length=None)
+        unknown = [
+            column
+            for column, dtype in frame.schema.items()
+            if column not in SCHEMAS[kind] or dtype == pl.Binary
+        ]
+        if options != Options() or (is_frame(given) and (unknown or _has_rounded_ids(kind, frame))):
+            with speaking_python():
+                return _detected(Converter(kind, frame_table(kind, name, frame), options), frame.height)
+        if unknown:
+            raise InvalidInput(
+                f"{kind} have no field {unknown[0]!r}. The fields are: {', '.join(SCHEMAS[kind])}."
+            )
+        return Sendable(_own(kind, frame), pl.int_range(frame.height, eager=True), [])
+    except (pl.exceptions.PolarsError, TypeError) as error:
+        cause = str(error).splitlines()[0]
+        raise InvalidInput(f"A field of these {kind} has the wrong type: {cause}") from None
+
+
+def _own(kind: str, frame: pl.DataFrame) -> pl.DataFrame:
+    if frame.schema.get("tags") == pl.List:
+        frame = frame.with_columns(pl.col("tags").cast(pl.List(pl.String)).list.join(TAG_SEPARATOR))
+    if "taken_at" in frame.columns:
+        frame = frame.with_columns(*_seconds(frame["taken_at"]))
+    return conform(kind, frame) if frame.height else SCHEMAS[kind].to_frame()
+
+
+def _seconds(taken_at: pl.Series) -> list[pl.Series | pl.Expr]:
+    dtype = taken_at.dtype
+    if dtype == pl.String:
+        return list(parse_iso(taken_at))
+    if not dtype.is_temporal():
+        return []
+    clock = (
+        Clock.DATE if dtype == pl.Date else Clock.UTC if getattr(dtype, "time_zone", None) else Clock.CAMERA
+    )
+    return [taken_at.dt.epoch("s"), pl.lit(clock.value).alias("clock")]
+
+
+def _has_rounded_ids(kind: str, frame: pl.DataFrame) -> bool:
+    ids = frame.select(
+        pl.selectors.by_name(holding(kind, Holds.ID), require_all=False) & pl.selectors.string()
+    )
+    return any(cells.str.contains(ROUNDED).any() for cells in ids)
+
+
+def _detected(converter: Converter, rows: int) -> Sendable:
+    good, kept = [SCHEMAS[converter.kind].to_frame()], [pl.Series(dtype=pl.Int64)]
+    reasons: dict[int, str] = {}
+    for converted in converter:
+        positions, bad = converted.cells[POSITION], converted.reasons.is_not_null()
+        good.append(converted.good)
+        kept.append(positions.filter(~bad))
+        reasons.update(zip(positions.filter(bad), converted.reasons.filter(bad), strict=True))
+    sent = pl.concat(kept)
+    left_out = f"left out: {' or '.join(converter.left_out)}"
+    unsent = np.setdiff1d(np.arange(rows), sent.to_numpy()).tolist()
+    return Sendable(
+        pl.concat(good), sent, [(position, reasons.get(position, left_out)) for position in unsent]
+    )
