@@ -118,7 +118,7 @@ def run(deployed, names, seed, folder, report=lambda line: None):
         _surplus(found[f"{city.id} users"], current, city) for city in current.cities.values()
     )
     try:
-        assert_same(found, fresh_answers(steps, folder / "fresh"))
+        assert_same(found, fresh_answers(steps))
         difference = ""
     except AssertionError as error:
         difference = str(error) or "The cities differ."

@@ -62,12 +62,6 @@ class Current:
         rows = [row for key, row in self.records.items() if key[:2] == (source, kind) and not row["deleted"]]
         return pl.DataFrame(rows, SCHEMAS[kind])
 
-    def steps(self):
-        """A fresh import of the same records."""
-        shelves = sorted({key[:2] for key in self.records})
-        sends = [("send", kind, self.frame(kind, source), source) for source, kind in shelves]
-        return [*(("add_city", city) for city in self.cities.values()), *sends]
-
 
 def photo(user="newcomer", day=1, lat=35.0036, lon=135.7785, **more):
     return {"user_id": user, "taken_at": f"2024-03-{day:02}T10:00", "lat": lat, "lon": lon} | more

@@ -85,7 +85,7 @@ def saboteur(monkeypatch):
     return saboteur
 
 
-def test_a_crash_at_any_step_of_any_workers_commit_changes_no_result(kafka, mongo, saboteur, tmp_path):
+def test_a_crash_at_any_step_of_any_workers_commit_changes_no_result(kafka, mongo, saboteur):
     steps = random_history(11, photos=1500, largest_batch=150)
     with on_servers(real_settings(kafka, mongo), saboteur.wrap) as client:
         for number, step in enumerate(steps):
@@ -100,4 +100,4 @@ def test_a_crash_at_any_step_of_any_workers_commit_changes_no_result(kafka, mong
         (name, step) for name in WORKERS for step in STEPS if name == "ingest" or "publish" not in step
     }
     assert set(+saboteur.crashes) == expected
-    assert_same(found, fresh_answers(steps, tmp_path))
+    assert_same(found, fresh_answers(steps))

@@ -54,7 +54,7 @@ def test_plain_photos_are_taken_from_a_topic_and_poison_is_set_aside(kafka, mong
     assert reasons[1] == "not a Photo message"
 
 
-def test_a_rebuild_restores_what_kafka_dropped_before_it_was_read(kafka, mongo, tmp_path):
+def test_a_rebuild_restores_what_kafka_dropped_before_it_was_read(kafka, mongo):
     settings, steps = real_settings(kafka, mongo), random_history(12, photos=1500)
     with on_servers(settings) as client:
         play(steps[: len(steps) // 2], client).wait()
@@ -71,7 +71,7 @@ def test_a_rebuild_restores_what_kafka_dropped_before_it_was_read(kafka, mongo, 
             time.sleep(0.1)
         client.wait(client.rebuild(), settled=True)
         assert [each.problem for each in client.status()] == [""] * 6
-        assert_same(answers(client), fresh_answers(steps, tmp_path))
+        assert_same(answers(client), fresh_answers(steps))
 
 
 def test_a_service_whose_collections_were_dropped_is_rebuilt_from_the_archive(kafka, mongo):

@@ -33,7 +33,7 @@ def test_any_history_with_restarts_settles_to_a_fresh_import(tmp_path, seed, par
         found = answers(client)
     assert found["kyoto spots 3"].height > 10
     assert found["kyoto users"]["svm"].null_count() == 0
-    assert_same(found, fresh_answers(steps, tmp_path / "fresh"))
+    assert_same(found, fresh_answers(steps))
 
 
 def test_a_history_spread_over_commands_settles_to_a_fresh_import(tmp_path):
@@ -44,7 +44,7 @@ def test_a_history_spread_over_commands_settles_to_a_fresh_import(tmp_path):
             if number == 0:
                 answers(client)
     with Client(data_dir=tmp_path / "streamed") as client:
-        assert_same(answers(client), fresh_answers(steps, tmp_path / "fresh"))
+        assert_same(answers(client), fresh_answers(steps))
 
 
 def test_spots_settle_exactly_when_only_authority_has_changed(tmp_path):
@@ -54,7 +54,7 @@ def test_spots_settle_exactly_when_only_authority_has_changed(tmp_path):
         play(steps, client).wait(settled=True)
         play([unfriending], client).wait()
         found = answers(client, slow=False)
-    assert_same(found, fresh_answers([*steps, unfriending], tmp_path / "fresh", slow=False))
+    assert_same(found, fresh_answers([*steps, unfriending], slow=False))
 
 
 @pytest.mark.timeout(60)
