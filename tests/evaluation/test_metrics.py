@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 from scipy.stats import norm
-from sklearn import metrics as reference
 from sklearn.calibration import calibration_curve
 
 from byway.core.authority.published.dwe import best_threshold
@@ -15,18 +14,19 @@ def tied(request):
     return rng.poisson(2 + 2 * truth).astype(float), truth
 
 
-def test_auc_and_the_roc_curve_match_scikit_learn_with_ties(tied):
+def test_auc_and_the_area_under_the_roc_curve_are_the_share_of_pairs_won(tied):
     scores, truth = tied
-    assert metrics.auc(scores, truth) == pytest.approx(reference.roc_auc_score(truth, scores))
-    expected = reference.roc_curve(truth, scores, drop_intermediate=False)[:2]
-    assert np.array(metrics.roc_curve(scores, truth)) == pytest.approx(np.array(expected))
+    won = np.mean(np.sign(scores[truth == 1, None] - scores[truth == 0]) + 1) / 2
+    assert metrics.auc(scores, truth) == pytest.approx(won)
+    assert np.trapezoid(*reversed(metrics.roc_curve(scores, truth))) == pytest.approx(won)
 
 
-def test_precision_and_recall_match_scikit_learn(tied):
-    scores, truth = tied
-    precision, recall, _ = reference.precision_recall_curve(truth, scores)
-    found = metrics.precision_recall_curve(scores, truth)
-    assert np.array(found) == pytest.approx(np.array([recall[-2::-1], precision[-2::-1]]))
+def test_what_has_no_score_is_never_retrieved_but_still_counts_against_recall():
+    scores, truth = np.array([3, 2, 2, 1, np.nan, np.nan]), np.array([1.0, 0, 1, 0, 1, 1])
+    recall, precision = metrics.precision_recall_curve(scores, truth)
+    assert recall == pytest.approx([1 / 4, 2 / 4, 2 / 4])
+    assert precision == pytest.approx([1, 2 / 3, 2 / 4])
+    assert not np.any(metrics.precision_recall_curve(scores, np.isnan(scores) * 1.0))
 
 
 def test_the_best_threshold_is_as_accurate_as_any(tied):

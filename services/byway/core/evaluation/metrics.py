@@ -1,6 +1,7 @@
 """Measures of a score against a 0/1 truth. Higher scores mean 1, and both classes must be present."""
 
 import numpy as np
+from sklearn import metrics
 
 from byway.core.authority.evidence import Floats
 from byway.core.authority.logistic import logit, sigmoid
@@ -11,7 +12,7 @@ _CALIBRATION_BINS = 10
 
 def auc(scores: Floats, truth: Floats) -> float:
     """The chance that a 1 outranks a 0, with a tie counting half."""
-    return float(_share_below(scores[truth == 1], scores[truth == 0]).mean())
+    return float(metrics.roc_auc_score(truth, scores))
 
 
 def auc_interval(scores: Floats, truth: Floats) -> tuple[float, float]:
@@ -36,15 +37,18 @@ def accuracy(scores: Floats, truth: Floats, threshold: float) -> float:
 
 def roc_curve(scores: Floats, truth: Floats) -> tuple[Floats, Floats]:
     """False and true positive rates at each distinct score, from the origin."""
-    hits, misses = _counts_above(scores, truth)
-    return np.append(0, misses / misses[-1]), np.append(0, hits / hits[-1])
+    false_positives, true_positives, _ = metrics.roc_curve(truth, scores, drop_intermediate=False)
+    return false_positives, true_positives
 
 
 def precision_recall_curve(scores: Floats, truth: Floats) -> tuple[Floats, Floats]:
     """Recall and precision at each distinct score. A score of NaN is never retrieved."""
     scored = ~np.isnan(scores)
-    hits, misses = _counts_above(scores[scored], truth[scored])
-    return hits / truth.sum(), hits / (hits + misses)
+    if not truth[scored].any():
+        return np.zeros(1), np.zeros(1)
+    precision, recall, _ = metrics.precision_recall_curve(truth[scored], scores[scored])
+    # scikit-learn starts from the lowest score, and ends with a point at which nothing is retrieved.
+    return recall[-2::-1] * truth[scored].sum() / truth.sum(), precision[-2::-1]
 
 
 def f_measure(precision: Floats | float, recall: Floats | float) -> Floats:
@@ -65,8 +69,3 @@ def _share_below(values: Floats, others: Floats) -> Floats:
     return (np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")) / (
         2 * len(others)
     )
-
-
-def _counts_above(scores: Floats, truth: Floats) -> tuple[Floats, Floats]:
-    _, index = np.unique(-scores, return_inverse=True)
-    return np.cumsum(np.bincount(index, truth)), np.cumsum(np.bincount(index, 1 - truth))
