@@ -6,19 +6,22 @@ such weights rank labelled people whom they were not fitted to.
 
 import json
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks import real_data
 from benchmarks.measure import markdown
+from byway import analyze
+from byway.core.authority.city_evidence import CityEvidence, in_canonical_order
 from byway.core.authority.evidence import Evidence, Floats, column, folds
 from byway.core.authority.fused import fused
 from byway.core.authority.fused.features import NAMES
 from byway.core.authority.fused.weights import CHECK_IN_FILE, PHOTO_RULE, as_vector
 from byway.core.authority.logistic import regress
+from byway.core.batch import STEPS, Batch
 from byway.core.evaluation.metrics import auc
-from scripts import file_evidence
 
 _SPREADS = np.array([10.0 if name == "base" else 1.5 for name in NAMES])
 _MAX_ROUNDS = 30
@@ -44,15 +47,27 @@ def read_views(root: Path) -> list[View]:
     """Each city twice, since the same weights serve with and without friends."""
     views = []
     for data, cities in real_data.cities().items():
+        folder = root / data
+        photos = partial(analyze, folder / "photos.csv.gz", cities, labels=folder / "labels.csv")
+        analyses = {
+            "photos": photos(),
+            "photos, friends, users": photos(friends=folder / "friends.csv.gz", users=folder / "users.csv"),
+        }
         for city in cities:
-            photos = file_evidence.photo_evidence(root / data, city)
-            more = file_evidence.with_profiles_and_friends(photos, root / data, city)
-            label = file_evidence.labels(photos, root / data, city)
-            views += [
-                View(data, city.name, "photos", photos, label),
-                View(data, city.name, "photos, friends, users", more, label),
-            ]
+            for given, analysis in analyses.items():
+                evidence = _evidence(analysis.batch, city.id)
+                unlabelled = replace(evidence, people=evidence.people.with_columns(label=np.nan))
+                views.append(View(data, city.name, given, unlabelled, column(evidence.people, "label")))
     return views
+
+
+def _evidence(batch: Batch, city: str) -> Evidence:
+    """What `fused` is given when it scores the city."""
+    gathered = CityEvidence()
+    for table in STEPS["scores"].inputs:
+        if (rows := batch.table(city, table)) is not None:
+            gathered.apply(table, rows)
+    return in_canonical_order(gathered.evidence(), gathered.cell_keys())
 
 
 def fit_weights(views: list[View]) -> dict[str, float]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from numbers import Number
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -90,7 +89,9 @@ def _read(given: Input) -> pl.DataFrame:
         given = given.rename_axis(index).to_frame("authority")
     elif isinstance(given, Mapping):
         if given and not any(isinstance(each, Number | np.bool_ | None) for each in given.values()):
-            return pl.concat(_read(each).with_columns(source=pl.lit(str(name))) for name, each in given.items())
+            return pl.concat(
+                _read(each).with_columns(source=pl.lit(str(name))) for name, each in given.items()
+            )
         given = pl.DataFrame(
             [*from_values("user_id", [*given]), *from_values("authority", [*given.values()])]
         )
