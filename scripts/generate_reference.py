@@ -1,14 +1,25 @@
-"""Writes docs/reference.md from the commands, the settings, the protos and the metrics."""
+"""Writes docs/reference.md from the commands, the settings, the Python names, the protos and the metrics."""
 
+import ast
+import inspect
+import re
+import textwrap
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, get_args, get_type_hints, is_typeddict
 
 import typer
 from prometheus_client.metrics import MetricWrapperBase
 
+from byway import Analysis, Client, analyze, errors
 from byway.cli.main import app
+from byway.client import SendResult
 from byway.engine import metrics
+from byway.formats.pages import Page
+from byway.geo import cities
+from byway.questions.evaluation import Evaluation
+from byway.questions.options import AlternativeOptions, CellOptions, SpotFilters, SpotOptions
+from byway.questions.spots import Alternatives, SpotList
 from byway.rpc.schema import DESCRIPTORS, role_of, shape_of
 from byway.settings import Settings
 from byway.v1.common_pb2 import Role
@@ -41,6 +52,66 @@ def _parameter(parameter: Any) -> list[str]:
 
 def _default(value: object) -> str:
     return f"`{value}`" if isinstance(value, str | int | float) and value is not False and value != "" else ""
+
+
+def _python() -> Iterator[str]:
+    yield "## Python\n\n[Python](python.md) and [API](api.md) show these in use."
+    yield _function(analyze, "### `byway.analyze`")
+    yield from _class(Analysis, "byway.Analysis", made_by_caller=False)
+    yield from _class(Client, "byway.Client", made_by_caller=True)
+    for result in (Page, Evaluation):
+        yield from _class(result, result.__name__, made_by_caller=False)
+    yield "### Keywords and results"
+    shapes = (SpotFilters, SpotOptions, AlternativeOptions, CellOptions, SpotList, Alternatives, SendResult)
+    yield _table(["Name", "Fields", "Meaning"], map(_shape, shapes))
+    yield f"### `byway.errors`\n\n{errors.__doc__}"
+    kinds = [kind for kind in vars(errors).values() if inspect.isclass(kind)]
+    yield _table(
+        ["Exception", "Status", "Meaning"],
+        ([f"`{kind.__name__}`", f"`{kind.status}`", _line(kind)] for kind in kinds),
+    )
+    yield from _class(cities.City, "byway.geo.cities.City", made_by_caller=False)
+    for name in cities.__all__:
+        if inspect.isfunction(function := getattr(cities, name)):
+            yield _function(function, f"### `byway.geo.cities.{name}`")
+
+
+def _class(kind: type, name: str, made_by_caller: bool) -> Iterator[str]:
+    yield f"### `{name}`\n\n{inspect.getdoc(kind)}"
+    if made_by_caller:
+        yield _function(kind.__init__, "", kind.__name__)
+    # A subclass of a documented class lists only its own.
+    for owner in (each for each in kind.__mro__ if each is kind or each is not Page):
+        for attribute, method in vars(owner).items():
+            if inspect.isfunction(method) and not attribute.startswith("_"):
+                yield _function(method, f"#### `{kind.__name__}.{attribute}`")
+
+
+def _function(function: Any, heading: str, name: str = "") -> str:
+    """The signature is the source's own, which keeps its types' names and is the same in every Python."""
+    [definition] = ast.parse(textwrap.dedent(inspect.getsource(function))).body
+    parameters = ast.unparse(definition.args).removeprefix("self").removeprefix(", ").replace("=", " = ")
+    returned = "" if name else f" -> {ast.unparse(definition.returns).strip(chr(39))}"
+    signature = f"{name or function.__name__}({parameters}){returned}"
+    # Lines break only between parameters.
+    lines = textwrap.wrap(
+        re.sub(r"(?<!,) ", "\0", signature), 110, subsequent_indent="    ", break_on_hyphens=False
+    )
+    code = "\n".join(lines).replace("\0", " ")
+    return "\n\n".join(filter(None, [heading, f"```text\n{code}\n```", inspect.getdoc(function)]))
+
+
+def _shape(kind: type) -> list[str]:
+    role = "keywords" if is_typeddict(kind) else "named tuple"
+    return [
+        f"`{kind.__name__}` ({role})",
+        ", ".join(f"`{name}`" for name in get_type_hints(kind)),
+        _line(kind),
+    ]
+
+
+def _line(kind: type) -> str:
+    return " ".join(inspect.getdoc(kind).split())
 
 
 def _calls() -> Iterator[list[str]]:
@@ -77,6 +148,7 @@ def reference() -> str:
         *_commands(typer.main.get_command(app), "byway"),
         "## Settings",
         _table(["Variable", "Meaning", "Default"], settings),
+        *_python(),
         "## Calls\n\nThe files in [proto/byway/v1](../proto/byway/v1) describe every field.",
         _table(["Call", "Least role", "Purpose"], _calls()),
         "## Metrics",

@@ -25,6 +25,8 @@ class Covered(NamedTuple):
 def cover(inputs: Inputs, asked: Cities, area: str | None) -> Covered:
     """A list of cities is taken as it is. Otherwise they are those of an import, and the one asked for."""
     if isinstance(asked, list | tuple):
+        if not asked:
+            raise InvalidInput("The list of cities is empty. Name one, or leave `city` out.")
         if area:
             raise InvalidInput("A list of cities leaves no room for an area. Give `city` or `area`.")
         first, others = [_city(each, []) for each in asked], []

@@ -1,7 +1,7 @@
 """The caller's own scores of who is local, in place of Byway's."""
 
 from collections.abc import Iterator, Mapping
-from numbers import Number
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -12,7 +12,7 @@ from byway.core.spots.scoring.obscurity import as_membership
 from byway.errors import InvalidInput, NotReady
 from byway.sources.files.columns import names, values
 from byway.sources.files.table import Table, column_names
-from byway.sources.frames.columns import from_values, is_instance
+from byway.sources.frames.columns import from_values, is_frame, is_instance
 from byway.sources.truth import batches_of
 
 _SCORE_NAMES = ("authority", "score")
@@ -88,7 +88,7 @@ def _read(given: Input) -> pl.DataFrame:
         index = [name or "user_id" for name in given.index.names] if given.index.nlevels > 1 else "user_id"
         given = given.rename_axis(index).to_frame("authority")
     elif isinstance(given, Mapping):
-        if given and not any(isinstance(each, Number | np.bool_ | None) for each in given.values()):
+        if given and all(map(_holds_scores, given.values())):
             return pl.concat(
                 _read(each).with_columns(source=pl.lit(str(name))) for name, each in given.items()
             )
@@ -99,6 +99,13 @@ def _read(given: Input) -> pl.DataFrame:
     if not sum(map(len, parts)):
         raise InvalidInput("`authority` is empty. Give each person's id and score, or leave it out.")
     return pl.concat(parts)
+
+
+def _holds_scores(value: object) -> bool:
+    """Whether a value of a dict is one source's scores, rather than one person's."""
+    if isinstance(value, str):
+        return Path(value).suffix[1:].isalpha() or Path(value).is_file()
+    return isinstance(value, Mapping | Path) or is_frame(value) or is_instance(value, "pandas", "Series")
 
 
 def _scores(table: Table, batch: pl.DataFrame) -> pl.DataFrame:

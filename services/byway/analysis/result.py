@@ -1,5 +1,6 @@
 """What `analyze()` returns: the client's questions, answered from records in memory."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from typing import TYPE_CHECKING, Unpack
@@ -110,17 +111,24 @@ class Analysis:
         return Page(f"Map of {shown.name}", standalone_page(self._settings, saved))
 
     def users(
-        self, method: str | None = None, limit: int = 0, all_methods: bool = False, *, city: CityName = None
+        self,
+        method: str | None = None,
+        limit: int = 0,
+        all_methods: bool = False,
+        also_methods: Sequence[str] = (),
+        *,
+        city: CityName = None,
     ) -> pl.DataFrame:
         """The people by `authority`, the score of `method`, with every other score and the evidence.
 
         With no `method` it is the score that ranks the spots: your own, or else `fused`. `location`, `svm`
-        and `dwe` are slow, and are computed only as the `method` or with `all_methods`.
+        and `dwe` are slow, and are null unless they are the `method`, are among `also_methods`, or
+        `all_methods` is set.
         """
         if limit < 0:
             raise InvalidInput(f"The limit is {limit}. Give a positive one, or 0 for everyone.")
         chosen = read_method(method or "")
-        people = people_table(self._tables(city, chosen, all_methods), chosen)
+        people = people_table(self._tables(city, _methods(chosen, all_methods, also_methods)), chosen)
         if self._own and not method:
             people = people.with_columns(self._own.of(people["person"]))
             people = people.sort("authority", descending=True, nulls_last=True, maintain_order=True)
@@ -132,13 +140,15 @@ class Analysis:
         source: str = "",
         method: str = "fused",
         all_methods: bool = False,
+        also_methods: Sequence[str] = (),
         *,
         city: CityName = None,
     ) -> GetUserResponse:
         """One person's scores, history and reasons, by Byway's own methods."""
         method = read_method(method)
+        tables = self._tables(city, _methods(method, all_methods, also_methods))
         with speaking_python():
-            response = describe_user(self._tables(city, method, all_methods), str(user_id), source, method)
+            response = describe_user(tables, str(user_id), source, method)
         response.freshness.CopyFrom(self._spots.freshness)
         return response
 
@@ -209,5 +219,9 @@ class Analysis:
     def _about(self, city: CityName) -> SpotQuestions:
         return SpotQuestions(self._spots, self._city(city).id, "none")
 
-    def _tables(self, city: CityName, method: str = "", all_methods: bool = False) -> BatchTables:
-        return self.batch.tables(self._city(city).id, METHODS if all_methods else [method])
+    def _tables(self, city: CityName, methods: Sequence[str] = ()) -> BatchTables:
+        return self.batch.tables(self._city(city).id, methods)
+
+
+def _methods(method: str, all_methods: bool, also_methods: Sequence[str]) -> Sequence[str]:
+    return METHODS if all_methods else [method, *map(read_method, also_methods)]

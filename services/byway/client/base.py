@@ -65,6 +65,7 @@ class Connection:
             yield self._noted(answer)
 
     def close(self) -> None:
+        """Ends the connection, and lets go of any data folder."""
         self._stack.close()
 
     def __enter__(self) -> Self:

@@ -68,13 +68,16 @@ class PeopleCalls(Connection):
         return self._stub(EnsembleServiceStub).GetUser(request)
 
     def history(self, user_id: str, source: str = "", wait: Waiting = "applied") -> list[CityHistory]:
+        """One person's visits to each tracked city."""
         request = GetHistoryRequest(user_id=user_id, source=source, wait=wait_for(wait))
         return list(self._stub(TemporalServiceStub).GetHistory(request).cities)
 
     def communities(self, city: str, limit: int = 0, wait: Waiting = "settled") -> list[Community]:
+        """The groups of friends who know the city best."""
         request = ListCommunitiesRequest(city=city, limit=limit, wait=wait_for(wait))
         return list(self._stub(GraphServiceStub).ListCommunities(request).communities)
 
     def regions(self, city: str, wait: Waiting = "settled") -> list[Region]:
+        """The location model's regions, largest first."""
         request = ListRegionsRequest(city=city, wait=wait_for(wait))
         return list(self._stub(LocationServiceStub).ListRegions(request).regions)

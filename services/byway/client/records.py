@@ -91,9 +91,11 @@ class RecordCalls(Connection):
         return self._stub(GatewayServiceStub).Await(request).freshness
 
     def status(self) -> list[gateway_pb2.ServiceStatus]:
+        """Each service's progress, and any problem."""
         return list(self._stub(GatewayServiceStub).GetStatus(gateway_pb2.GetStatusRequest()).services)
 
     def cities(self, wait: Waiting = "applied", boundaries: bool = True) -> list[City]:
+        """The tracked cities."""
         answer = self._ingest.ListCities(pb.ListCitiesRequest(wait=wait_for(wait), boundaries=boundaries))
         return [city_from_message(city) for city in answer.cities]
 
@@ -103,6 +105,7 @@ class RecordCalls(Connection):
         return city_from_message(self._ingest.AddCity(pb.AddCityRequest(city=asked)).city)
 
     def remove_city(self, city: str) -> str:
+        """Stops tracking a city, and keeps its photos."""
         return self._ingest.RemoveCity(pb.RemoveCityRequest(city=city)).token
 
     def sources(self, wait: Waiting = "applied") -> pl.DataFrame:
@@ -112,6 +115,7 @@ class RecordCalls(Connection):
         return pl.DataFrame({name: [getattr(source, name) for source in sources] for name in schema}, schema)
 
     def remove_source(self, source: str) -> str:
+        """Erases every record of a source."""
         return self._ingest.RemoveSource(pb.RemoveSourceRequest(source=source)).token
 
     def stored_photos(self, user_ids: Sequence[str], source: str = "") -> pl.DataFrame:
@@ -137,9 +141,11 @@ class RecordCalls(Connection):
         return places.with_columns(pl.col(pl.String).replace("", None))
 
     def forget(self, user_id: str, source: str = "") -> str:
+        """Erases a person for good."""
         return self._ingest.Forget(pb.ForgetRequest(user_id=user_id, source=source)).token
 
     def rebuild(self, service: str = "") -> str:
+        """Has one service, or all of them, compute its results again from the archive."""
         return self._ingest.Rebuild(pb.RebuildRequest(service=service)).token
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from byway.errors import InvalidInput
 
-_PERMISSIONS = "allow-scripts allow-downloads allow-popups allow-popups-to-escape-sandbox"
+_PERMISSIONS = "allow-scripts allow-forms allow-downloads allow-popups allow-popups-to-escape-sandbox"
 
 
 class Page:
