@@ -144,6 +144,22 @@ def test_places_keep_their_outlines():
     assert shapely.from_wkt(places["geometry"][0]).equals(park) and places["geometry"][1] is None
 
 
+def test_a_frame_of_openstreetmaps_tags_is_read_and_sent_as_places(client):
+    tags = {
+        "name": ["Park", "Museum", None],
+        "leisure": ["park", None, "pitch"],
+        "tourism": [None, "museum", None],
+    }
+    shapes = [shapely.box(13.74, 51.03, 13.78, 51.05), shapely.Point(13.7, 51), shapely.Point(13.6, 51)]
+    frame = geopandas.GeoDataFrame(tags, geometry=shapes, crs=4326)
+    assert client.send("places", frame)[1:] == (2, [])
+    for places in (staged(frame, "places")[0], client.places(source="default")):
+        assert dict(places.select("name", "tags").rows()) == {
+            "Park": "leisure=park",
+            "Museum": "tourism=museum",
+        }
+
+
 def test_projected_points_with_no_crs_are_refused():
     with pytest.raises(InvalidInput, match="no CRS"):
         staged(as_points(clean(), "EPSG:3857").set_crs(None, allow_override=True))

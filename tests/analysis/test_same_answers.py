@@ -133,3 +133,13 @@ def test_the_floors_and_the_vocabulary_follow_the_settings(kyoto, analysis, monk
 def test_a_bad_question_is_told_its_cause(analysis, options, error, cause):
     with pytest.raises(error, match=cause):
         analysis.spots(**options)
+
+
+def test_an_extracts_places_give_the_commands_spots_whatever_their_source(real_data, byway):
+    photos, extract = real_data / "dresden" / "photos.csv.gz", real_data / "dresden" / "places.osm.pbf"
+    byway("import", photos, "--places", extract)
+    expected = [spot["name"] for spot in json.loads(byway("spots", "Dresden", "--format", "json").out)]
+    found = analyze(photos, places={"osm": extract})
+    assert found.spots(limit=20)["name"].to_list() == expected
+    assert analyze(photos).spots(limit=20)["name"].to_list() != expected
+    assert "has no places" in repr(analyze(photos)) and "has no places" not in repr(found)

@@ -6,6 +6,7 @@ from byway.analysis.own_authority import OwnAuthority
 from byway.analysis.result import Analysis
 from byway.settings import load_settings
 from byway.sources.keywords import Columns, from_keywords, in_python, speaking_python
+from byway.sources.osm import SOURCES
 
 __all__ = ["Analysis", "analyze"]
 
@@ -42,10 +43,16 @@ def analyze(
     settings = load_settings()
     given = {"photos": photos, "users": users, "friendships": friends, "labels": labels, "places": places}
     with speaking_python():
-        inputs = Inputs(given, from_keywords(columns, date_order, encoding))
+        options = from_keywords(columns, date_order, encoding)
+        inputs = Inputs(given, options, lambda read: cover(read, city, area).cities)
         covered = cover(inputs, city, area)
         own = None if authority is None else OwnAuthority(authority, inputs)
     lines = [*inputs.describe(), *covered.lines, *(own.describe() if own else ())]
+    if not any(staging.has_places_in(covered.cities[0]) for staging in inputs.stagings.values()):
+        lines.append(
+            f"{covered.cities[0].name} has no places, so its spots are named only from what people wrote. "
+            f'Download an extract from {SOURCES}, and add places="FILE.osm.pbf".'
+        )
     return Analysis(inputs, covered.cities, own, settings, "\n".join(map(_printable, map(in_python, lines))))
 
 

@@ -1,7 +1,7 @@
 """Reads and checks what `analyze()` is given, as one import for each source."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from byway.core.records.fields import DEFAULT_SOURCE, SCHEMAS
 from byway.core.records.identity import standing, with_keys
 from byway.core.records.validation import check_source
 from byway.errors import InvalidInput
+from byway.geo.cities import City
 from byway.sources.files.checks.numbering import refuse_unrelated
 from byway.sources.files.preparing import check_exists
 from byway.sources.files.staging import Staging
@@ -28,21 +29,26 @@ _KEYWORDS = {"friendships": "friends"}
 class Inputs:
     """The checked records of each source."""
 
-    def __init__(self, given: Mapping[str, Input], options: Options) -> None:
-        """`given` is by kind of record, with the photos first."""
+    def __init__(
+        self, given: Mapping[str, Input], options: Options, cities: Callable[["Inputs"], Sequence[City]]
+    ) -> None:
+        """`given` is by kind of record, with the photos first and the places last.
+
+        `cities` says which part of an extract to keep, for a source that has no photos of its own.
+        """
         self.stagings: dict[str, Staging] = {}
         self._standing: dict[str, list[tuple[str, pl.DataFrame]]] = {}
         for kind, value in given.items():
             for source, name, item in _items(_KEYWORDS.get(kind, kind), value):
-                staging = self.stagings.setdefault(source, Staging(None, options))
+                staging = self.stagings.setdefault(source, Staging(None, options, lambda: cities(self)))
                 if is_frame(item):
                     staging.read_table(kind, frame_table(kind, name, item))
                 else:
                     staging.read(kind, _path(name, item))
-        for staging in self.stagings.values():
-            staging.finish()
-        if not any(photos.height for _, photos in self.records("photos")):
-            raise InvalidInput("There are no photos to analyze. Give a path or a frame that holds some.")
+            if kind == "photos" and not self.records(kind):
+                self._finish()
+                raise InvalidInput("There are no photos to analyze. Give a path or a frame that holds some.")
+        self._finish()
         if not isinstance(given["photos"], Mapping):
             staging = self.stagings[DEFAULT_SOURCE]
             refuse_unrelated(
@@ -80,6 +86,10 @@ class Inputs:
             if list(self.stagings) != [DEFAULT_SOURCE]:
                 yield f"Source {source}:"
             yield from describe(staging)
+
+    def _finish(self) -> None:
+        for staging in self.stagings.values():
+            staging.finish()
 
 
 def _items(keyword: str, value: Input) -> Iterator[tuple[str, str, Any]]:

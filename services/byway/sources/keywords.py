@@ -17,7 +17,7 @@ _COLUMN = r"""--column (?:'(?:[^']|'"'"')*'|\w+=(?:[^\s,;]*[^\s,;.])?)"""
 _ADVICE = {
     r"--(date)-(order) (\w+)": r'\1_\2="\3"',
     r"--(encoding|area) ([\w-]+)": r'\1="\2"',
-    r"--(friends|labels)\b": r"\1=",
+    r"--(friends|labels|places)\b": r"\1=",
     r"`byway cities add NAME --center=LAT,LON --radius-km R`": "city=byway.geo.cities.circle(…)",
     r"run `byway cities add NAME`": 'add city="NAME"',
     r"import it with --source NAME and without those photos": "give a dict of a source's name to each",

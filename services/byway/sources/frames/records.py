@@ -10,7 +10,7 @@ from byway.core.records.fields import SCHEMAS, TAG_SEPARATOR, Clock, Holds, conf
 from byway.core.records.validation import parse_iso
 from byway.errors import InvalidInput
 from byway.sources.files.columns.convert import Converter
-from byway.sources.files.table import POSITION, Options
+from byway.sources.files.table import POSITION, Options, Table
 from byway.sources.frames.columns import ROUNDED, Frame, is_frame, to_polars
 from byway.sources.frames.table import frame_table
 from byway.sources.keywords import speaking_python
@@ -38,7 +38,7 @@ def sendable(kind: str, given: Records, options: Options) -> Sendable:
         ]
         if options != Options() or (is_frame(given) and (unknown or _has_rounded_ids(kind, frame))):
             with speaking_python():
-                return _detected(Converter(kind, frame_table(kind, name, frame), options), frame.height)
+                return _detected(kind, frame_table(kind, name, frame), options, frame.height)
         if unknown:
             raise InvalidInput(
                 f"{kind} have no field {unknown[0]!r}. The fields are: {', '.join(SCHEMAS[kind])}."
@@ -76,8 +76,13 @@ def _has_rounded_ids(kind: str, frame: pl.DataFrame) -> bool:
     return any(cells.str.contains(ROUNDED).any() for cells in ids)
 
 
-def _detected(converter: Converter, rows: int) -> Sendable:
-    good, kept = [SCHEMAS[converter.kind].to_frame()], [pl.Series(dtype=pl.Int64)]
+def _detected(kind: str, table: Table, options: Options, rows: int) -> Sendable:
+    if kind == "places":
+        from byway.sources.files.formats.maps import as_map
+
+        table = as_map(table, options)
+    converter = Converter(kind, table, options)
+    good, kept = [SCHEMAS[kind].to_frame()], [pl.Series(dtype=pl.Int64)]
     reasons: dict[int, str] = {}
     for converted in converter:
         positions, bad = converted.cells[POSITION], converted.reasons.is_not_null()
@@ -85,6 +90,9 @@ def _detected(converter: Converter, rows: int) -> Sendable:
         kept.append(positions.filter(~bad))
         reasons.update(zip(positions.filter(bad), converted.reasons.filter(bad), strict=True))
     sent = pl.concat(kept)
+    if table.finished:
+        # Rows of OpenStreetMap's tags were merged, cut and sifted, so a position would name none of them.
+        return Sendable(pl.concat(good), sent, [])
     left_out = f"left out: {' or '.join(converter.left_out)}"
     unsent = np.setdiff1d(np.arange(rows), sent.to_numpy()).tolist()
     return Sendable(

@@ -84,7 +84,7 @@ def _as_text(column: pl.Series) -> Iterator[pl.Series]:
 
 
 def _shapes(kind: str, wkb: pl.Series) -> list[pl.Series]:
-    """A photo is a point. A place may be an outline or a line, which also gives it a position."""
+    """A photo is a point. A place may be an outline or a line."""
     import shapely
 
     shapes = shapely.from_wkb(wkb.to_list(), on_invalid="ignore")
@@ -93,15 +93,10 @@ def _shapes(kind: str, wkb: pl.Series) -> list[pl.Series]:
     )
     shapes[lone] = shapely.get_geometry(shapes[lone], 0)
     shapes[shapely.is_empty(shapes)] = None
-    found = pl.DataFrame({"lat": shapely.get_y(shapes), "lon": shapely.get_x(shapes)}, nan_to_null=True)
-    if kind == "places":
-        from byway.core.records.geometry import in_degrees
-        from byway.sources.osm.shaping import placed
-
-        shapes[~in_degrees(shapes)] = None
-        outlines = placed(shapes)
-        found = outlines.with_columns(found[axis].fill_null(outlines[axis]) for axis in ("lat", "lon"))
-    return found.rename({"lat": "geometry.lat", "lon": "geometry.lon"}).cast(pl.String).get_columns()
+    if kind == "places" and (shapely.get_dimensions(shapes) > 0).any():
+        return [pl.Series("geometry", shapely.to_wkt(shapes, rounding_precision=-1).tolist(), pl.String)]
+    axes = {"geometry.lat": shapely.get_y(shapes), "geometry.lon": shapely.get_x(shapes)}
+    return pl.DataFrame(axes, nan_to_null=True).cast(pl.String).get_columns()
 
 
 @contextmanager
