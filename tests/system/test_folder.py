@@ -218,7 +218,7 @@ def test_a_history_that_passes_between_commands_and_serve_settles_to_a_fresh_imp
             # The first `serve` stops with work undone.
             if number:
                 client.wait(settled=True)
-    expected = fresh_answers(steps, tmp_path / "fresh", slow=False)
+    expected = fresh_answers(steps, slow=False)
     for opened in (served, lambda folder: Client(data_dir=folder)):
         with opened(folder) as client:
             assert_same(answers(client, slow=False), expected)
