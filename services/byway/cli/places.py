@@ -67,4 +67,7 @@ def _fetch(client: "Client", city: "City", no_wait: bool) -> None:
 def _with_kinds(found: "pl.DataFrame") -> "pl.DataFrame":
     import polars as pl
 
-    return found.with_columns(pl.col("kind").fill_null(pl.col("tags").str.extract("=([^;]+)")))
+    first_tag = pl.col("tags").str.extract("^([^;]+)")
+    # The value says what it is, as in tourism=museum, unless it is just "yes".
+    word = first_tag.str.strip_suffix("=yes").str.replace("^.*=", "").str.replace_all("_", " ")
+    return found.with_columns(pl.col("kind").fill_null(word))

@@ -3,14 +3,17 @@
 import gzip
 import json
 
+import geopandas
 import polars as pl
 import pytest
 import shapely
+from polars.testing import assert_frame_equal
 
 from byway.geo.cities import circle
 from byway.sources.files.formats import json_stream, maps
 from byway.sources.files.staging import Staging
 from byway.sources.files.table import Options
+from byway.sources.frames.table import frame_table
 from byway.sources.osm import read_places
 from tests.sources.files.reading import read, refusal
 from tests.sources.osm.village import LAT, LON, at, collection, features, square, village
@@ -140,6 +143,17 @@ def test_one_column_named_as_a_key_gives_tags_and_costs_no_row(save):
     assert places["tags"].to_list() == ["historic=castle", None]
 
 
+def test_a_frame_of_outlines_and_tags_is_read_as_its_file_would_be(save):
+    path = save(EXPORTS["ogr2ogr GeoJSON"](village()), "village.geojson")
+    staging = Staging(None, Options())
+    staging.read_table("places", frame_table("places", "places", geopandas.read_file(path).to_crs(3857)))
+    from_frame, from_file = (
+        distinct(each) for each in (pl.concat(staging.batches("places")), imported(path))
+    )
+    assert_frame_equal(from_frame.drop("geometry"), from_file.drop("geometry"), abs_tol=1e-6, rel_tol=0)
+    assert from_frame["geometry"].count() == from_file["geometry"].count() == 10
+
+
 def test_outlines_in_metres_are_refused(save):
     path = save(collection([({"name": "Park"}, shapely.box(411_000, 5_650_000, 411_100, 5_650_100))]))
     assert "geometry is not in degrees" in refusal(path, kind="places")
@@ -191,7 +205,7 @@ class TestWhatIsKept:
     def test_with_neither_a_small_file_whole(self, land):
         assert "Far inn" in imported(land)["name"]
 
-    @pytest.mark.parametrize("limit", ["LARGE_BYTES", "MOST_PLACES_ANYWHERE"])
+    @pytest.mark.parametrize("limit", ["MOST_BYTES_ANYWHERE", "MOST_PLACES_ANYWHERE"])
     def test_with_neither_nothing_of_a_large_file(self, land, monkeypatch, limit):
         monkeypatch.setattr(maps, limit, 5)
         assert "too large to keep whole" in refusal(land, kind="places")

@@ -23,8 +23,8 @@ from byway.sources.osm.overpass_json import Incomplete
 from byway.sources.osm.signatures import HEAD_BYTES, format_of
 from byway.sources.osm.vicinity import Vicinity
 
-# A PBF file of this size has about 8 million nodes, whose locations take 130 MB.
-LARGE_BYTES = 64 << 20
+# A PBF file of this size has a few million nodes. A larger one's locations go to disk.
+LARGE_BYTES = 16 << 20
 
 _REMARK = re.compile(rb"<remark>([^<]+)</remark>")
 _COMPRESSED = {b"\x1f\x8b": "osm.gz", b"BZ": "osm.bz2"}

@@ -15,17 +15,18 @@ from byway.core.records import geometry
 from byway.errors import InvalidInput
 from byway.sources.files.columns import names, values
 from byway.sources.files.columns.choice import OtherTable
-from byway.sources.files.formats.features import is_feature, shape_of
+from byway.sources.files.formats.features import shape_of
 from byway.sources.files.formats.json_stream import JsonStream
 from byway.sources.files.formats.opening import File
 from byway.sources.files.table import Options, Table, column_names, numbered
 from byway.sources.osm import SOURCES, exports, overpass_json
 from byway.sources.osm.collecting import FAR, Element, place_batches
-from byway.sources.osm.extract import LARGE_BYTES, Extract
+from byway.sources.osm.extract import Extract
 from byway.sources.osm.vicinity import Vicinity
 
 # With no photos or cities to keep near, no more than a large city's places are taken.
 MOST_PLACES_ANYWHERE = 500_000
+MOST_BYTES_ANYWHERE = 64 << 20
 _JUDGED_OBJECTS = 2000
 _OVERPASS = re.compile(
     r'\s*\{.*?"elements"\s*:\s*\[(\s*\]|\s*\{[^{]*"type"\s*:\s*"(node|way|relation)")', re.S
@@ -36,7 +37,7 @@ Batches = Callable[[Vicinity | None, Counter[str]], Iterable[pl.DataFrame]]
 
 def extract_table(file: File, path: Path, is_pbf: bool, options: Options) -> Table:
     def batches(near: Vicinity | None, left_out: Counter[str]) -> Iterable[pl.DataFrame]:
-        if near is None and is_pbf and path.stat().st_size > LARGE_BYTES:
+        if near is None and is_pbf and path.stat().st_size > MOST_BYTES_ANYWHERE:
             raise _too_large(file.name)
         return Extract(path, file.name, near, left_out)
 
@@ -49,7 +50,8 @@ def tagged_json_table(file: File, start: str, options: Options) -> Table | None:
         return overpass_table(file, options)
 
     def features() -> Iterator[Element]:
-        for each in filter(is_feature, _objects(file, options.encoding, "features")):
+        for each in _objects(file, options.encoding, "features"):
+            each = each if isinstance(each, dict) else {}
             properties = each.get("properties")
             yield Element(exports.tags_of(properties if isinstance(properties, dict) else {}), shape_of(each))
 
