@@ -80,6 +80,7 @@ def test_the_importers_options_are_keywords(tmp_path):
     [
         ({"photos": "nowhere.csv"}, InvalidInput, "no file or folder nowhere.csv"),
         ({"photos": [{"lat": 1}]}, InvalidInput, r"photos\[0\] is of type dict. Give a path, or a pandas"),
+        ({"photos": {"user_id": ["a"]}}, InvalidInput, "Make a frame of it"),
         ({"photos": None}, InvalidInput, "no photos to analyze"),
         ({"photos": pl.DataFrame({"lat": []})}, InvalidInput, "photos has no rows"),
         ({"photos": {"a b": CLEAN}}, InvalidInput, "cannot name a source"),

@@ -4,6 +4,7 @@ import inspect
 import json
 import subprocess
 import sys
+from datetime import datetime
 
 import polars as pl
 import pytest
@@ -67,6 +68,12 @@ def test_each_frame_is_the_clients(analysis, stored, question, arguments, option
     expected = getattr(stored, question)("Kyoto", *arguments, **options)
     assert expected.height
     assert_frame_equal(getattr(analysis, question)(*arguments, **options), expected, rel_tol=0, abs_tol=1e-6)
+
+
+def test_a_period_may_be_a_year_or_a_date(analysis):
+    expected = analysis.spots(since="2013", until="2014-06")
+    assert not expected.equals(analysis.spots())
+    assert analysis.spots(since=2013, until=datetime(2014, 6, 3)).equals(expected)
 
 
 def test_each_message_is_the_clients(analysis, stored):

@@ -95,6 +95,8 @@ class Inputs:
 def _items(keyword: str, value: Input) -> Iterator[tuple[str, str, Any]]:
     """The source of each path or frame, what a frame there is called, and the thing itself."""
     by_source = isinstance(value, Mapping)
+    if by_source and {"user_id", "lat"} & value.keys():
+        raise InvalidInput(f"A dict of {keyword} is by source, and this is by column. Make a frame of it.")
     for source, items in value.items() if by_source else [(DEFAULT_SOURCE, value)]:
         check_source(str(source))
         name = f"{keyword}[{source!r}]" if by_source else keyword

@@ -1,6 +1,7 @@
 """The keywords of the questions about spots. Each is the field of that name in the question's request."""
 
 from collections.abc import Mapping, Sequence
+from datetime import date
 from typing import Any, TypedDict, TypeVar
 
 from google.protobuf.message import Message
@@ -16,7 +17,7 @@ class SpotFilters(TypedDict, total=False):
     """The fields of `ListSpotsRequest`. None leaves one at its default.
 
     `bbox` is west, south, east and north, and `near` a latitude and a longitude.
-    `month` is 1 to 12, or a name such as "May".
+    `month` is 1 to 12, or a name such as "May". `since` and `until` are a year, a month or a date.
     """
 
     exact: bool
@@ -28,8 +29,8 @@ class SpotFilters(TypedDict, total=False):
     near: Sequence[float] | None
     distance_m: float | None
     month: int | str | None
-    since: str | None
-    until: str | None
+    since: str | int | date | None
+    until: str | int | date | None
     include_hidden: bool
     as_reader: bool
 
@@ -65,6 +66,8 @@ def make_request(
             raise InvalidInput(f"The option {name!r} is unknown. Choose from {', '.join(known)}.")
         if name == "month":
             given[name] = read_month(None if value is None else str(value))
+        elif name in ("since", "until") and isinstance(value, int | date):
+            given[name] = str(value).partition(" ")[0]
         elif value is not None and (shape := known[name].message_type):
             given[name] = _parts(name, list(shape.fields_by_name), value)
     try:
