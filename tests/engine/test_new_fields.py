@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 
 from byway import Client
+from byway.core.records import validation
 from byway.core.records.fields import FIELDS, SCHEMAS, Field, Holds
 from byway.core.records.identity import with_keys
 from byway.core.spots.model import SpotModel
@@ -38,6 +39,9 @@ def folder(old_folder, monkeypatch):
 
 
 def add_field(monkeypatch):
+    # Their caches would hide the field from this test, and keep it for later ones.
+    for rules in (validation._mends, validation._first_fault):
+        monkeypatch.setattr(validation, rules.__name__, rules.__wrapped__)
     monkeypatch.setitem(FIELDS["photos"], "camera", Field(Holds.TEXT, routed=True))
     monkeypatch.setitem(SCHEMAS, "photos", pl.Schema({**SCHEMAS["photos"], "camera": pl.String}))
     monkeypatch.setitem(WORKER.facts, "photos", (*WORKER.facts["photos"], "camera"))
