@@ -17,13 +17,13 @@ def shown_at(client, east_m, north_m=0):
 
 def test_a_name_and_a_hiding_outlast_a_redrawing_a_restart_and_a_rebuild(byway):
     with Client(data_dir=byway.data_dir) as client:
-        before = stock(client).spots(CITY)["spot_id"].to_list()
+        before = stock(client).spots(CITY, level=3)["spot_id"].to_list()
     assert "is now The Common" in byway("curate", CITY, "Long Meadow", "--name", "The Common").err
     assert "is hidden" in byway("curate", CITY, "Old Cathedral", "--hide").err
     with Client(data_dir=byway.data_dir) as client:
         for east_m in (-3040, 2960):
             client.send("photos", shots(LOCALS[:8], east_m, when="2009-06-01T12:00"))
-        spots = client.spots(CITY, include_hidden=True)
+        spots = client.spots(CITY, level=3, include_hidden=True)
         assert not set(spots["spot_id"]) & set(before)
     with Client(data_dir=byway.data_dir) as client:
         client.rebuild("spot")
@@ -64,7 +64,7 @@ def test_a_clinic_lends_no_word_or_photo_to_the_district_around_it(client):
     district = stock(client, clinic).spot(
         CITY, at(client.spots(CITY, level=0), -3000, 0, 600)["spot_id"].item()
     )
-    assert district.spot.name == "Long Meadow"
+    assert district.spot.name == "Around Long Meadow"
     assert "rosewood" not in str(district).lower()
     assert not district.photos
 

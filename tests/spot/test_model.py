@@ -9,7 +9,8 @@ from polars.testing import assert_frame_equal
 
 from byway.core.arrays.keys import text_keys
 from byway.core.privacy.floors import Floors
-from byway.core.spots.describing import Context
+from byway.core.spots.clustering.levels import ALL_LEVELS, level_name
+from byway.core.spots.context import Context
 from byway.core.spots.model import SpotModel
 from byway.core.spots.photos import COLUMNS
 from byway.core.spots.text.vocabulary import load_vocabulary
@@ -101,8 +102,8 @@ def test_between_fits_each_spot_counts_exactly_the_photos_in_its_cells(photos):
     placed = current.with_columns(cell=cell_keys(*current["lat", "lon"].to_numpy().T, 5)).join(
         run.tables["cells"], left_on="cell", right_on="key"
     )
-    for level in range(5):
-        visits = placed.group_by("person", key=f"level_{level}").agg(photos=pl.len())
+    for level in ALL_LEVELS:
+        visits = placed.group_by("person", key=level_name(level)).agg(photos=pl.len())
         expected = visits.group_by("key").agg(
             people=pl.len(), photos=pl.col("photos").sum(), local_share=(pl.col("person") % 101 / 100).mean()
         )
@@ -144,4 +145,4 @@ def test_a_pile_on_one_coordinate_and_a_prolific_person_count_by_people(photos):
     alone = many[50_000:].with_columns(pl.col("lat") - 0.5, person=pl.lit(7, pl.UInt64))
     spots = Run(photos).send(pl.concat([pile, alone], how="vertical_relaxed")).tables["spots"]
     assert spots.select("people", "photos").unique().rows() == [(pile["person"].n_unique(), 50_000)]
-    assert spots.height == 5
+    assert sorted(spots["level"]) == [-1, 0, 1, 2, 3, 4]

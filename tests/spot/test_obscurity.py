@@ -4,7 +4,11 @@ import pytest
 from scipy.stats import binomtest, norm
 
 from byway.core.privacy import floors as privacy
-from byway.core.spots.scoring import obscurity
+from byway.core.spots.scoring import obscurity, verdict
+
+
+def crowds(locals_, people):
+    return obscurity.Crowds(*(np.array(each, float) for each in (people, locals_, people)))
 
 
 def test_equation_10_matches_a_worked_example():
@@ -25,33 +29,63 @@ def test_equation_10_leaves_out_thin_years_and_unscored_people():
 
 
 def test_the_share_is_zero_at_the_baseline_and_nears_its_ends_with_evidence():
-    scores = obscurity.share(np.array([3.0, 0, 5, 0, 5000]), np.array([10.0, 5, 5, 5000, 5000]), 0.3)
+    scores = crowds([3, 0, 5, 0, 5000], [10, 5, 5, 5000, 5000]).obscurity(0.3)
     assert scores["obscurity"] == pytest.approx([0, -5 / 9, 5 / 9, -1, 1], abs=0.001)
 
 
 def test_the_interval_is_wilsons_with_four_imaginary_people():
-    scores = obscurity.share(np.array([12.0]), np.array([16.0]), 0.5)
+    scores = crowds([12], [16]).obscurity(0.5)
     low, high = binomtest(14, 20).proportion_ci(2 * norm.cdf(1.6449) - 1, "wilson")
     assert (scores["obscurity_low"][0], scores["obscurity_high"][0]) == pytest.approx(
         (2 * low - 1, 2 * high - 1)
     )
 
 
-def test_gems_are_obscure_well_evidenced_good_and_lasting():
-    spots = pl.DataFrame(
+def test_a_place_is_expected_to_be_like_the_others_of_its_neighbourhood():
+    expected = crowds([0, 30, 9, 1], [5, 30, 10, 10]).around(np.array([0, 0, 1, 2]), baseline=0.4)
+    assert expected == pytest.approx([(30 + 4) / 40, 4 / 15, 0.4, 0.4])
+
+
+def judged(rows):
+    names = ["obscurity", "obscurity_low", "obscurity_high", "quality", "people", "event", "expected"]
+    spots = pl.DataFrame(rows, names, orient="row")
+    # A city's other places: many small ones, and a very busy sight.
+    people = np.array([*spots["people"], *[6] * 60, 400])
+    flags = verdict.crowding(people, np.array([*spots["quality"], *[0.6] * 61]))
+    spots = spots.with_columns(**{name: each[: spots.height] for name, each in flags.items()})
+    return spots.with_columns(named=True, stretch=0).with_columns(verdict.verdicts())
+
+
+def test_a_verdict_needs_an_interval_clear_of_zero_and_the_right_crowd():
+    spots = judged(
         [
-            ("gem", 0.6, 0.5, 0.8, False, "hidden gem"),
-            ("thin", 0.6, -0.1, 0.8, False, "hidden gem"),
-            ("fair", 0.6, 0.5, 0.8, True, "hidden gem"),
-            ("supermarket", 0.9, 0.8, 0.15, False, "local haunt"),
-            ("palace", -0.6, -0.7, 0.9, False, "famous sight"),
-            ("coach park", -0.6, -0.7, 0.2, False, "tourist stop"),
-        ],
-        ["name", "obscurity", "obscurity_low", "quality", "event", "expected"],
-        orient="row",
-    ).with_columns(subject=True)
-    spots = spots.with_columns(obscurity.verdicts())
+            (0.6, 0.4, 0.8, 0.8, 15, False, "hidden gem"),
+            (0.6, 0.5, 0.7, 0.8, 300, False, "local favourite"),
+            (0.9, 0.8, 1.0, 0.15, 15, False, "local haunt"),
+            (0.3, -0.1, 0.6, 0.8, 6, False, "possible gem"),
+            (0.3, 0.004, 0.6, 0.8, 6, False, "possible gem"),
+            (0.02, -0.1, 0.1, 0.8, 200, False, "mixed crowd"),
+            (-0.3, -0.6, 0.1, 0.8, 6, False, "too few to tell"),
+            (-0.6, -0.7, -0.5, 0.9, 250, False, "famous sight"),
+            (-0.6, -0.9, -0.1, 0.9, 10, False, "tourist stop"),
+            (-0.6, -0.7, -0.5, 0.1, 350, False, "tourist stop"),
+            (0.6, 0.4, 0.8, 0.8, 15, True, "event"),
+        ]
+    )
     assert spots["quadrant"].to_list() == spots["expected"].to_list()
+
+
+def test_gems_are_obscure_well_evidenced_good_and_lasting():
+    spots = judged(
+        [
+            (0.6, 0.4, 0.8, 0.8, 15, False, "gem"),
+            (0.6, -0.1, 0.9, 0.8, 5, False, "thin"),
+            (0.6, 0.4, 0.8, 0.8, 15, True, "fair"),
+            (0.9, 0.8, 1.0, 0.15, 15, False, "supermarket"),
+            (-0.6, -0.7, -0.5, 0.9, 250, False, "palace"),
+            (-0.6, -0.7, -0.5, 0.2, 250, False, "coach park"),
+        ]
+    )
     assert spots["gem"].is_sorted(descending=True)
 
 

@@ -61,7 +61,8 @@ def test_a_spot_has_its_season_its_trend_and_its_place_in_the_tree(town):
     gorge = town.reader.spot(CITY, at(spots, *GORGE)["spot_id"].item())
     assert (gorge.spot.best_months, gorge.month_people[10], gorge.last_active_year) == ([11], 12, 2020)
     assert [(each.year, each.people) for each in gorge.years] == [(2018, 4), (2019, 4), (2020, 4)]
-    assert (gorge.parent.level, [child.parent_id for child in gorge.children]) == (2, [gorge.spot.spot_id])
+    area = town.reader.spot(CITY, at(town.reader.spots(CITY, level=3), *GORGE)["spot_id"].item())
+    assert (area.parent.level, [child.parent_id for child in area.children]) == (2, [area.spot.spot_id])
     assert spots.filter("event")["name"].to_list() == ["Ice Fair"]
 
 

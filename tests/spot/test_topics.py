@@ -105,10 +105,10 @@ def test_topics_can_be_listed_by_prefix(town):
 def test_a_topic_follows_edits_and_deletions(client):
     stock(client, shots(LOCALS[:6], 0, tags="maple"))
     assert client.spots(CITY, "maple")["matching_people"].item() == 6
-    client.send("photos", shots(LOCALS[:3], 0, tags="fountain"))
-    assert [client.spots(CITY, topic)["matching_people"].item() for topic in ("maple", "fountain")] == [3, 3]
+    client.send("photos", shots(LOCALS[:3], 0, tags="sunset"))
+    assert [client.spots(CITY, topic)["matching_people"].item() for topic in ("maple", "sunset")] == [3, 3]
     client.send("photos", shots(LOCALS[:1], 0, deleted=True))
-    assert client.spots(CITY, "fountain").is_empty()
+    assert client.spots(CITY, "sunset").is_empty()
 
 
 def test_a_users_vocabulary_adds_to_the_built_in_one(tmp_path, monkeypatch):

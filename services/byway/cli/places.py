@@ -67,7 +67,6 @@ def _fetch(client: "Client", city: "City", no_wait: bool) -> None:
 def _with_kinds(found: "pl.DataFrame") -> "pl.DataFrame":
     import polars as pl
 
-    first_tag = pl.col("tags").str.extract("^([^;]+)")
-    # The value says what it is, as in tourism=museum, unless it is just "yes".
-    word = first_tag.str.strip_suffix("=yes").str.replace("^.*=", "").str.replace_all("_", " ")
-    return found.with_columns(pl.col("kind").fill_null(word))
+    from byway.core.spots.places.kinds import with_kinds
+
+    return with_kinds(found.rename({"kind": "place_kind"})).with_columns(pl.coalesce("kind", "place_kind"))

@@ -5,8 +5,9 @@ import json
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal
 
+from byway.cli.common import notice
 from byway.cli.output import emit, printable, write
-from byway.formats.spots import to_geojson, to_gpx
+from byway.formats.spots import credits_of, to_geojson, to_gpx
 
 if TYPE_CHECKING:
     import polars as pl
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 SpotFormat = Literal["table", "csv", "json", "geojson", "gpx"]
 # A map is made to be passed on, so it gets a reader's coarse figures.
 MAP_FORMATS = ("geojson", "gpx")
-_TABLE_COLUMNS = ("name", "obscurity", "quality", "quadrant", "people", "best_months")
+_TABLE_COLUMNS = ("name", "kind", "obscurity", "quality", "quadrant", "people", "best_months")
 # Only some questions give these a value.
 _OCCASIONAL = ("matching_people", "matching_photos", "distance_m")
 _TERMS_SHOWN, _FEW_SPOTS = 8, 5
@@ -38,6 +39,9 @@ def print_list(spots: "pl.DataFrame", form: SpotFormat, extra_columns: list[str]
         months = [" ".join(calendar.month_abbr[month] for month in best) for best in spots["best_months"]]
         spots = spots.with_columns(pl.col(pl.List(pl.String)).list.join(", "), best_months=pl.Series(months))
         emit(spots.select("spot_id", *_TABLE_COLUMNS, "lat", "lon", *asked), form)
+    if form == "table":
+        for credit in credits_of(spots):
+            notice(f"Places: {credit}")
 
 
 def summary(about: "ListSpotsResponse", shown: int, topic: str | None) -> str:
@@ -57,13 +61,15 @@ def summary(about: "ListSpotsResponse", shown: int, topic: str | None) -> str:
             f"{', in ' * bool(years)}{years}."
         )
         if topic and about.total < _FEW_SPOTS and about.level:
-            lines.append("Few spots have enough people for this topic. A lower --level pools their photos.")
+            lines.append(
+                "Few spots have enough people for this topic. Areas pool their photos: try --level 2."
+            )
     elif about.matched_terms and about.level:
-        lines.append(f"No one spot has enough people for {topic!r}. Try fewer filters, or a lower --level.")
+        lines.append(f"No one spot has enough people for {topic!r}. Try fewer filters, or a low --level.")
     elif about.suggestions:
         lines.append(f"No spot has enough people for {topic!r} here. Try: {', '.join(about.suggestions)}.")
     else:
-        lines.append("No spot has enough people to show. Try fewer filters, or a lower --level.")
+        lines.append("No spot has enough people to show. Try fewer filters, or a low --level.")
     return "\n".join(lines)
 
 
@@ -74,7 +80,14 @@ def print_spot(answer: "GetSpotResponse", as_json: bool) -> None:
     spot = answer.spot
     months = zip(calendar.month_abbr[1:], answer.month_people, strict=True)
     facts = {
+        "Kind": spot.kind,
         "Where": f"{spot.lat:.4f},{spot.lon:.4f}, within {spot.radius_m:.0f} m",
+        "District": spot.district,
+        "Open": answer.opening_hours,
+        "Website": answer.website,
+        "Wikipedia": answer.wikipedia,
+        "Wikidata": answer.wikidata,
+        "Parts": ", ".join(answer.parts),
         "Obscurity": f"{spot.obscurity:.2f} (90%: {spot.obscurity_low:.2f} to {spot.obscurity_high:.2f})",
         "Quality": f"{spot.quality:.2f}",
         "Words": ", ".join(answer.terms),
@@ -88,8 +101,12 @@ def print_spot(answer: "GetSpotResponse", as_json: bool) -> None:
     photos = [
         ("Photo", f"{link.url or link.thumbnail_url} {link.title} {link.license}") for link in answer.photos
     ]
-    lines = [f"{spot.name} ({spot.spot_id}), a {spot.quadrant}", answer.reason, ""]
-    lines += [f"{label:<12} {text}" for label, text in (*facts.items(), *parts, *photos) if text]
+    lines = [f"{spot.name} ({spot.spot_id}): {spot.quadrant}", answer.reason, ""]
+    lines += [
+        f"{label:<12} {text}"
+        for label, text in (*facts.items(), *parts, *photos, ("Place", spot.credit))
+        if text
+    ]
     write("".join(printable(line).rstrip() + "\n" for line in lines))
 
 

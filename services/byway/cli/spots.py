@@ -17,12 +17,17 @@ Topic = Annotated[
 ]
 Exact = Annotated[bool, typer.Option("--exact", help="Match the topic's own words only.")]
 Level = Annotated[
-    int,
-    typer.Option(min=0, max=4, metavar="N", help="From 0 (districts) through 3 (sights) to 4 (viewpoints)."),
+    int | None,
+    typer.Option(
+        min=0, max=4, metavar="N", help="List areas, not places: from 0 (districts) to 4 (viewpoints)."
+    ),
+]
+Language = Annotated[
+    str | None, typer.Option(metavar="CODE", help="Prefer names in this language, such as en.")
 ]
 Form = Annotated[SpotFormat, typer.Option("--format", help="The form of the output.")]
 Score = Literal["share", "contrast"]
-Sort = Literal["gem", "obscurity", "quality", "popularity"]
+Sort = Literal["gem", "obscurity", "quality", "popularity", "distance"]
 
 
 def spots(
@@ -31,8 +36,14 @@ def spots(
     exact: Exact = False,
     score: Annotated[Score, typer.Option(help="The measure of obscurity.")] = "share",
     method: Annotated[Method, typer.Option(help="The measure of who is local.")] = "fused",
-    sort: Annotated[Sort, typer.Option(help="The order, highest first.")] = "gem",
-    level: Level = 3,
+    sort: Annotated[Sort, typer.Option(help="The order: highest first, or nearest.")] = "gem",
+    kind: Annotated[
+        str | None,
+        typer.Option("--kind", metavar="KIND", help="Such as church or park. Commas separate alternatives."),
+    ] = None,
+    like: Annotated[str | None, typer.Option(metavar="SPOT", help="Only places like this one.")] = None,
+    lang: Language = None,
+    level: Level = None,
     month: Annotated[str | None, typer.Option(metavar="M", help="In this month: 1 to 12, or a name.")] = None,
     since: Annotated[str | None, typer.Option(metavar="DATE", help="From this year or month.")] = None,
     until: Annotated[
@@ -55,7 +66,9 @@ def spots(
         if topic or form not in ("table", "json"):
             raise InvalidInput("--spot describes a whole spot. Give no topic, and --format table or json.")
         with connect() as client, working("Finding the spot"):
-            described = client.spot(ensure_city(client, city, no_wait), spot, wait=waiting(no_wait))
+            described = client.spot(
+                ensure_city(client, city, no_wait), spot, lang=lang, wait=waiting(no_wait)
+            )
         printing.print_spot(described, as_json=form == "json")
         return
     if hidden and form in MAP_FORMATS:
@@ -70,6 +83,9 @@ def spots(
             score=score,
             method=method,
             sort=sort,
+            kind=kind,
+            like=like,
+            lang=lang,
             level=level,
             month=when,
             since=since,
@@ -91,6 +107,7 @@ def alternatives(
     city: CityName,
     spot: Annotated[str, typer.Argument(metavar="SPOT", help="A spot's name or id.", show_default=False)],
     distance_m: Annotated[float, typer.Option(metavar="M", help="How far to look.")] = 10_000,
+    lang: Language = None,
     form: Form = "table",
     limit: Limit = 10,
     no_wait: NoWait = False,
@@ -102,13 +119,14 @@ def alternatives(
             spot,
             distance_m=distance_m,
             limit=limit,
+            lang=lang,
             as_reader=form in MAP_FORMATS,
             wait=waiting(no_wait),
         )
     notice(f"Instead of {crowded.name} ({crowded.people:,} people, obscurity {crowded.obscurity:.2f}):")
     printing.print_list(found, form, ["shared_terms"])
     if found.is_empty():
-        notice("No quieter spot is in reach. Raise --distance-m.")
+        notice("No quieter place like it is in reach. Raise --distance-m.")
     if quieter_months:
         notice(f"{crowded.name} itself is quietest in {printing.month_names(quieter_months)}.")
 
@@ -143,14 +161,15 @@ def watch(
     city: CityName,
     topic: Topic = None,
     exact: Exact = False,
-    level: Level = 3,
+    level: Level = None,
+    lang: Language = None,
     form: Annotated[
         Literal["table", "json"], typer.Option("--format", help="json is an object a line.")
     ] = "table",
 ) -> None:
     """Print a city's spots, then those that appear, change or turn mainstream."""
     with connect(lasting=True) as client:
-        for answer in client.watch(ensure_city(client, city), topic, exact=exact, level=level):
+        for answer in client.watch(ensure_city(client, city), topic, exact=exact, level=level, lang=lang):
             if answer.first:
                 notice("Connected. The list as it stands comes first, then its changes. Ctrl-C stops.")
             write("".join(printing.event_line(event, as_json=form == "json") for event in answer.events))

@@ -66,7 +66,7 @@ def _authority(ensembles: bool) -> Callable[["Batch", City], CityModel]:
 
 
 def _spots(batch: "Batch", city: City) -> CityModel:
-    from byway.core.spots.describing import Context
+    from byway.core.spots.context import Context
     from byway.core.spots.model import SpotModel
     from byway.core.spots.text.vocabulary import load_vocabulary
 

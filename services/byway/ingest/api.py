@@ -10,6 +10,7 @@ from byway.core.arrays.keys import person_keys, text_key
 from byway.core.records.fields import DEFAULT_SOURCE, MAX_BATCH_RECORDS, SCHEMAS
 from byway.core.records.identity import with_keys
 from byway.core.records.validation import check_source
+from byway.core.spots.clustering.levels import ALL_LEVELS
 from byway.engine import metrics
 from byway.engine.bus.log import Outgoing
 from byway.engine.frontier import to_token
@@ -81,6 +82,10 @@ class Api:
         if request.kind not in _MARK_TOPICS or not (abs(request.lat) <= 90 and abs(request.lon) <= 180):
             raise InvalidInput(
                 f"A mark needs a place on Earth and one of the kinds {', '.join(_MARK_TOPICS)}."
+            )
+        if request.level not in ALL_LEVELS:
+            raise InvalidInput(
+                f"There is no level {request.level}. Give -1 for a place, or 0 to 4 for an area."
             )
         key = text_key(
             f"{request.city}/{_MARK_TOPICS[request.kind]}/{request.level}/{request.lat:.7f}/{request.lon:.7f}"

@@ -16,7 +16,8 @@ Request = TypeVar("Request", bound=Message)
 class SpotFilters(TypedDict, total=False):
     """The fields of `ListSpotsRequest`. None leaves one at its default.
 
-    `bbox` is west, south, east and north, and `near` a latitude and a longitude.
+    `kind` is such as "church", `like` a spot's name or id, and `lang` a code such as "en". With no `level`
+    the spots are real places. `bbox` is west, south, east and north, and `near` a latitude and a longitude.
     `month` is 1 to 12, or a name such as "May". `since` and `until` are a year, a month or a date.
     """
 
@@ -24,6 +25,9 @@ class SpotFilters(TypedDict, total=False):
     score: str | None
     method: str | None
     sort: str | None
+    kind: str | None
+    like: str | None
+    lang: str | None
     level: int | None
     bbox: Sequence[float] | None
     near: Sequence[float] | None
@@ -38,6 +42,7 @@ class SpotFilters(TypedDict, total=False):
 class SpotOptions(TypedDict, total=False):
     """The fields of `GetSpotRequest`. `as_reader` rounds the figures, as for an answer to be published."""
 
+    lang: str | None
     as_reader: bool
 
 

@@ -7,19 +7,22 @@ import polars as pl
 
 from byway.core.model import CityTables
 from byway.core.privacy.floors import Floors, as_shown, coarse_count
-from byway.core.spots.clustering.levels import DEFAULT_LEVEL, LEVEL_DISTANCES_M
+from byway.core.spots.clustering.levels import LEVEL_DISTANCES_M
 from byway.core.spots.describing import LINK_FIELDS
+from byway.core.spots.places.candidates import LINKS
+from byway.core.spots.places.languages import in_language
 from byway.core.spots.queries.alternatives import find_alternatives
 from byway.core.spots.queries.cells import SIZES_M, grid_cells
+from byway.core.spots.queries.finding import find_spot
 from byway.core.spots.queries.query import Area, Query
 from byway.core.spots.queries.ranking import Ranking, rank
 from byway.core.spots.queries.stored import StoredSpots
 from byway.core.spots.scoring.seasons import quieter_months
 from byway.core.spots.text.suggestions import city_topics, starting_with, suggest_topics
-from byway.core.spots.text.vocabulary import load_vocabulary
+from byway.core.spots.text.vocabulary import Vocabulary, load_vocabulary
 from byway.errors import Denied
 from byway.spot import messages
-from byway.spot.requests import read_box, read_distance, read_limit, read_query
+from byway.spot.requests import read_box, read_distance, read_language, read_limit, read_query
 from byway.v1 import spot_pb2 as pb
 
 _MOST_CELLS = 20_000
@@ -39,13 +42,15 @@ class SpotAnswers:
         limit, query = read_limit(request.limit, 50, request.offset), read_query(request)
         stored = self._stored(query.include_hidden)
         ranking = self._rank(stored, query)
-        spots, evidence = ranking.select(query), ranking.evidence
+        spots, evidence = ranking.select(query, stored, self._words), ranking.evidence
         if not self.exact:
             likely_locals = coarse_count(evidence["likely_locals"], evidence["people"])
             evidence = evidence | {"likely_locals": likely_locals}
         lost = request.topic.strip() and ranking.spots.is_empty()
         return pb.ListSpotsResponse(
-            spots=self.spots(spots.slice(request.offset, limit), query.scoring.score == "contrast"),
+            spots=self.spots(
+                spots.slice(request.offset, limit), request.lang, query.scoring.score == "contrast"
+            ),
             total=spots.height,
             evidence=pb.Evidence(**evidence),
             matched_terms=[pb.Term(**term) for term in ranking.terms.to_dicts()],
@@ -55,16 +60,17 @@ class SpotAnswers:
             city_bounds=pb.Bounds(**bounds) if (bounds := stored.bounds()) else None,
         )
 
-    def listed(self, query: Query) -> pl.DataFrame:
+    def listed(self, query: Query, language: str) -> pl.DataFrame:
         """A whole list, as `messages` takes it."""
-        spots = self._rank(self._stored(query.include_hidden), query).select(query)
-        return as_shown(spots, exact=self.exact, contrast=query.scoring.score == "contrast")
+        stored = self._stored(query.include_hidden)
+        spots = self._rank(stored, query).select(query, stored, self._words)
+        return self._shown(spots, language, query.scoring.score == "contrast")
 
     def get_spot(self, request: pb.GetSpotRequest) -> pb.GetSpotResponse:
         stored = self._rankable()
-        found = as_shown(stored.details(stored.find(request.spot)), exact=self.exact)
+        found = self._shown(stored.details(find_spot(stored, request.spot)), request.lang)
         spot = found.row(0, named=True)
-        parents = self.spots(stored.spots.filter(pl.col("key") == spot["parent"]))
+        parents = self.spots(stored.spots.filter(pl.col("key") == spot["parent"]), request.lang)
         children = stored.spots.filter(pl.col("parent") == spot["key"]).sort(-pl.col("people"), "key")
         links = spot["links"] if spot["people"] >= self.floors.links else []
         years = zip(spot["years"], spot["year_people"], strict=True)
@@ -74,27 +80,25 @@ class SpotAnswers:
             years=[pb.YearCount(year=year, people=people) for year, people in years],
             last_active_year=spot["last_active_year"],
             parent=parents[0] if parents else None,
-            children=self.spots(children),
+            children=self.spots(children, request.lang),
             photos=[pb.PhotoLink(**{name: link[name] for name in LINK_FIELDS}) for link in links],
-            reason=messages.reason(spot, stored.summary[f"baseline_{spot['level']}"]),
-            terms=spot["terms"],
+            reason=messages.reason(spot, stored.baseline(spot["level"])),
+            **{name: spot[name] for name in ("terms", "parts", "outline", *LINKS)},
         )
 
     def list_alternatives(self, request: pb.ListAlternativesRequest) -> pb.ListAlternativesResponse:
         limit, reach_m = read_limit(request.limit, 10), read_distance(request.distance_m, 10_000)
         stored = self._rankable()
-        found = stored.details(stored.find(request.spot))
-        crowded = found.row(0, named=True)
-        peers = stored.details(stored.spots.filter(pl.col("level") == crowded["level"]))
-        best = find_alternatives(crowded, peers, reach_m, load_vocabulary(self.vocabulary)).head(limit)
+        found = find_spot(stored, request.spot)
+        best = find_alternatives(stored, found, reach_m, self._words).head(limit)
         likenesses = best.select("similarity", "shared_terms").to_dicts()
         return pb.ListAlternativesResponse(
-            spot=self.spots(found)[0],
+            spot=self.spots(found, request.lang)[0],
             alternatives=[
                 pb.Alternative(spot=spot, **likeness)
-                for spot, likeness in zip(self.spots(best), likenesses, strict=True)
+                for spot, likeness in zip(self.spots(best, request.lang), likenesses, strict=True)
             ],
-            quieter_months=quieter_months(crowded["month_people"]),
+            quieter_months=quieter_months(stored.details(found)["month_people"][0].to_list()),
         )
 
     def list_cells(self, request: pb.ListCellsRequest) -> pb.ListCellsResponse:
@@ -114,10 +118,17 @@ class SpotAnswers:
             topics=[pb.Term(**term) for term in topics.select("text", "people").to_dicts()]
         )
 
-    def spots(self, spots: pl.DataFrame, contrast: bool = False) -> list[pb.Spot]:
-        if spots.is_empty():
-            return []
-        return messages.spot_messages(as_shown(spots, exact=self.exact, contrast=contrast))
+    def spots(self, spots: pl.DataFrame, language: str = "", contrast: bool = False) -> list[pb.Spot]:
+        return messages.spot_messages(self._shown(spots, language, contrast))
+
+    @property
+    def _words(self) -> Vocabulary:
+        return load_vocabulary(self.vocabulary)
+
+    def _shown(self, spots: pl.DataFrame, language: str, contrast: bool = False) -> pl.DataFrame:
+        return as_shown(
+            spots.with_columns(in_language(read_language(language))), exact=self.exact, contrast=contrast
+        )
 
     def _stored(self, with_hidden: bool = False) -> StoredSpots:
         if with_hidden and not self.exact:
@@ -131,7 +142,7 @@ class SpotAnswers:
 
     def _rank(self, stored: StoredSpots, query: Query) -> Ranking:
         def build(_: object = None) -> Ranking:
-            return rank(stored, query.scoring, self.vocabulary)
+            return rank(stored, query.scoring, self._words)
 
         if query.scoring.stored:
             return build()
@@ -140,7 +151,7 @@ class SpotAnswers:
     def _topics(self) -> pl.DataFrame:
         def build(_: object) -> pl.DataFrame:
             stored = self._stored()
-            sights = stored.details(stored.spots.filter(pl.col("level") == DEFAULT_LEVEL))
-            return city_topics(sights, load_vocabulary(self.vocabulary))
+            sights = stored.details(stored.at_level())
+            return city_topics(sights, self._words)
 
         return self.tables.cached("topics", ["spots", "details"], build)

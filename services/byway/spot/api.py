@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import polars as pl
 from google.protobuf.message import Message
 
+from byway.core.spots.queries.finding import find_spot
 from byway.core.spots.queries.stored import StoredSpots
 from byway.engine.frontier import from_token, latest, to_token
 from byway.engine.reading.interface import CityView, Reading
@@ -55,7 +56,7 @@ class Api:
 
         def listed(view: CityView) -> pl.DataFrame:
             try:
-                return self._answers(view, request.query, call).listed(query)
+                return self._answers(view, request.query, call).listed(query, request.query.lang)
             except NotReady:
                 # A young city is worth watching: its spots appear once it can be ranked.
                 return pl.DataFrame()
@@ -75,7 +76,7 @@ class Api:
         if request.HasField("exclude"):
             spot, marks = None, [exclusion_mark(request, view.city.id)]
         else:
-            found = stored.find(request.spot)
+            found = find_spot(stored, request.spot)
             spot, marks = (
                 self._answers(view, request, call).spots(found)[0],
                 spot_marks(request, stored, found),

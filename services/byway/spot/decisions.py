@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from byway.core.spots.queries.finding import marking_point
 from byway.core.spots.queries.stored import StoredSpots
 from byway.errors import InvalidInput
 from byway.geo.cities import MAX_NAME_LENGTH
@@ -31,7 +32,7 @@ def spot_marks(request: CurateRequest, stored: StoredSpots, found: pl.DataFrame)
         raise InvalidInput("Say what to do with the spot: hide it, show it or name it.")
     if len(name) > MAX_NAME_LENGTH or not name.isprintable():
         raise InvalidInput(f"Give the spot a name of at most {MAX_NAME_LENGTH} printable characters.")
-    city, (lat, lon) = stored.tables.city.id, stored.central_point(spot)
+    city, (lat, lon) = stored.tables.city.id, marking_point(stored, spot)
     cleared = kinds == ["name"] and not name
     marks = [
         SendMarkRequest(
@@ -40,8 +41,13 @@ def spot_marks(request: CurateRequest, stored: StoredSpots, found: pl.DataFrame)
     ]
     standing, curated = stored.tables.table("marks"), stored.tables.table("curated")
     if standing is not None and curated is not None:
-        earlier = standing.join(curated.filter(pl.col("spot") == spot["key"]), on="key", how="semi")
-        earlier = earlier.filter(pl.col("kind").is_in(kinds), (pl.col("lat") != lat) | (pl.col("lon") != lon))
+        earlier = standing.join(
+            curated.filter(pl.col("spot") == spot["key"]), left_on="key", right_on="mark", how="semi"
+        )
+        earlier = earlier.filter(
+            pl.col("kind").is_in(kinds),
+            (pl.col("lat") != lat) | (pl.col("lon") != lon) | (pl.col("level") != spot["level"]),
+        )
         marks += [
             SendMarkRequest(city=city, deleted=True, **mark)
             for mark in earlier.select("kind", "lat", "lon", "level").to_dicts()

@@ -6,14 +6,11 @@ import polars as pl
 
 from byway.core.spots.clustering.levels import id_texts
 from byway.core.spots.queries.stored import Row
+from byway.core.spots.scoring.verdict import SETTLED
 from byway.v1.spot_pb2 import Spot, SpotChange, SpotEvent
 
 _FIELDS = [field.name for field in Spot.DESCRIPTOR.fields]
-_CLEAR_RATING, _CLEAR_APPEAL = 0.06, 0.1
-_RATING_SENTENCES = {
-    "appreciation": "Photos from here draw {} interest than their photographers' others.",
-    "attention": "People give it {} time and shots than they give other places.",
-}
+_CLEAR_RATING, _CLEAR_APPEAL, _CLEAR_RENOWN, _CLEAR_OUTING = 0.06, 0.1, 0.7, 0.25
 # A score that moves by less is no news to a watcher.
 _NOTICEABLE = 0.005
 
@@ -80,14 +77,18 @@ def _sentences(spot: Row, baseline: float) -> Iterator[str]:
     yield f"{spot['people']:,} people photographed it, {share} locals."
     usual = f"Locals make {baseline:.0%} of all visits in the city, so"
     side = "locals" if spot["obscurity"] > 0 else "visitors"
-    if spot["obscurity_low"] > 0 or spot["obscurity_high"] < 0:
+    if spot["quadrant"] in SETTLED or (spot["event"] and spot["obscurity_low"] * spot["obscurity_high"] > 0):
         yield f"{usual} it clearly leans to {side}."
     else:
         yield f"{usual} it may lean to {side}, but that could be chance."
-    for rating, sentence in _RATING_SENTENCES.items():
-        if spot[rating] is not None and abs(spot[rating] - 0.5) >= _CLEAR_RATING:
-            yield sentence.format("more" if spot[rating] > 0.5 else "less")
+    if spot["renown"] and spot["renown"] >= _CLEAR_RENOWN:
+        yield "The map marks it as notable."
+    if spot["attention"] is not None and abs(spot["attention"] - 0.5) >= _CLEAR_RATING:
+        amount = "more" if spot["attention"] > 0.5 else "less"
+        yield f"People give it {amount} time and shots than they give other places."
+    if (spot["outing"] or 0) >= _CLEAR_OUTING:
+        yield "People make an outing of it: from further off than usual, or at weekends."
     if abs(spot["appeal"] or 0) >= _CLEAR_APPEAL:
         yield f"Their words suggest {'a sight' if spot['appeal'] > 0 else 'an errand rather than a sight'}."
     if spot["event"]:
-        yield "Nearly everyone came in the same week of the year, so it may be an event."
+        yield "Nearly everyone came at one time of year: it is an event, and may not be there when you are."

@@ -5,7 +5,7 @@ import re
 from datetime import date
 
 from byway.core.authority.methods import read_method
-from byway.core.spots.clustering.levels import DEFAULT_LEVEL, LEAF_LEVEL, LEVELS
+from byway.core.spots.clustering.levels import ALL_LEVELS, LEAF_LEVEL, PLACES
 from byway.core.spots.queries.query import SCORES, SORTS, Area, Query, Scoring, Selection
 from byway.core.spots.text.words import words_of
 from byway.errors import InvalidInput
@@ -14,13 +14,16 @@ from byway.v1 import spot_pb2
 MOST_ROWS = 5000
 _NEAR_M = 2000.0
 _MAX_TOPIC_CHARS, _MAX_TOPIC_WORDS = 200, 12
+_LANGUAGE = re.compile(r"([A-Za-z]{2,3})(?:[-_]([A-Za-z0-9]{2,8}))?")
 _DATE = re.compile(r"([0-9]{4})(?:-([0-9]{1,2})(?:-([0-9]{1,2}))?)?")
 
 
 def read_query(request: spot_pb2.ListSpotsRequest) -> Query:
-    level = request.level if request.HasField("level") else DEFAULT_LEVEL
-    if level not in LEVELS:
-        raise InvalidInput(f"There is no level {level}. Give 0 (districts) to {LEAF_LEVEL} (viewpoints).")
+    level = request.level if request.HasField("level") else PLACES
+    if level not in ALL_LEVELS:
+        raise InvalidInput(
+            f"There is no level {level}. Give 0 (districts) to {LEAF_LEVEL} (viewpoints), or none for places."
+        )
     score, method = _choice("score", request.score, SCORES), read_method(request.method)
     box = read_box(request.bbox) if request.HasField("bbox") else None
     circle = None
@@ -29,7 +32,19 @@ def read_query(request: spot_pb2.ListSpotsRequest) -> Query:
     elif request.distance_m:
         raise InvalidInput("A distance needs a point to measure from. Give `near` too.")
     scoring = Scoring(level, score, method, _selection(request))
-    return Query(scoring, Area(box, circle), _choice("sort", request.sort, SORTS), request.include_hidden)
+    sort, like = _choice("sort", request.sort, SORTS), request.like.strip()
+    if sort == "distance" and not (circle or like):
+        raise InvalidInput("Sorting by distance needs a point to measure from. Give `near` or `like` too.")
+    return Query(scoring, Area(box, circle), sort, request.include_hidden, request.kind.strip(), like)
+
+
+def read_language(code: str) -> str:
+    """A language's code as OpenStreetMap writes it: en, zh-Hant."""
+    if not code:
+        return ""
+    if not (parts := _LANGUAGE.fullmatch(code)):
+        raise InvalidInput(f"{code[:40]!r} is no language's code. Give one such as en, de or zh-Hant.")
+    return "-".join([parts[1].lower(), *filter(None, [parts[2]])])
 
 
 def read_point(point: spot_pb2.Point) -> tuple[float, float]:

@@ -4,12 +4,13 @@ import polars as pl
 
 from byway.core.model import MAIN
 from byway.core.privacy.floors import head_counts
+from byway.core.records.routing import PLACE_COLUMNS
 from byway.core.spots.clustering.levels import id_texts
+from byway.core.spots.context import Context
 from byway.core.spots.curation import MARKS
-from byway.core.spots.describing import Context
 from byway.core.spots.model import SpotModel
 from byway.core.spots.photos import COLUMNS
-from byway.core.spots.scoring import obscurity
+from byway.core.spots.scoring.verdict import verdicts
 from byway.core.spots.text.vocabulary import load_vocabulary
 from byway.engine.commit.results import Output
 from byway.engine.node import Node
@@ -22,16 +23,14 @@ def _model(node: Node, city: City) -> SpotModel:
 
 
 def _documents(spots: pl.DataFrame) -> pl.DataFrame:
-    named = spots.with_columns(
-        *obscurity.verdicts(), *head_counts(exact=True), spot_id=id_texts(spots["key"])
-    )
+    named = spots.with_columns(*verdicts(), *head_counts(exact=True), spot_id=id_texts(spots["key"]))
     return named.drop("key", "parent", "gone", "version", strict=False)
 
 
 WORKER = CityWorkerSpec(
     name="spot",
     model=_model,
-    facts={"photos": COLUMNS, "marks": MARKS.names()[1:]},
+    facts={"photos": COLUMNS, "marks": (*MARKS.names()[1:], *PLACE_COLUMNS)},
     upstream={
         "ensemble": {
             "scores": ["authority", "social", "temporal", "span"],
@@ -43,5 +42,6 @@ WORKER = CityWorkerSpec(
         **dict.fromkeys(("summary", "details", "former", "curated", "cells"), Output()),
     },
     lanes={MAIN: ("photos", "marks")},
+    revision=2,
     stored_only=("published",),
 )

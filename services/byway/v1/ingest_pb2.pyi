@@ -475,7 +475,7 @@ class SendMarkRequest(_message.Message):
     lon: _builtins.float
     """Longitude in degrees."""
     level: _builtins.int
-    """The level of the spot."""
+    """The level of the spot: -1 for a place, or 0 to 4 for an area."""
     radius_m: _builtins.float
     """The radius of an excluded area."""
     text: _builtins.str

@@ -118,7 +118,7 @@ Global___Bounds: _TypeAlias = Bounds  # noqa: Y015
 
 @_typing.final
 class Spot(_message.Message):
-    """A place that several people photograph."""
+    """A place that several people photograph, or an area of the tree."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -147,14 +147,17 @@ class Spot(_message.Message):
     MATCHING_PHOTOS_FIELD_NUMBER: _builtins.int
     DISTANCE_M_FIELD_NUMBER: _builtins.int
     HIDDEN_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    DISTRICT_FIELD_NUMBER: _builtins.int
+    CREDIT_FIELD_NUMBER: _builtins.int
     spot_id: _builtins.str
     """Opaque. After the spots are redrawn, an old id resolves to the spot that holds its old centre."""
     name: _builtins.str
-    """From a curator, the list of places, the photos' words, or else the bearing from a named spot."""
+    """From a curator, the map, the photos' words, a street and district, or else the bearing from a named spot."""
     lat: _builtins.float
-    """The mean over people of their latitude there, to 4 decimals."""
+    """A mapped place's own latitude, or else the mean over people of theirs, to 4 decimals."""
     lon: _builtins.float
-    """The mean over people of their longitude there, to 4 decimals."""
+    """The same for the longitude."""
     radius_m: _builtins.float
     """How far people spread around the centre."""
     obscurity: _builtins.float
@@ -164,9 +167,11 @@ class Spot(_message.Message):
     obscurity_high: _builtins.float
     """The upper end of the 90% interval."""
     quality: _builtins.float
-    """From 0 to 1; 0.5 is ordinary, and also the value without evidence."""
+    """From 0 to 1. From 0.5 up it is worth the trip."""
     quadrant: _builtins.str
-    """"hidden gem", "local haunt", "famous sight" or "tourist stop"."""
+    """The verdict. Where the interval is clear of zero: "hidden gem", "local favourite", "local haunt", "famous sight"
+    or "tourist stop". Otherwise "possible gem", "mixed crowd" or "too few to tell". Or "event".
+    """
     people: _builtins.int
     """Everyone who photographed the spot, whatever the filter."""
     locals: _builtins.int
@@ -176,17 +181,19 @@ class Spot(_message.Message):
     photos: _builtins.int
     """All of the spot's photos, whatever the filter."""
     level: _builtins.int
-    """0 is the coarsest."""
+    """-1 for a place. For an area, 0 is the coarsest."""
     gem: _builtins.float
     """The key of the default order, from 0 to 1: obscure, well evidenced and worth the trip."""
     appreciation: _builtins.float
-    """Views, favourites and comments against each photographer's norm, from 0 to 1. Unset without evidence."""
+    """Views, favourites and comments against each photographer's norm, from 0 to 1. Unset without evidence.
+    It is too noisy to count towards `quality`.
+    """
     attention: _builtins.float
     """Shots, time spent and returns against each photographer's norm, from 0 to 1."""
     event: _builtins.bool
-    """Whether nearly everyone came within the same few days."""
+    """Whether nearly everyone came at the same time of year, for something that does not last."""
     parent_id: _builtins.str
-    """The spot that holds this one, a level up. Empty at level 0."""
+    """The area that holds this one, a level up, or the place that this one stands in. May be empty."""
     matching_people: _builtins.int
     """The people whose photos pass the topic, month and period filters. Unset without such a filter."""
     matching_photos: _builtins.int
@@ -195,6 +202,12 @@ class Spot(_message.Message):
     """The distance from `near`, or from the spot that this one is an alternative to."""
     hidden: _builtins.bool
     """Whether readers are kept from seeing it. Only an admin is sent such a spot."""
+    kind: _builtins.str
+    """What it is, such as "church" or "park". Empty if that is not known."""
+    district: _builtins.str
+    """The district that it lies in, where the map has districts."""
+    credit: _builtins.str
+    """A credit to show wherever the spot is shown, if its name or position comes from OpenStreetMap."""
     @_builtins.property
     def best_months(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """Up to three months, 1 to 12, in which the spot (or the topic there) draws more people than usual."""
@@ -227,10 +240,13 @@ class Spot(_message.Message):
         matching_photos: _builtins.int | None = ...,
         distance_m: _builtins.float | None = ...,
         hidden: _builtins.bool = ...,
+        kind: _builtins.str = ...,
+        district: _builtins.str = ...,
+        credit: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_appreciation", b"_appreciation", "_attention", b"_attention", "_distance_m", b"_distance_m", "_matching_people", b"_matching_people", "_matching_photos", b"_matching_photos", "appreciation", b"appreciation", "attention", b"attention", "distance_m", b"distance_m", "matching_people", b"matching_people", "matching_photos", b"matching_photos"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_appreciation", b"_appreciation", "_attention", b"_attention", "_distance_m", b"_distance_m", "_matching_people", b"_matching_people", "_matching_photos", b"_matching_photos", "appreciation", b"appreciation", "attention", b"attention", "best_months", b"best_months", "distance_m", b"distance_m", "event", b"event", "gem", b"gem", "hidden", b"hidden", "lat", b"lat", "level", b"level", "locals", b"locals", "lon", b"lon", "matching_people", b"matching_people", "matching_photos", b"matching_photos", "name", b"name", "obscurity", b"obscurity", "obscurity_high", b"obscurity_high", "obscurity_low", b"obscurity_low", "parent_id", b"parent_id", "people", b"people", "photos", b"photos", "quadrant", b"quadrant", "quality", b"quality", "radius_m", b"radius_m", "spot_id", b"spot_id", "visitors", b"visitors"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_appreciation", b"_appreciation", "_attention", b"_attention", "_distance_m", b"_distance_m", "_matching_people", b"_matching_people", "_matching_photos", b"_matching_photos", "appreciation", b"appreciation", "attention", b"attention", "best_months", b"best_months", "credit", b"credit", "distance_m", b"distance_m", "district", b"district", "event", b"event", "gem", b"gem", "hidden", b"hidden", "kind", b"kind", "lat", b"lat", "level", b"level", "locals", b"locals", "lon", b"lon", "matching_people", b"matching_people", "matching_photos", b"matching_photos", "name", b"name", "obscurity", b"obscurity", "obscurity_high", b"obscurity_high", "obscurity_low", b"obscurity_low", "parent_id", b"parent_id", "people", b"people", "photos", b"photos", "quadrant", b"quadrant", "quality", b"quality", "radius_m", b"radius_m", "spot_id", b"spot_id", "visitors", b"visitors"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__appreciation: _TypeAlias = _typing.Literal["appreciation"]  # noqa: Y015
     _WhichOneofArgType__appreciation: _TypeAlias = _typing.Literal["_appreciation", b"_appreciation"]  # noqa: Y015
@@ -279,6 +295,9 @@ class ListSpotsRequest(_message.Message):
     INCLUDE_HIDDEN_FIELD_NUMBER: _builtins.int
     WAIT_FIELD_NUMBER: _builtins.int
     AS_READER_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    LIKE_FIELD_NUMBER: _builtins.int
+    LANG_FIELD_NUMBER: _builtins.int
     city: _builtins.str
     """The city's id or name."""
     topic: _builtins.str
@@ -290,9 +309,9 @@ class ListSpotsRequest(_message.Message):
     method: _builtins.str
     """Whose authority to use: "fused" (the default), "social", "temporal", "location", "svm", "dwe" or "span"."""
     sort: _builtins.str
-    """"gem" (the default), "obscurity", "quality" or "popularity"."""
+    """"gem" (the default), "obscurity", "quality", "popularity", or "distance" from `near` or `like`."""
     level: _builtins.int
-    """From 0 (districts) to 4 (viewpoints). The default, 3, is about one sight."""
+    """Unset, or -1, for real places. From 0 (districts) to 4 (viewpoints) for the areas of the tree."""
     distance_m: _builtins.float
     """The reach of `near`; 2,000 by default."""
     month: _builtins.int
@@ -309,6 +328,12 @@ class ListSpotsRequest(_message.Message):
     """Also lists hidden spots. Needs the admin role."""
     as_reader: _builtins.bool
     """Gives an admin the coarse figures that a reader gets, for an answer that will be published."""
+    kind: _builtins.str
+    """Keeps the spots of this kind, such as "church", in any language. Commas separate alternatives."""
+    like: _builtins.str
+    """Keeps the spots that are like the one with this id or name."""
+    lang: _builtins.str
+    """A language's code, such as "en". Names are in it where the map has them."""
     @_builtins.property
     def bbox(self) -> Global___Bounds:
         """Keeps the spots whose centre is in this box."""
@@ -342,10 +367,13 @@ class ListSpotsRequest(_message.Message):
         include_hidden: _builtins.bool = ...,
         wait: _common_pb2.Wait | None = ...,
         as_reader: _builtins.bool = ...,
+        kind: _builtins.str = ...,
+        like: _builtins.str = ...,
+        lang: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_level", b"_level", "bbox", b"bbox", "level", b"level", "near", b"near", "wait", b"wait"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_level", b"_level", "as_reader", b"as_reader", "bbox", b"bbox", "city", b"city", "distance_m", b"distance_m", "exact", b"exact", "include_hidden", b"include_hidden", "level", b"level", "limit", b"limit", "method", b"method", "month", b"month", "near", b"near", "offset", b"offset", "score", b"score", "since", b"since", "sort", b"sort", "topic", b"topic", "until", b"until", "wait", b"wait"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_level", b"_level", "as_reader", b"as_reader", "bbox", b"bbox", "city", b"city", "distance_m", b"distance_m", "exact", b"exact", "include_hidden", b"include_hidden", "kind", b"kind", "lang", b"lang", "level", b"level", "like", b"like", "limit", b"limit", "method", b"method", "month", b"month", "near", b"near", "offset", b"offset", "score", b"score", "since", b"since", "sort", b"sort", "topic", b"topic", "until", b"until", "wait", b"wait"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__level: _TypeAlias = _typing.Literal["level"]  # noqa: Y015
     _WhichOneofArgType__level: _TypeAlias = _typing.Literal["_level", b"_level"]  # noqa: Y015
@@ -499,12 +527,15 @@ class GetSpotRequest(_message.Message):
     SPOT_FIELD_NUMBER: _builtins.int
     WAIT_FIELD_NUMBER: _builtins.int
     AS_READER_FIELD_NUMBER: _builtins.int
+    LANG_FIELD_NUMBER: _builtins.int
     city: _builtins.str
     """The city's id or name."""
     spot: _builtins.str
     """A current or old id, or a name."""
     as_reader: _builtins.bool
     """Gives an admin the coarse figures that a reader gets, for an answer that will be published."""
+    lang: _builtins.str
+    """A language's code, such as "en". Names are in it where the map has them."""
     @_builtins.property
     def wait(self) -> _common_pb2.Wait:
         """How fresh the answer must be."""
@@ -516,10 +547,11 @@ class GetSpotRequest(_message.Message):
         spot: _builtins.str = ...,
         wait: _common_pb2.Wait | None = ...,
         as_reader: _builtins.bool = ...,
+        lang: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["wait", b"wait"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["as_reader", b"as_reader", "city", b"city", "spot", b"spot", "wait", b"wait"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["as_reader", b"as_reader", "city", b"city", "lang", b"lang", "spot", b"spot", "wait", b"wait"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -601,10 +633,26 @@ class GetSpotResponse(_message.Message):
     REASON_FIELD_NUMBER: _builtins.int
     TERMS_FIELD_NUMBER: _builtins.int
     FRESHNESS_FIELD_NUMBER: _builtins.int
+    PARTS_FIELD_NUMBER: _builtins.int
+    OUTLINE_FIELD_NUMBER: _builtins.int
+    WIKIDATA_FIELD_NUMBER: _builtins.int
+    WIKIPEDIA_FIELD_NUMBER: _builtins.int
+    WEBSITE_FIELD_NUMBER: _builtins.int
+    OPENING_HOURS_FIELD_NUMBER: _builtins.int
     last_active_year: _builtins.int
     """The latest year by which enough people to show were still coming, or 0."""
     reason: _builtins.str
     """Why the spot scores as it does, in a few sentences."""
+    outline: _builtins.str
+    """A mapped place's outline or line, as a GeoJSON geometry. Empty for a point."""
+    wikidata: _builtins.str
+    """Its Wikidata id, such as "Q42". This and the next three are as the map has them, or empty."""
+    wikipedia: _builtins.str
+    """Its Wikipedia article, as "language:title"."""
+    website: _builtins.str
+    """Its own page: http or https."""
+    opening_hours: _builtins.str
+    """In OpenStreetMap's notation."""
     @_builtins.property
     def spot(self) -> Global___Spot:
         """Its id differs from the one asked for when that one is old."""
@@ -619,11 +667,11 @@ class GetSpotResponse(_message.Message):
 
     @_builtins.property
     def parent(self) -> Global___Spot:
-        """The spot that holds this one, a level up."""
+        """The area that holds this one, a level up, or the place that this one stands in."""
 
     @_builtins.property
     def children(self) -> _containers.RepeatedCompositeFieldContainer[Global___Spot]:
-        """The spots within this one, a level down, busiest first."""
+        """The areas or places within this one, busiest first."""
 
     @_builtins.property
     def photos(self) -> _containers.RepeatedCompositeFieldContainer[Global___PhotoLink]:
@@ -636,6 +684,10 @@ class GetSpotResponse(_message.Message):
     @_builtins.property
     def freshness(self) -> _common_pb2.Freshness:
         """How fresh the answer is."""
+
+    @_builtins.property
+    def parts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The names of the lesser sights that count as parts of this place."""
 
     def __init__(
         self,
@@ -650,10 +702,16 @@ class GetSpotResponse(_message.Message):
         reason: _builtins.str = ...,
         terms: _abc.Iterable[_builtins.str] | None = ...,
         freshness: _common_pb2.Freshness | None = ...,
+        parts: _abc.Iterable[_builtins.str] | None = ...,
+        outline: _builtins.str = ...,
+        wikidata: _builtins.str = ...,
+        wikipedia: _builtins.str = ...,
+        website: _builtins.str = ...,
+        opening_hours: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["freshness", b"freshness", "parent", b"parent", "spot", b"spot"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["children", b"children", "freshness", b"freshness", "last_active_year", b"last_active_year", "month_people", b"month_people", "parent", b"parent", "photos", b"photos", "reason", b"reason", "spot", b"spot", "terms", b"terms", "years", b"years"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["children", b"children", "freshness", b"freshness", "last_active_year", b"last_active_year", "month_people", b"month_people", "opening_hours", b"opening_hours", "outline", b"outline", "parent", b"parent", "parts", b"parts", "photos", b"photos", "reason", b"reason", "spot", b"spot", "terms", b"terms", "website", b"website", "wikidata", b"wikidata", "wikipedia", b"wikipedia", "years", b"years"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -671,6 +729,7 @@ class ListAlternativesRequest(_message.Message):
     LIMIT_FIELD_NUMBER: _builtins.int
     WAIT_FIELD_NUMBER: _builtins.int
     AS_READER_FIELD_NUMBER: _builtins.int
+    LANG_FIELD_NUMBER: _builtins.int
     city: _builtins.str
     """The city's id or name."""
     spot: _builtins.str
@@ -681,6 +740,8 @@ class ListAlternativesRequest(_message.Message):
     """10 by default, at most 5,000."""
     as_reader: _builtins.bool
     """Gives an admin the coarse figures that a reader gets, for an answer that will be published."""
+    lang: _builtins.str
+    """A language's code, such as "en". Names are in it where the map has them."""
     @_builtins.property
     def wait(self) -> _common_pb2.Wait:
         """How fresh the answer must be."""
@@ -694,10 +755,11 @@ class ListAlternativesRequest(_message.Message):
         limit: _builtins.int = ...,
         wait: _common_pb2.Wait | None = ...,
         as_reader: _builtins.bool = ...,
+        lang: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["wait", b"wait"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["as_reader", b"as_reader", "city", b"city", "distance_m", b"distance_m", "limit", b"limit", "spot", b"spot", "wait", b"wait"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["as_reader", b"as_reader", "city", b"city", "distance_m", b"distance_m", "lang", b"lang", "limit", b"limit", "spot", b"spot", "wait", b"wait"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -713,14 +775,14 @@ class Alternative(_message.Message):
     SIMILARITY_FIELD_NUMBER: _builtins.int
     SHARED_TERMS_FIELD_NUMBER: _builtins.int
     similarity: _builtins.float
-    """From 0 to 1: how alike the two spots' words are."""
+    """From 0 to 1: how alike the two are in kind, and in the sights that people write of."""
     @_builtins.property
     def spot(self) -> Global___Spot:
         """With its distance from the crowded spot."""
 
     @_builtins.property
     def shared_terms(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Words that both have."""
+        """What this one is or offers that the other does too."""
 
     def __init__(
         self,

@@ -85,7 +85,7 @@ class SpotServiceServicer:
     """
 
     def ListSpots(self, request, context):
-        """Ranks the spots of one level, with optional filters.
+        """Ranks a city's places, or the areas of one level, with optional filters.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -39,7 +39,7 @@ class SpotServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> SpotServiceAsyncStub: ...
     ListSpots: _grpc.UnaryUnaryMultiCallable[_spot_pb2.ListSpotsRequest, _spot_pb2.ListSpotsResponse]
-    """Ranks the spots of one level, with optional filters."""
+    """Ranks a city's places, or the areas of one level, with optional filters."""
     GetSpot: _grpc.UnaryUnaryMultiCallable[_spot_pb2.GetSpotRequest, _spot_pb2.GetSpotResponse]
     """Describes one spot in full."""
     ListAlternatives: _grpc.UnaryUnaryMultiCallable[_spot_pb2.ListAlternativesRequest, _spot_pb2.ListAlternativesResponse]
@@ -64,7 +64,7 @@ class SpotServiceAsyncStub(SpotServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     ListSpots: _aio.UnaryUnaryMultiCallable[_spot_pb2.ListSpotsRequest, _spot_pb2.ListSpotsResponse]  # type: ignore[assignment]
-    """Ranks the spots of one level, with optional filters."""
+    """Ranks a city's places, or the areas of one level, with optional filters."""
     GetSpot: _aio.UnaryUnaryMultiCallable[_spot_pb2.GetSpotRequest, _spot_pb2.GetSpotResponse]  # type: ignore[assignment]
     """Describes one spot in full."""
     ListAlternatives: _aio.UnaryUnaryMultiCallable[_spot_pb2.ListAlternativesRequest, _spot_pb2.ListAlternativesResponse]  # type: ignore[assignment]
@@ -92,7 +92,7 @@ class SpotServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _spot_pb2.ListSpotsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_spot_pb2.ListSpotsResponse, _abc.Awaitable[_spot_pb2.ListSpotsResponse]]:
-        """Ranks the spots of one level, with optional filters."""
+        """Ranks a city's places, or the areas of one level, with optional filters."""
 
     @_abc_1.abstractmethod
     def GetSpot(

@@ -37,4 +37,6 @@ def as_shown(spots: pl.DataFrame, *, exact: bool, contrast: bool = False) -> pl.
     """Adds head counts. Coarse scores keep a watcher from reading one newcomer's authority off a change."""
     scores = pl.col("obscurity", "obscurity_low", "obscurity_high", "gem")
     coarse = scores.round_sig_figs(2) if contrast else scores.round(2)
-    return spots.with_columns(*head_counts(exact=exact), scores if exact else coarse).drop("local_share")
+    return spots.with_columns(*head_counts(exact=exact), scores if exact else coarse).drop(
+        "scored", "local_share", "expected"
+    )

@@ -7,13 +7,11 @@ import polars as pl
 
 from byway.core.arrays.lazy import collect, collect_all, schema_of
 from byway.core.arrays.table import Rows
-from byway.core.privacy.floors import Floors
+from byway.core.spots.context import Context
 from byway.core.spots.photos import DAY_S, REACTIONS, Photos
 from byway.core.spots.scoring import quality, seasons
 from byway.core.spots.text.spot_words import SpotWords, Usage
-from byway.core.spots.text.vocabulary import Vocabulary
-from byway.core.spots.text.words import fold_all, printable
-from byway.geo.cities import City
+from byway.core.spots.text.words import printable
 from byway.geo.grid import project, unproject
 
 _MOST_PHOTOS = 6
@@ -22,23 +20,14 @@ _MIN_RADIUS_M = 10
 _RADIUS_PER_RMS = 2**0.5
 LINK_FIELDS = ("title", "url", "thumbnail_url", "license")
 DESCRIPTION = schema_of(
-    (pl.Int64, "spot last_active_year"),
-    (pl.Float64, "lat lon radius_m quality appreciation attention appeal"),
-    (pl.Boolean, "event"),
-    (pl.String, "own_name kind"),
+    (pl.Int64, "spot last_active_year writers"),
+    (pl.Float64, "lat lon radius_m standing appreciation attention outing appeal"),
+    (pl.Boolean, "brief seasonal"),
+    (pl.String, "subject"),
     (pl.List(pl.String), "terms"),
     (pl.List(pl.Int64), "term_people best_months month_people years year_people"),
     (pl.List(pl.Struct({"key": pl.UInt64, **dict.fromkeys(LINK_FIELDS, pl.String)})), "links"),
 )
-
-
-@dataclass(frozen=True)
-class Context:
-    """What describing a city's spots depends on, apart from its records."""
-
-    city: City
-    floors: Floors
-    vocabulary: Vocabulary
 
 
 @dataclass(frozen=True)
@@ -47,59 +36,68 @@ class Fit:
 
     norms: quality.Norms
     usage: Usage
-    history_days: float
 
 
 class Describer:
-    """Some photos summed up by visit (a person at a finest spot), ready to describe spots at any level.
+    """Some photos summed up by visit (a person in a patch), ready to describe spots at any level.
 
-    `leaves` and `sights` give each photo's spot at the finest and the default level. Without a `fit`, the
+    `patches` and `places` give each photo's patch and place. Without a `fit`, the
     photos are taken to be the whole city's.
     """
 
     def __init__(
-        self, context: Context, photos: Photos, rows: Rows, leaves: Rows, sights: Rows, fit: Fit | None
+        self,
+        context: Context,
+        photos: Photos,
+        rows: Rows,
+        patches: Rows,
+        places: Rows,
+        calendar: seasons.Calendar,
+        fit: Fit | None,
     ) -> None:
-        self._context, self._photos = context, photos
+        self._context, self._photos, self._calendar = context, photos, calendar
         self._origin = context.city.lat, context.city.lon
         x, y = project(photos.table["lat"][rows], photos.table["lon"][rows], self._origin).T
         columns = ("key", "person", "local_s", "month", "timed", "worded", "linked", *REACTIONS)
         placed = photos.frame(rows, *columns).with_columns(
-            leaf=leaves, sight=sights, x=x, y=y, person_key=photos.people["key"][photos.table["person"][rows]]
+            patch=patches,
+            sight=places,
+            x=x,
+            y=y,
+            person_key=photos.people["key"][photos.table["person"][rows]],
         )
         placed, norms = quality.rate_photos(placed, fit.norms if fit else None)
-        self._visits = placed.group_by("leaf", "person").agg(
-            pl.col("x", "y", "appreciation", "attention").mean(),
-            first_s=pl.col("local_s").min(),
+        self._visits = placed.group_by("patch", "person").agg(
+            pl.col("x", "y", "appreciation", "attention", "outing").mean(),
             last_s=pl.col("local_s").max(),
         )
-        self._dates = placed.select("leaf", "person", "month").unique()
+        self._dates = placed.select("patch", "person", "month", day=pl.col("local_s") // DAY_S).unique()
         merit = pl.col("appreciation").fill_null(0).round(9)
-        linked = placed.lazy().filter("linked").select("leaf", "person", "row", "key", merit=merit)
-        # A spot's best photos are among the best of its finest spots.
-        self._links = _best_by("leaf", linked)
+        linked = placed.lazy().filter("linked").select("patch", "person", "row", "key", merit=merit)
+        # A spot's best photos are among the best of its patches.
+        self._links = _best_by("patch", linked)
 
-        city_terms = set(fold_all([context.city.name, *context.city.name.split()]))
-        self.words = SpotWords(
-            photos, placed, context.vocabulary, city_terms, context.floors.figure, fit.usage if fit else None
-        )
-        early, late = np.quantile(self._visits["first_s"].to_numpy(), [0.05, 0.95])
-        self.fit = fit or Fit(norms, self.words.usage, (late - early) / DAY_S)
+        self.words = SpotWords(photos, placed, context, fit.usage if fit else None)
+        self.fit = fit or Fit(norms, self.words.usage)
 
     def describe(self, members: pl.DataFrame) -> pl.DataFrame:
-        """A row of DESCRIPTION for each spot of `members`, (leaf, spot, level, muted)."""
+        """A row of DESCRIPTION for each spot of `members`, (patch, spot, muted, standing)."""
         floor = self._context.floors.figure
-        dates = self._dates.join(members, on="leaf")
+        dates = self._dates.join(members, on="patch")
         figures, trend = collect_all(self._figures(members), seasons.trend(dates.lazy(), floor))
         spots = figures.sort("spot")
         position = np.searchsorted(spots["spot"].to_numpy(), dates["spot"].to_numpy())
         months = seasons.month_people(
             position, dates["person"].to_numpy(), dates["month"].to_numpy(), spots.height, floor
         )
+        when = position, dates["person"].to_numpy(), dates["day"].to_numpy(), spots.height
+        brief, seasonal = self._calendar.events(*when)
         lat, lon = unproject(spots.select("x", "y").to_numpy(), self._origin)
         spots = spots.with_columns(
             seasons.best_months(months, spots["people"].to_numpy().astype(np.int64)),
             month_people=pl.Series(months).cast(pl.List(pl.Int64)),
+            brief=brief,
+            seasonal=seasonal,
             # Rounded twice, so that the order of a sum cannot tip an exact half.
             lat=lat.round(9).round(4),
             lon=lon.round(9).round(4),
@@ -111,29 +109,28 @@ class Describer:
 
     def _figures(self, members: pl.DataFrame) -> pl.LazyFrame:
         """Each person counts once, however many photos they took."""
-        visits = self._visits.lazy().join(members.lazy(), on="leaf")
+        visits = self._visits.lazy().join(members.lazy(), on="patch")
         people = visits.group_by("spot", "person").agg(
-            pl.col("x", "y", "appreciation", "attention").mean(),
-            pl.col("first_s").min(),
+            pl.col("x", "y", "appreciation", "attention", "outing", "standing").mean(),
             pl.col("last_s").max(),
         )
         people = people.join(self.words.appeal(members), on=["spot", "person"], how="left")
         rms_m = (pl.col("x").var(0) + pl.col("y").var(0)).sqrt()
-        spots = people.group_by("spot").agg(
-            pl.col("x", "y").mean(),
-            *(quality.shrunk_mean(name).alias(name) for name in ("appreciation", "attention", "appeal")),
+        return people.group_by("spot").agg(
+            pl.col("x", "y", "standing").mean(),
+            *(
+                quality.shrunk_mean(name).alias(name)
+                for name in ("appreciation", "attention", "outing", "appeal")
+            ),
             people=pl.len(),
             radius_m=((rms_m * _RADIUS_PER_RMS / 5).round(6).round() * 5).clip(_MIN_RADIUS_M),
-            event=seasons.is_event(),
             last_active_year=seasons.last_active_year(self._context.floors.figure),
         )
-        lasting = self.fit.history_days >= seasons.MIN_EVENT_HISTORY_DAYS
-        return spots.with_columns(*quality.ratings(), event=pl.col("event") & bool(lasting))
 
     def _best_photos(self, members: pl.DataFrame, spots: pl.DataFrame) -> pl.DataFrame:
         busy = spots.filter(pl.col("people") >= self._context.floors.links)
         heard = members.filter(~pl.col("muted")).join(busy, on="spot", how="semi")
-        best = _best_by("spot", self._links.lazy().join(heard.lazy(), on="leaf"))
+        best = _best_by("spot", self._links.lazy().join(heard.lazy(), on="patch"))
         text = self._photos.text(best["row"].to_numpy(), *LINK_FIELDS)
         text = text.select(printable(pl.col(LINK_FIELDS)).fill_null(""))
         return (

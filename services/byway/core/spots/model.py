@@ -1,22 +1,31 @@
 """Keeps a city's spots current, and writes the tables that questions are answered from."""
 
 from collections.abc import Callable
+from functools import cache, partial
 
 import numpy as np
 import polars as pl
 
+from byway.core.arrays.keys import mix
 from byway.core.arrays.table import Rows, Table
 from byway.core.model import CityModel, Results
-from byway.core.spots.city_spots import PLACE, CitySpots
+from byway.core.records.fields import with_all
+from byway.core.records.routing import PLACE_COLUMNS
+from byway.core.spots.city_spots import CitySpots
+from byway.core.spots.context import Context
 from byway.core.spots.curation import MARKS, of_kind
-from byway.core.spots.describing import Context
 from byway.core.spots.photos import Photos
+from byway.core.spots.places.city_map import CityMap
+from byway.core.spots.tables import POSITION
+
+_PLACES = pl.Schema({name: MARKS[name] for name in ("key", "text", "lat", "lon")} | PLACE_COLUMNS)
 
 
 class SpotModel(CityModel):
     def __init__(self, context: Context) -> None:
         self._context = context
         self._photos, self._marks = Photos(), MARKS.to_frame()
+        self._set_places(_PLACES.to_frame())
         self._scores = Table({"authority": np.float64})
         self._spots: CitySpots | None = None
         # The photo rows that the spots have yet to count, and those that a running fit has not seen.
@@ -30,9 +39,10 @@ class SpotModel(CityModel):
         if table == "scores":
             self._scores.upsert(rows)
         elif table == "marks":
-            kept = self._marks.join(rows, on="key", how="anti")
-            added = rows.filter(~pl.col("gone")).select(MARKS.names()).cast(MARKS)
-            self._marks = pl.concat([kept, added]).sort("key")
+            is_place = pl.col("kind") == "place"
+            self._marks = _changed(self._marks, rows, ~is_place)
+            if (places := _changed(self._places, rows, is_place)) is not self._places:
+                self._set_places(places)
         else:
             if self._lent is self._photos:
                 self._photos = self._photos.copy()
@@ -42,9 +52,9 @@ class SpotModel(CityModel):
 
     def fit(self, lane: str) -> Callable[[], CitySpots]:
         # The snapshot is copied only if a photo arrives while the fit runs.
-        photos, marks = self._photos, self._marks
+        photos, marks, city_map = self._photos, self._marks, self._map
         self._lent, self._since_snapshot = photos, []
-        return lambda: CitySpots(self._context, photos, marks)
+        return lambda: CitySpots(self._context, photos, marks, city_map())
 
     def install(self, lane: str, fitted: CitySpots) -> None:
         self._adopt(fitted, self._since_snapshot or [])
@@ -57,17 +67,20 @@ class SpotModel(CityModel):
         authority = np.append(known, np.nan)[rows]
         spots, baselines = current.spots(authority)
         results.write("spots", spots)
-        summary = current.evidence(authority) | {f"baseline_{n}": share for n, share in enumerate(baselines)}
+        summary = current.evidence(authority) | baselines
         results.write("summary", pl.DataFrame([summary]).with_columns(key=pl.lit(0, pl.UInt64)))
 
         details = current.take_details()
-        results.update("details", details.drop(PLACE))
+        results.update("details", details.drop(POSITION))
         results.retain("details", spots["key"].to_numpy())
         # Never removed, so that an old id resolves. It holds published centres, and no photo's own place.
-        results.update("former", details.select("key", *PLACE))
+        results.update("former", details.select("key", *POSITION))
+        marked = current.tree.spots["key"][current.located["spot"].to_numpy()]
         results.write(
             "curated",
-            current.located.select("key", spot=current.tree.spots["key"][current.located["spot"].to_numpy()]),
+            current.located.select(
+                key=mix(current.located["key"].to_numpy(), marked), mark="key", spot=marked
+            ),
         )
         if self._cells_stored is None:
             results.write("cells", current.cells())
@@ -81,12 +94,24 @@ class SpotModel(CityModel):
             self._spots.marks is not self._marks
             and not self._spots.exclusions.equals(of_kind(self._marks, "exclude"))
         ):
-            return self._adopt(CitySpots(self._context, self._photos, self._marks), [])
+            return self._adopt(CitySpots(self._context, self._photos, self._marks, self._map()), [])
         rows = np.unique(np.concatenate([np.zeros(0, np.int64), *self._uncounted]))
         self._spots.update(self._photos, rows, self._marks)
         self._uncounted = []
         return self._spots
 
+    def _set_places(self, places: pl.DataFrame) -> None:
+        """The map is made by the next fit, and then stands until the places change."""
+        self._places, context = places, self._context
+        self._map = cache(partial(CityMap, places.rename({"text": "name"}), context.city, context.vocabulary))
+
     def _adopt(self, current: CitySpots, uncounted: list[Rows]) -> CitySpots:
         self._spots, self._uncounted, self._cells_stored = current, uncounted, None
         return current
+
+
+def _changed(held: pl.DataFrame, rows: pl.DataFrame, wanted: pl.Expr) -> pl.DataFrame:
+    """`held` after taking the `wanted` changes in `rows`. It is the same frame if none concerns it."""
+    kept = held.join(rows, on="key", how="anti")
+    added = with_all(held.schema, rows.filter(~pl.col("gone"), wanted)).select(held.columns).cast(held.schema)
+    return held if added.is_empty() and kept.height == held.height else pl.concat([kept, added]).sort("key")

@@ -1,15 +1,13 @@
-"""Gives every spot a name: a curator's, a listed place's, its own words', or a bearing from a landmark."""
+"""Gives every spot a name: a curator's, its own, those of the places in it, or a bearing from a landmark."""
 
 import numpy as np
 import polars as pl
 
 from byway.core.arrays.table import Rows
-from byway.core.spots.clustering.levels import DEFAULT_LEVEL, LEVEL_DISTANCES_M, LEVELS
+from byway.core.spots.clustering.levels import PLACES
 from byway.core.spots.clustering.spot_tree import Points
 from byway.core.spots.curation import of_kind
-from byway.core.spots.describing import Context
-from byway.core.spots.text.vocabulary import Vocabulary
-from byway.core.spots.text.words import fold, printable
+from byway.core.spots.places.languages import composed
 from byway.geo.cities import City
 from byway.geo.grid import project
 
@@ -18,67 +16,85 @@ _COMPASS = np.array(
 )
 _STEP_M = 50
 _LANDMARK_REACH_M = 4000.0
-_MIN_PLACE_REACH_M = 100.0
 _CANDIDATES = 4
-# As a landmark, a listed place counts like a spot of this many people.
-_PLACE_FAME = 20
+# As a landmark, a sight on the map counts like a spot of this many people.
+_PLACE_FAME, _LANDMARK_DRAW = 20, 6
+_SECOND_SHARE = 0.4
 _FAME_POWER = 0.3
 
 
 def name_spots(
-    spots: pl.DataFrame, marks: pl.DataFrame, located: pl.DataFrame, context: Context
+    spots: pl.DataFrame, contents: pl.DataFrame, located: pl.DataFrame, mapped: pl.DataFrame, city: City
 ) -> pl.DataFrame:
-    """(name, named) for (spot, level, lat, lon, people, hidden, own_name, kind), in order.
+    """(name, names, named, credit) for each of `spots`, in order. One that is not `named` has only a bearing.
 
-    A spot that is not `named` has only a bearing. No hidden spot is a landmark.
+    `contents` is (spot, place, visits) for the places in each area, and `mapped` the map's own places.
+    Nothing hidden lends its name.
     """
-    city = context.city
-    origin = city.lat, city.lon
-    xy = project(spots["lat"].to_numpy(), spots["lon"].to_numpy(), origin)
-    places = of_kind(marks, "place").with_columns(printable(pl.col("text")))
-    places_xy = project(places["lat"].to_numpy(), places["lon"].to_numpy(), origin)
+    x, y = project(spots["lat"].to_numpy(), spots["lon"].to_numpy(), (city.lat, city.lon)).T
     curated = of_kind(located, "name").unique("spot", keep="first").select("spot", curated="text")
-    spots = spots.join(curated, on="spot", how="left", maintain_order="left").with_columns(
-        place=places["text"].gather(_listed_places(spots, xy, places_xy))
+    spots = spots.with_columns(x=x, y=y).join(curated, on="spot", how="left", maintain_order="left")
+    spots = spots.with_columns(
+        name=pl.coalesce("curated", "name"), names=pl.when(pl.col("curated").is_null()).then("names")
     )
-    spots = spots.with_columns(name=pl.coalesce("curated", "place", "own_name"))
+    places = spots.filter(pl.col("name").is_not_null(), ~pl.col("hidden"), ~pl.col("event"), level=PLACES)
+    areas = _area_names(spots.filter(pl.col("curated").is_null()), contents, places)
+    spots = spots.update(areas, on="spot", maintain_order="left")
+    columns = ("name", "x", "y", "people", "credit")
+    unvisited = mapped.filter(pl.col("draw") >= _LANDMARK_DRAW, ~pl.col("key").is_in(spots["key"].implode()))
+    landmarks = pl.concat(
+        [
+            places.with_columns(pl.col("people") * pl.col("quality") ** 2).select(columns),
+            unvisited.with_columns(people=_PLACE_FAME).select(columns),
+        ],
+        how="vertical_relaxed",
+    ).sort("name", "x")
+    bearing = pl.lit(
+        _bearings(
+            np.column_stack([x, y]),
+            landmarks["x", "y"].to_numpy(),
+            landmarks["name"],
+            landmarks["people"].to_numpy(),
+            city,
+        )
+    )
+    subject = pl.col("subject").str.head(1).str.to_uppercase() + pl.col("subject").str.slice(1)
+    return spots.select(
+        pl.coalesce("name", subject + ", " + bearing, bearing.str.replace("^near", "Near")),
+        "names",
+        named=pl.col("name").is_not_null(),
+        credit=pl.when(pl.col("name").is_null() | pl.col("district").is_not_null())
+        .then(pl.lit(mapped["credit"].max(), pl.String))
+        .otherwise("credit"),
+    )
 
-    is_landmark = _landmarks(spots, context.vocabulary)
-    names = pl.concat([spots["name"].filter(is_landmark), places["text"]])
-    fame = np.append(spots["people"].filter(is_landmark).to_numpy(), np.full(len(places_xy), _PLACE_FAME))
-    bearings = _bearings(xy, np.concatenate([xy[is_landmark.to_numpy()], places_xy]), names, fame, city)
-    kind = pl.col("kind").str.head(1).str.to_uppercase() + pl.col("kind").str.slice(1)
-    bearing = pl.lit(bearings)
-    alone = bearing.str.replace("^near", "Near")
-    return spots.select(pl.coalesce("name", kind + ", " + bearing, alone), named=pl.col("name").is_not_null())
+
+def _area_names(spots: pl.DataFrame, contents: pl.DataFrame, places: pl.DataFrame) -> pl.DataFrame:
+    """(spot, name, names, credit): "Around" an area's main places, and on which side if others are too."""
+    inside = contents.join(
+        places.select("name", "names", "credit", "key", place="spot", own_x="x", own_y="y"), on="place"
+    )
+    inside = inside.join(spots.select("spot", "level", "x", "y"), on="spot").sort(
+        "visits", "key", descending=True
+    )
+    inside = inside.unique(["spot", "name"], keep="first", maintain_order=True)
+    first, visits = pl.col("spot").is_first_distinct(), pl.col("visits")
+    main = inside.filter(first)
+    rivals = inside.filter(~first, visits >= _SECOND_SHARE * visits.max().over("spot")).unique(
+        "spot", keep="first"
+    )
+    second = main.select("spot").join(rivals, on="spot", how="left", maintain_order="left")
+    named = main.with_columns(composed("Around {} and {}", main, second, alone="Around {}"))
+    side = _compass(*(named[axis].to_numpy() - named[f"own_{axis}"].to_numpy() for axis in "xy"))
+    repeated = ~pl.struct("level", "name").is_first_distinct()
+    sided = composed(
+        "{} ({})", named, named.select(name=pl.when(repeated).then(side), names=pl.lit(None, pl.String))
+    )
+    return named.select("spot", "credit").hstack(sided)
 
 
-def _landmarks(spots: pl.DataFrame, vocabulary: Vocabulary) -> pl.Series:
-    """Which are named sights, or blocks named as a sight that none of the sights is, such as a large park."""
-    name, level = pl.col("name"), pl.col("level")
-    blocks = spots.filter(level == DEFAULT_LEVEL - 1).select(name, term=fold(name)).drop_nulls()
-    large = blocks.filter(vocabulary.classify(blocks["term"])["role"] == "sight")["name"].implode()
-    sight = level == DEFAULT_LEVEL
-    block = (level == DEFAULT_LEVEL - 1) & name.is_in(large) & ~name.is_in(name.filter(sight).implode())
-    return spots.select(name.is_not_null() & ~pl.col("hidden") & (sight | block)).to_series()
-
-
-def _listed_places(spots: pl.DataFrame, xy: Points, places_xy: Points) -> pl.Series:
-    """For each spot, the index of the place that names it, or null. A place names one spot a level."""
-    found = np.full(len(xy), -1)
-    for level in LEVELS if len(places_xy) else ():
-        from scipy.spatial import KDTree
-
-        rows = np.flatnonzero(spots["level"].to_numpy() == level)
-        reach_m = max(LEVEL_DISTANCES_M[level], _MIN_PLACE_REACH_M)
-        gaps_m, near = KDTree(xy[rows]).query(places_xy, _CANDIDATES, distance_upper_bound=reach_m)
-        # A busy spot a little way off has a better claim than a handful of people right beside the place.
-        pull = np.append(spots["people"].to_numpy()[rows], 0)[near] / (1 + (4 * gaps_m / reach_m) ** 4)
-        choice, strength = np.take_along_axis(near, pull.argmax(1)[:, None], 1)[:, 0], pull.max(1)
-        order = np.argsort(-strength, kind="stable")[: np.count_nonzero(strength)]
-        claimed, first = np.unique(choice[order], return_index=True)
-        found[rows[claimed]] = order[first]
-    return pl.Series(found).replace(-1, None)
+def _compass(east: Points, north: Points) -> pl.Series:
+    return pl.Series(_COMPASS).gather((np.arctan2(north, east) * 4 / np.pi).round().astype(int) % 8)
 
 
 def _bearings(xy: Points, landmarks_xy: Points, names: pl.Series, fame: Rows, city: City) -> pl.Series:
@@ -93,7 +109,7 @@ def _bearings(xy: Points, landmarks_xy: Points, names: pl.Series, fame: Rows, ci
     offsets = pl.DataFrame(
         {
             "gap_m": (np.hypot(east, north) / _STEP_M).round().astype(np.int64) * _STEP_M,
-            "way": pl.Series(_COMPASS).gather((np.arctan2(north, east) * 4 / np.pi).round().astype(int) % 8),
+            "way": _compass(east, north),
             "landmark": pl.concat([names, pl.Series([f"the centre of {city.name}"])]).gather(nearest),
         }
     )

@@ -106,3 +106,13 @@ class Photos:
 def months_of(local_s: NDArray[np.int64]) -> NDArray[np.int32]:
     """Months since January 1970."""
     return local_s.astype("datetime64[s]").astype("datetime64[M]").astype(np.int32)
+
+
+def is_late() -> pl.Expr:
+    """Whether `local_s` is in the evening or the night."""
+    return ~(pl.col("local_s") % DAY_S // 3600).is_between(6, 18)
+
+
+def is_weekend() -> pl.Expr:
+    # Day 0 was a Thursday.
+    return (pl.col("local_s") // DAY_S + 3) % 7 >= 5

@@ -6,38 +6,52 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from byway.core.arrays.keys import mix
 from byway.core.arrays.table import Keys, Rows, Table
-from byway.core.spots.clustering.levels import CELL_M, LEAF_LEVEL, LEVEL_DISTANCES_M, LEVELS, spot_keys
-from byway.geo.grid import cell_centers, cell_keys, project
+from byway.core.spots.clustering.levels import (
+    CELL_M,
+    LEAF_LEVEL,
+    LEVEL_DISTANCES_M,
+    LEVELS,
+    PLACES,
+    SIGHT_LEVEL,
+    place_keys,
+    spot_keys,
+)
+from byway.geo.grid import cell_centers, cell_keys, distance_m, project
 
 if TYPE_CHECKING:
     from scipy.spatial import KDTree
 
 Points = NDArray[np.float64]
 
-# A mark outlives the photo whose cell it names, and then belongs to the finest spot this near.
+# A mark outlives the photo whose cell it names, and then belongs to the nearest cell this near.
 _STRAY_MARK_M = 100.0
 
 
 class SpotTree:
-    """The spot tree. `cells.leaf` and `spots.parent` are rows of `spots`; -1 is none.
+    """The tree of areas, and the places beside it.
+
+    `leaf`, `place` and `parent` are rows of `spots`, and -1 is none.
+    A *patch* is the cells that share a finest area and a place, so every spot is a set of patches.
 
     The first call to `extend` gives exact centroid linkage. Later calls leave standing spots as they are.
     """
 
     def __init__(self, origin: tuple[float, float]) -> None:
         self.origin = origin
-        self.cells = Table({"leaf": np.int64})
+        self.cells = Table({"leaf": np.int64, "patch": np.int64})
+        self.patches = Table({"leaf": np.int64, "place": np.int64})
         self.spots = Table({"level": np.int8, "parent": np.int64, "x": np.float64, "y": np.float64})
         self._finders: dict[int, tuple[KDTree, Rows]] = {}
 
     def leave_out(self, cells: Keys) -> None:
         """Keeps new cells out of every spot."""
         rows = self.cells.add(cells)
-        self.cells["leaf"][rows] = -1
+        self.cells["leaf"][rows] = self.cells["patch"][rows] = -1
 
     def extend(self, photos: pl.DataFrame) -> None:
-        """Places the new cells of (cell, local_s, key): each joins a spot in reach, or starts one."""
+        """Adds the new cells of (cell, local_s, key), each to an area in reach or a new one."""
         firsts = photos.sort("local_s", "key").with_row_index("age").unique("cell", keep="first").sort("cell")
         cells, age = firsts["cell"].to_numpy(), firsts["age"].to_numpy()
         xy = project(*cell_centers(cells, CELL_M), self.origin)
@@ -75,14 +89,37 @@ class SpotTree:
             held[level] = self.spots["parent"][held[level + 1]]
         return held
 
-    def leaves_at(self, lat: Points, lon: Points) -> Rows:
-        """The finest spot at each point, or -1."""
+    def attach(self, cells: Rows, keys: Keys) -> None:
+        """Gives rows of `cells` their places' keys. Those with 0 make one place of each sight's area."""
+        leaves = self.cells["leaf"][cells]
+        keys = np.where(keys == 0, place_keys(self.spots["key"][self.lineage(leaves)[SIGHT_LEVEL]]), keys)
+        places = self.spots.add(keys)
+        self.spots["level"][places], self.spots["parent"][places] = PLACES, -1
+        patches = self.cells["patch"][cells] = self.patches.add(mix(self.spots["key"][leaves], keys))
+        self.patches["leaf"][patches], self.patches["place"][patches] = leaves, places
+
+    def holders(self, patches: Rows | slice = slice(None)) -> Rows:
+        """The spots that hold each patch, as (level, patch), with its place last."""
+        return np.vstack([self.lineage(self.patches["leaf"][patches]), self.patches["place"][patches]])
+
+    def points(self, cells: Rows) -> tuple[Points, Points]:
+        """The middle of each cell, and of its finest area."""
+        leaves = self.cells["leaf"][cells]
+        own = project(*cell_centers(self.cells["key"][cells], CELL_M), self.origin)
+        return own, np.column_stack([self.spots["x"][leaves], self.spots["y"][leaves]])
+
+    def patches_at(self, lat: Points, lon: Points) -> Rows:
+        """The patch at each point or, where no photo is, that of the nearest cell; -1 with none near."""
         rows = self.cells.find(cell_keys(lat, lon, CELL_M))
-        leaves = np.full(len(rows), -1)
-        leaves[rows >= 0] = self.cells["leaf"][rows[rows >= 0]]
-        stray = leaves < 0
-        leaves[stray] = self._nearest(LEAF_LEVEL, project(lat[stray], lon[stray], self.origin), _STRAY_MARK_M)
-        return leaves
+        patches = np.append(self.cells["patch"], -1)[rows]
+        if (patches < 0).any() and len(held := np.flatnonzero(self.cells["patch"] >= 0)):
+            held = held[np.argsort(self.cells["key"][held])]
+            centers = cell_centers(self.cells["key"][held], CELL_M)
+            for stray in np.flatnonzero(patches < 0):
+                gaps_m = distance_m(*centers, lat[stray], lon[stray])
+                if gaps_m.min() <= _STRAY_MARK_M:
+                    patches[stray] = self.cells["patch"][held[gaps_m.argmin()]]
+        return patches
 
     def _start(self, level: int, first_photos: Keys, anchors: Keys, centers: Points) -> Rows:
         """Adds spots, each under the standing spot in reach if there is one."""

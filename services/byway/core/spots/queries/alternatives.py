@@ -1,72 +1,89 @@
-"""Instead of X, go to Y: quieter places nearby that people describe in the same words."""
+"""Places like another: of the same kind, or offering the same thing."""
 
-import numpy as np
 import polars as pl
 
+from byway.core.spots.places.kinds import family_of, kind_table
 from byway.core.spots.queries.query import Area
-from byway.core.spots.queries.stored import Row
-from byway.core.spots.scoring.obscurity import ORDINARY_QUALITY
+from byway.core.spots.queries.stored import StoredSpots
 from byway.core.spots.text.vocabulary import Vocabulary
-from byway.core.spots.text.words import fold
 
 _MAX_CROWD_SHARE = 1 / 3
 # Nearer than this, a spot is the same sight seen from across the street.
 _MIN_GAP_M = 500.0
-# What a spot with no word in common keeps of its score, and what a word that names no kind of sight weighs.
-_UNLIKE, _PLAIN_WORD_WEIGHT = 0.05, 0.3
-_HALVING_M = 8000.0
+_MIN_QUALITY, _MIN_SIMILARITY = 0.4, 0.3
+_HALVING_M = 12_000.0
 _MOST_SHARED = 5
-# Each spot is taken to have an unknown term of this weight, so that one stray word makes no close likeness.
+# What a place's own kind weighs, and a vague one; and the most that a thing in its people's words does.
+_OWN_KIND, _VAGUE_KIND, _WRITTEN = 1.0, 0.3, 0.7
+# Few people write what a sight is: one in this many doing so counts in full.
+_WRITERS_A_PERSON = 12
+# A castle for a palace is this much of another palace.
+_SAME_FAMILY = 0.8
+# Each spot is taken to offer an unknown thing of this weight, so that one stray word makes no close likeness.
 _DOUBT = 0.3
-# Kinds of sight that stand in for each other.
-_KIN = {"palace": "castle", "park": "garden", "shrine": "temple", "monastery": "church", "canal": "river"}
 
 
 def find_alternatives(
-    crowded: Row, peers: pl.DataFrame, reach_m: float, vocabulary: Vocabulary
+    stored: StoredSpots, found: pl.DataFrame, reach_m: float, vocabulary: Vocabulary
 ) -> pl.DataFrame:
-    """The `peers` (one level's spots, with details) worth going to, best first.
+    """The quieter places worth going to instead of the one `found`, best first.
 
     Adds `distance_m`, `similarity` and `shared_terms`.
     """
+    crowded = found.row(0, named=True)
     quieter = (
         Area(circle=(crowded["lat"], crowded["lon"], reach_m))
-        .keep(peers)
+        .keep(stored.at_level())
         .filter(
             pl.col("people") <= _MAX_CROWD_SHARE * crowded["people"],
             pl.col("obscurity") > crowded["obscurity"],
-            pl.col("distance_m") >= max(_MIN_GAP_M, 2 * crowded["radius_m"]),
-            pl.col("quality") >= ORDINARY_QUALITY,
+            pl.col("distance_m") >= _MIN_GAP_M,
+            pl.col("quality") >= _MIN_QUALITY,
             ~pl.col("event"),
         )
     )
-    alike = quieter.join(_likeness(crowded["key"], peers, vocabulary), on="key", how="left").with_columns(
-        pl.col("similarity").fill_null(0.0), pl.col("shared_terms").fill_null([])
+    merit = (
+        pl.col("similarity")
+        * pl.col("quality")
+        * pl.col("gem") ** 0.25
+        * 0.5 ** (pl.col("distance_m") / _HALVING_M)
     )
-    merit = (_UNLIKE + pl.col("similarity")) * pl.col("gem") * 0.5 ** (pl.col("distance_m") / _HALVING_M)
-    return alike.sort(merit.round(9), "key", descending=[True, False])
+    return alike(stored, found, quieter, vocabulary).sort(merit.round(9), "key", descending=[True, False])
 
 
-def _likeness(key: int, peers: pl.DataFrame, vocabulary: Vocabulary) -> pl.DataFrame:
-    """The cosine between each spot's terms and those of the spot `key`. A rare term weighs more."""
-    uses = (
-        peers.select("key", "people", text="terms", users="term_people").explode("text", "users").drop_nulls()
+def alike(
+    stored: StoredSpots, found: pl.DataFrame, spots: pl.DataFrame, vocabulary: Vocabulary
+) -> pl.DataFrame:
+    """The other `spots` that are like the one `found`, with their `similarity` and `shared_terms`."""
+    own = _offers(stored, found, vocabulary).select("family", own="weight", own_term="term")
+    shared = _offers(stored, spots.filter(pl.col("key") != found["key"][0]), vocabulary).join(
+        own, on="family"
     )
-    uses = uses.with_columns(term=fold(pl.col("text")).replace(_KIN))
-    uses = uses.group_by("key", "people", "term").agg(pl.col("text").min(), pl.col("users").sum())
-    uses = uses.join(vocabulary.classify(uses["term"].unique()), on="term")
-    kind = pl.col("generic") & (pl.col("role") == "sight")
-    rarity = (np.log1p(peers.height) - pl.len().over("term").log()).sqrt()
-    weight = (
-        pl.col("users") / pl.col("people") * rarity * pl.when(kind).then(1.0).otherwise(_PLAIN_WORD_WEIGHT)
+    kinship = pl.when(pl.col("term") == pl.col("own_term")).then(1.0).otherwise(_SAME_FAMILY)
+    shared = shared.with_columns(part=(pl.col("weight") * pl.col("own") * kinship).round(9))
+    likeness = (
+        shared.sort("part", "term", descending=[True, False])
+        .group_by("key")
+        .agg(similarity=pl.col("part").sum().clip(0, 1), shared_terms=pl.col("term").head(_MOST_SHARED))
     )
-    uses = uses.with_columns(weight=weight)
-    uses = uses.with_columns(
+    return spots.join(likeness.filter(pl.col("similarity") >= _MIN_SIMILARITY), on="key")
+
+
+def _offers(stored: StoredSpots, spots: pl.DataFrame, vocabulary: Vocabulary) -> pl.DataFrame:
+    """(key, family, term, weight): each spot's kind and the sights that its people write of, as a vector."""
+    uses = stored.details(spots["key", "people"]).select("key", "people", term="terms", users="term_people")
+    uses = uses.explode("term", "users").filter(pl.col("term").is_in(vocabulary.sights))
+    users = pl.col("users")
+    share = (_WRITERS_A_PERSON * users / pl.col("people")).clip(0, 1) * users / users.max().over("key")
+    written = uses.select("key", "term", weight=_WRITTEN * share)
+    vague = pl.col("kind").is_in(kind_table().filter("vague")["kind"].implode()) & (
+        family_of(pl.col("kind")) != "worship"
+    )
+    kinds = spots.drop_nulls("kind").select(
+        "key", term="kind", weight=pl.when(vague).then(_VAGUE_KIND).otherwise(_OWN_KIND)
+    )
+    offers = pl.concat([kinds, written]).with_columns(family=family_of(pl.col("term")))
+    offers = offers.sort("weight", "term", descending=[True, False]).unique(["key", "family"], keep="first")
+    return offers.with_columns(
         pl.col("weight") / (pl.col("weight").pow(2).sum().over("key") + _DOUBT**2).sqrt()
-    )
-    own = uses.filter(pl.col("key") == key).select("term", own="weight")
-    shared = uses.join(own, on="term").with_columns(part=(pl.col("weight") * pl.col("own")).round(9))
-    ranked = shared.sort("part", "term", descending=[True, False]).group_by("key")
-    return ranked.agg(
-        similarity=pl.col("part").sum().clip(0, 1), shared_terms=pl.col("text").head(_MOST_SHARED)
     )

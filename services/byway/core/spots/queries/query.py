@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import polars as pl
 
 from byway.core.authority.methods import METHODS
-from byway.core.spots.clustering.levels import DEFAULT_LEVEL
+from byway.core.spots.clustering.levels import PLACES
 from byway.geo.grid import distance_m
 
 SCORES = ("share", "contrast")
-SORTS = ("gem", "obscurity", "quality", "popularity")
+SORTS = ("gem", "obscurity", "quality", "popularity", "distance")
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Selection:
 class Scoring:
     """All that decides a list's scores."""
 
-    level: int = DEFAULT_LEVEL
+    level: int = PLACES
     score: str = SCORES[0]
     method: str = METHODS[0]
     selection: Selection | None = None
@@ -66,3 +66,5 @@ class Query:
     area: Area
     sort: str
     include_hidden: bool
+    kind: str = ""
+    like: str = ""  # a spot's id or name

@@ -1,7 +1,7 @@
 """Scores one level's spots: from stored results, or afresh under a filter, another method or Equation 10."""
 
+import math
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -9,13 +9,17 @@ import polars as pl
 from byway.core.arrays.table import Rows
 from byway.core.arrays.tally import Indices, distinct_pairs
 from byway.core.authority.methods import SLOW_METHODS
-from byway.core.spots.queries.query import Query, Scoring, Selection
+from byway.core.spots.places.kinds import kinds_in_topic, kinds_meant
+from byway.core.spots.queries.alternatives import alike
+from byway.core.spots.queries.finding import find_spot
+from byway.core.spots.queries.query import Area, Query, Scoring, Selection
 from byway.core.spots.queries.searchable import SearchablePhotos, open_searchable
 from byway.core.spots.queries.stored import EVIDENCE, StoredSpots
 from byway.core.spots.scoring import obscurity, seasons
-from byway.core.spots.scoring.obscurity import Floats
+from byway.core.spots.scoring.obscurity import Crowds, Floats
+from byway.core.spots.scoring.verdict import verdicts
 from byway.core.spots.text.topics import Flags, TopicSearch
-from byway.core.spots.text.vocabulary import Vocabulary, load_vocabulary
+from byway.core.spots.text.vocabulary import Vocabulary
 from byway.errors import NotReady
 
 # Their scores are no probabilities.
@@ -27,7 +31,10 @@ _NEEDS = {
 }
 # How much `gem` favours the spots where a filter's photos are typical over those where they are incidental.
 _RELEVANCE_POWER = 0.25
-_SORT_KEYS = {"gem": "gem", "obscurity": "obscurity", "quality": "quality", "popularity": "people"}
+_SORT_KEYS = {name: pl.col(name) for name in ("gem", "obscurity", "quality")} | {
+    "popularity": pl.col("people"),
+    "distance": -pl.col("distance_m"),
+}
 
 
 @dataclass(frozen=True)
@@ -38,74 +45,84 @@ class Ranking:
     evidence: dict[str, int]
     terms: pl.DataFrame = field(default_factory=pl.DataFrame)
 
-    def select(self, query: Query) -> pl.DataFrame:
-        """The spots in the query's area, best first."""
-        by = _SORT_KEYS[query.sort]
-        by = "matching_people" if by == "people" and "matching_people" in self.spots else by
+    def select(self, query: Query, stored: StoredSpots, vocabulary: Vocabulary) -> pl.DataFrame:
+        """The spots that the query keeps, in its order."""
+        spots, by = query.area.keep(self.spots), _SORT_KEYS[query.sort]
+        if query.kind:
+            spots = spots.filter(pl.col("kind").is_in(kinds_meant(query.kind, vocabulary)))
+        if query.like:
+            found = find_spot(stored, query.like)
+            if not query.area.circle:
+                spots = Area(circle=(found["lat"][0], found["lon"][0], math.inf)).keep(spots)
+            spots = alike(stored, found, spots, vocabulary)
+            by = by * pl.col("similarity") if query.sort == "gem" else by
+        if query.sort == "popularity" and "matching_people" in spots:
+            by = pl.col("matching_people")
         # Rounded, so that the order of a sum cannot swap two equal spots.
-        return query.area.keep(self.spots).sort(
-            pl.col(by).round(9), "people", "key", descending=[True, True, False]
-        )
+        return spots.sort(by.round(9), "people", "key", descending=[True, True, False])
 
 
-def rank(stored: StoredSpots, scoring: Scoring, vocabulary_file: Path | None) -> Ranking:
+def rank(stored: StoredSpots, scoring: Scoring, vocabulary: Vocabulary) -> Ranking:
     stored.check_rankable()
     evidence = {name: stored.summary[name] for name in EVIDENCE}
     if stored.spots.is_empty():
         return Ranking(stored.spots, evidence)
     if scoring.stored:
-        return Ranking(stored.spots.filter(pl.col("level") == scoring.level), evidence)
+        return Ranking(stored.at_level(scoring.level), evidence)
     with open_searchable(stored) as searchable:
-        return _rescore(stored, searchable, scoring, load_vocabulary(vocabulary_file))
+        return _rescore(stored, searchable, scoring, vocabulary)
 
 
 def _rescore(
     stored: StoredSpots, searchable: SearchablePhotos, scoring: Scoring, vocabulary: Vocabulary
 ) -> Ranking:
     table, floor, spots = searchable.photos.table, stored.floors.figure, stored.all
+    selection, listed = scoring.selection or Selection(), (spots["level"] == scoring.level).to_numpy()
     authority = authority_of(stored, searchable, scoring.method)
     spot_of, usable = searchable.places(stored, scoring.level)
-    rows, terms = _select(stored, searchable, usable, scoring.selection or Selection(), vocabulary)
+    # Every photo at a church is on the topic "church", whatever was written on it.
+    of_kind = (
+        spots["kind"]
+        .is_in([] if selection.exact else kinds_in_topic(selection.topic, vocabulary))
+        .fill_null(False)
+        .to_numpy()
+        & listed
+    )
+    rows, terms = _select(
+        stored, searchable, usable, np.append(of_kind, False)[spot_of], selection, vocabulary
+    )
     spot, person, month = spot_of[rows], table["person"][rows], table["month"][rows]
+    year = month // 12 + 1970
 
     if scoring.method == "fused":
-        people = spots["people"].to_numpy().astype(np.float64)
-        locals_, baseline = (
-            spots["local_share"].to_numpy() * people,
-            stored.summary[f"baseline_{scoring.level}"],
-        )
+        people, share, scored = spots["people", "local_share", "scored"].to_numpy().T
+        crowds = Crowds(people, share * scored, scored)
+        baseline, expected = stored.baseline(scoring.level), spots["expected"].to_numpy()
     else:
-        _, locals_, people = _count(spot_of[usable], table["person"][usable], authority, spots.height)
-        listed = (spots["level"] == scoring.level).to_numpy()
-        baseline = float(obscurity.baseline_shares(locals_[listed].sum(), people[listed].sum()))
-    spots = spots.with_columns(local_share=locals_ / np.maximum(people, 1))
-    kept = pl.col("level") == scoring.level
+        crowds = Crowds.of_photos(spot_of[usable], table["person"][usable], authority, spots.height)
+        baseline, expected = crowds.baseline(listed), None
+    spots = spots.with_columns(local_share=crowds.local_share)
     if scoring.selection:
-        matching, their_locals, their_people = _count(spot, person, authority, spots.height)
-        weight = obscurity.weight_of_others(people - their_people, floor)
-        locals_ = their_locals + weight * (locals_ - their_locals)
-        people = their_people + weight * (people - their_people)
+        crowds = crowds.filtered(Crowds.of_photos(spot, person, authority, spots.height), floor)
+        matching = crowds.people.astype(np.int64)
         spots = spots.with_columns(
             matching_people=matching, matching_photos=np.bincount(spot, minlength=spots.height + 1)[:-1]
         )
-        kept &= pl.col("matching_people") >= floor
-    if scoring.selection and scoring.selection.topic:
+        listed &= matching >= floor
+    if selection.topic:
         counts = seasons.month_people(spot, person, month, spots.height + 1, floor)[:-1]
         spots = spots.with_columns(seasons.best_months(counts, matching))
 
-    year = month // 12 + 1970
-    scores = obscurity.share(locals_, people, baseline)
-    del scores["local_share"]
-    scale = 1.0
+    scores, scale = crowds.obscurity(baseline, expected), 1.0
     if scoring.score == "contrast":
         values = obscurity.contrast(spot, person, year, authority, spots.height + 1, floor)[:-1]
         scores, scale = dict.fromkeys(scores, values), np.abs(values).max() or 1.0
-    spots = stored.visible(spots.with_columns(**scores).filter(kept)).with_columns(obscurity.verdicts(scale))
+    spots = spots.with_columns(**scores).with_columns(verdicts(scale))
     if scoring.selection:
-        spots = spots.with_columns(
-            pl.col("gem") * (pl.col("matching_people") / pl.col("people")).clip(0, 1) ** _RELEVANCE_POWER
-        )
-    return Ranking(spots, _evidence(person, year, authority, floor), terms)
+        gem = pl.col("gem") * (pl.col("matching_people") / pl.col("people")).clip(0, 1) ** _RELEVANCE_POWER
+        # The churches come before the riverbanks that they were photographed from.
+        spots = spots.with_columns((gem + pl.Series(of_kind)) / 2 if of_kind.any() else gem)
+    return Ranking(stored.visible(spots.filter(listed)), _evidence(person, year, authority, floor), terms)
 
 
 def authority_of(stored: StoredSpots, searchable: SearchablePhotos, method: str) -> Floats:
@@ -127,6 +144,7 @@ def _select(
     stored: StoredSpots,
     searchable: SearchablePhotos,
     usable: Flags,
+    of_kind: Flags,
     selection: Selection,
     vocabulary: Vocabulary,
 ) -> tuple[Rows, pl.DataFrame]:
@@ -135,6 +153,7 @@ def _select(
         floor, exact = stored.floors.figure, selection.exact
         search = TopicSearch(searchable.photos, searchable.index(), usable, vocabulary, floor, exact)
         rows, terms = searchable.remember(stored, (topic, exact), lambda: search.run(topic))
+        rows = np.union1d(rows, np.flatnonzero(of_kind & usable)) if of_kind.any() else rows
     else:
         rows, terms = np.flatnonzero(usable), pl.DataFrame()
     month = searchable.photos.table["month"][rows]
@@ -144,15 +163,6 @@ def _select(
     if selection.until is not None:
         passing &= month <= selection.until
     return rows[passing], terms
-
-
-def _count(spots: Indices, people: Indices, authority: Floats, size: int) -> tuple[Rows, Floats, Floats]:
-    """From photos to each spot's people, their summed authority, and how many of them have one."""
-    spot, person = distinct_pairs(spots, people)
-    scored = ~np.isnan(authority[person])
-    weights = None, np.where(scored, authority[person], 0), scored
-    everyone, locals_, known = (np.bincount(spot, each, size + 1)[:size] for each in weights)
-    return everyone, locals_.astype(np.float64), known.astype(np.float64)
 
 
 def _evidence(people: Indices, years: Indices, authority: Floats, floor: int) -> dict[str, int]:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from byway.core.arrays.table import Rows, Table
 from byway.core.arrays.tally import padded
 from byway.core.model import CityTables
-from byway.core.spots.clustering.levels import LEVELS
+from byway.core.spots.clustering.levels import ALL_LEVELS, PLACES, level_name
 from byway.core.spots.photos import COLUMNS, LINK_COLUMNS, Photos
 from byway.core.spots.queries.stored import StoredSpots
 from byway.core.spots.scoring.obscurity import Floats
@@ -21,7 +21,7 @@ from byway.core.spots.text.word_index import WordIndex
 Places = tuple[NDArray[np.int32], NDArray[np.bool_]]
 Value = TypeVar("Value")
 _REMEMBERED = 8
-_HOLDERS = [f"level_{level}" for level in LEVELS]
+_HOLDERS = [level_name(level) for level in ALL_LEVELS]
 _READ = [name for name in COLUMNS if name not in LINK_COLUMNS]
 
 
@@ -92,10 +92,11 @@ class SearchablePhotos:
         position[rows] = np.arange(spots.height)
         withheld = np.append(spots["hidden"].to_numpy() & (stored.spots.height < spots.height), False)
         muted = np.zeros(len(self._cells), bool)
-        for holder in _HOLDERS if withheld.any() else ():
+        for holder in _HOLDERS[:PLACES] if withheld.any() else ():
             held = position[self._cells[holder]]
             # The finest spot that is stored decides, since a curator may show a part of a hidden one.
             muted = np.where(held < spots.height, withheld[held], muted)
+        muted |= withheld[position[self._cells[_HOLDERS[PLACES]]]]
         spot_of, usable = position[self._cells[_HOLDERS[level]]], self._cells["live"] & ~muted
         return spot_of[self._cell_of], usable[self._cell_of] & self.photos.table["live"]
 

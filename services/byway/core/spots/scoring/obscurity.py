@@ -1,4 +1,7 @@
-"""How far a spot's people lean to locals, and what that makes of it as a place to go."""
+"""How far a spot's people lean to locals."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -10,18 +13,87 @@ Floats = NDArray[np.float64]
 
 LIKELY_LOCAL = 0.5
 MIN_LIKELY_LOCALS = 5
-ORDINARY_QUALITY = 0.5
-# Every spot starts with this many imaginary people, mixed as the city's visits are.
+# Every spot starts with this many imaginary people, mixed as the visits around it are.
 _PRIOR_PEOPLE = 4.0
+# Those in turn start with this many, mixed as the city's visits are.
+_PRIOR_NEIGHBOURS = 10.0
 _Z_90 = 1.6449
 # Under a filter, those who came for something else count half, and as this many people at most.
 _OTHERS_WEIGHT, _OTHERS_PEOPLE = 0.5, 10.0
-_EVENT_DISCOUNT, _NO_SUBJECT_DISCOUNT = 0.6, 0.85
 
 
-def baseline_shares(locals_: Floats, visits: Floats) -> Floats:
-    """The locals' share of all person-spot visits, where obscurity is zero."""
-    return np.clip(locals_ / np.maximum(visits, 1), 0.001, 0.999)
+class Crowds(NamedTuple):
+    """For each spot or cell: its people, their summed authority, and how many of them have one."""
+
+    people: Floats
+    locals: Floats
+    scored: Floats
+
+    @classmethod
+    def of(cls, people: NDArray[Any], total: Callable[[Floats], Floats], authority: Floats) -> Self:
+        """`total` sums a value by person over each group. An authority of NaN is no evidence either way."""
+        unscored = np.isnan(authority)
+        people = people.astype(np.float64)
+        return cls(
+            people,
+            total(np.where(unscored, 0, authority)),
+            people - total(unscored * 1.0) if unscored.any() else people,
+        )
+
+    @classmethod
+    def of_photos(cls, groups: Indices, people: Indices, authority: Floats, size: int) -> Self:
+        """From each photo's group and person. Groups from `size` on are left out."""
+        group, person = distinct_pairs(groups, people)
+
+        def total(values: Floats) -> Floats:
+            return np.bincount(group, values[person], size)[:size].astype(np.float64)
+
+        return cls.of(total(np.ones(len(authority))), total, authority)
+
+    def baseline(self, among: NDArray[np.bool_] | slice = slice(None)) -> float:
+        """The locals' share of all person-spot visits, where obscurity is zero."""
+        return float(np.clip(self.locals[among].sum() / max(self.scored[among].sum(), 1), 0.001, 0.999))
+
+    def around(self, neighbourhoods: Indices, baseline: float) -> Floats:
+        """For each spot, the locals' share of the visits to the other spots of its neighbourhood."""
+        locals_, scored = (np.bincount(neighbourhoods, each)[neighbourhoods] - each for each in self[1:])
+        return (locals_ + _PRIOR_NEIGHBOURS * baseline) / (scored + _PRIOR_NEIGHBOURS)
+
+    def filtered(self, matching: "Crowds", floor: int) -> "Crowds":
+        """The `matching` people, and the others at a lower weight.
+
+        Fewer than `floor` others count in full: the gap between two scores would be their own authority.
+        """
+        others = self.scored - matching.scored
+        weight = np.where(
+            others < floor, 1.0, np.minimum(_OTHERS_WEIGHT, _OTHERS_PEOPLE / np.maximum(others, 1))
+        )
+        return Crowds(
+            matching.people,
+            matching.locals + weight * (self.locals - matching.locals),
+            matching.scored + weight * others,
+        )
+
+    @property
+    def local_share(self) -> Floats:
+        return self.locals / np.maximum(self.scored, 1)
+
+    def obscurity(self, baseline: Floats | float, expected: Floats | None = None) -> dict[str, Floats]:
+        """`obscurity` and its 90% interval.
+
+        The locals' share is shrunk towards the `expected` one, by default the baseline, and given a Wilson
+        interval. All three are then scaled so that no locals is -1, the baseline is 0 and only locals is 1.
+        """
+        size = self.scored + _PRIOR_PEOPLE
+        mean = (self.locals + _PRIOR_PEOPLE * (baseline if expected is None else expected)) / size
+        spread = _Z_90**2 / size
+        middle = (mean + spread / 2) / (1 + spread)
+        half = np.sqrt(spread * mean * (1 - mean) + spread**2 / 4) / (1 + spread)
+        shares = {"obscurity": mean, "obscurity_low": middle - half, "obscurity_high": middle + half}
+        return {
+            name: (value - baseline) / np.where(value > baseline, 1 - baseline, baseline)
+            for name, value in shares.items()
+        }
 
 
 def evidence(authority: Floats, photos: int, years: Indices) -> dict[str, int]:
@@ -35,32 +107,6 @@ def evidence(authority: Floats, photos: int, years: Indices) -> dict[str, int]:
         "first_year": first,
         "last_year": last,
     }
-
-
-def share(locals_: Floats, people: Floats, baseline: Floats | float) -> dict[str, Floats]:
-    """`obscurity`, its 90% interval and `local_share`, from each spot's summed authority and scored people.
-
-    The locals' share is shrunk towards the baseline and given a Wilson interval. All three are then scaled
-    so that no locals is -1, the baseline is 0 and only locals is 1.
-    """
-    size = people + _PRIOR_PEOPLE
-    mean = (locals_ + _PRIOR_PEOPLE * baseline) / size
-    spread = _Z_90**2 / size
-    middle = (mean + spread / 2) / (1 + spread)
-    half = np.sqrt(spread * mean * (1 - mean) + spread**2 / 4) / (1 + spread)
-    shares = {"obscurity": mean, "obscurity_low": middle - half, "obscurity_high": middle + half}
-    return {"local_share": locals_ / np.maximum(people, 1)} | {
-        name: (value - baseline) / np.where(value > baseline, 1 - baseline, baseline)
-        for name, value in shares.items()
-    }
-
-
-def weight_of_others(others: Floats, floor: int) -> Floats:
-    """What each person counts for at a spot where `others` people did not pass the filter.
-
-    Fewer than `floor` count in full: the gap between two scores would otherwise be their own authority.
-    """
-    return np.where(others < floor, 1.0, np.minimum(_OTHERS_WEIGHT, _OTHERS_PEOPLE / np.maximum(others, 1)))
 
 
 def contrast(
@@ -88,26 +134,3 @@ def as_membership(scores: Floats) -> Floats:
     """Mid-ranks from 0 to 1, for a method whose scores are not probabilities. NaN stays NaN."""
     ranks = pl.Series(scores, nan_to_null=True).rank("average")
     return ((ranks - 0.5) / ranks.count()).to_numpy()
-
-
-def verdicts(scale: float = 1.0) -> list[pl.Expr]:
-    """`gem` and `quadrant`, from a spot's quality, `event`, `subject` and obscurity (at most `scale`)."""
-    obscure, good = pl.col("obscurity") > 0, pl.col("quality") >= ORDINARY_QUALITY
-    # Halfway to the interval's lower end: thin evidence costs a spot something, but not its place.
-    assured = (2 + (pl.col("obscurity") + pl.col("obscurity_low")) / scale).clip(0, 4) / 4
-    lasting = pl.when("event").then(_EVENT_DISCOUNT).otherwise(1.0)
-    # Where no few people name the same thing, a visitor may find only a street that locals walk along.
-    definite = pl.when("subject").then(1.0).otherwise(_NO_SUBJECT_DISCOUNT)
-    quadrant = (
-        pl.when(obscure & good)
-        .then(pl.lit("hidden gem"))
-        .when(obscure)
-        .then(pl.lit("local haunt"))
-        .when(good)
-        .then(pl.lit("famous sight"))
-        .otherwise(pl.lit("tourist stop"))
-    )
-    return [
-        (assured * pl.col("quality").sqrt() * lasting * definite).alias("gem"),
-        quadrant.alias("quadrant"),
-    ]

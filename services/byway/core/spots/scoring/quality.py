@@ -1,19 +1,31 @@
-"""Whether a spot is worth the trip: appreciation and attention, each against the photographer's own norm."""
+"""Whether a spot is worth the trip: what it is, what stands around it, and what people do and write there."""
 
 from dataclasses import dataclass
 
 import polars as pl
 
 from byway.core.arrays.lazy import collect
-from byway.core.spots.photos import DAY_S, REACTIONS
+from byway.core.spots.photos import DAY_S, REACTIONS, is_late, is_weekend
+from byway.core.spots.places.kinds import PLAIN_ROLES, UNKNOWN_WORTH
 
 # Beyond three days, coming back is routine and no longer a compliment.
 _MAX_RETURN_DAYS = 3
 _MAX_STAY_MIN = 120
+_WALK_M = 500.0
 _MAX_DEVIATIONS = 2.5
 # Every spot starts with this many imaginary people who found it ordinary.
 _PRIOR_PEOPLE = 4
 _STEEPNESS = 2.5
+# Log-odds for each kind of evidence.
+_WEIGHTS = {
+    "standing": 1.0,
+    "setting": 0.35,
+    "appeal": 1.0,
+    "attention": 0.6,
+    "outing": 1.2,
+    "unconfirmed": -1.2,
+}
+_NAMING_WEIGHT, _DRAWING_WEIGHT, _USUAL_PEOPLE = 0.6, 0.4, 10
 
 
 @dataclass(frozen=True)
@@ -50,35 +62,60 @@ class Norm:
 
 @dataclass(frozen=True)
 class Norms:
-    """The city's fit for both rankings."""
+    """The city's fit for every measure."""
 
     appreciation: Norm
     attention: Norm
+    outing: Norm
+    # (person, home_x, home_y): the middle of the places that each person goes to.
+    bases: pl.DataFrame
 
 
 def rate_photos(photos: pl.DataFrame, norms: Norms | None) -> tuple[pl.DataFrame, Norms]:
-    """Adds `appreciation` and `attention` to photos, fitting the norms on them if none are given.
+    """Adds `appreciation`, `attention` and `outing` to photos, fitting the norms on them if none are given.
 
-    `photos` has person, sight (the spot at the default level), local_s, timed and the reactions, and holds
-    every photo of its sights. All of a person's photos of a sight share one attention.
+    `photos` has person, sight (the photo's place), local_s, timed and the reactions, and holds
+    every photo of its sights. All of a person's photos of a sight share the last two. An outing is far from
+    the photographer's usual ground, and on a weekend's day.
     """
     reactions = photos.select("person", pl.col(REACTIONS).cast(pl.Float64).log1p())
     clock = pl.col("clock")
     outings = (
         photos.lazy()
-        .with_columns(day=pl.col("local_s") // DAY_S, clock=pl.when("timed").then("local_s"))
+        .with_columns(
+            day=pl.col("local_s") // DAY_S,
+            clock=pl.when("timed").then("local_s"),
+            free=is_weekend() & ~(pl.col("timed") & is_late()),
+        )
         .group_by("sight", "person", "day")
-        .agg(shots=pl.len(), stay=(clock.max() - clock.min()) / 60)
+        .agg(pl.col("x", "y", "free").mean(), shots=pl.len(), stay=(clock.max() - clock.min()) / 60)
         .with_columns(pl.col("shots").log(), pl.col("stay").clip(0, _MAX_STAY_MIN).log1p())
     )
     visits = (
         outings.group_by("sight", "person")
-        .agg(pl.col("shots", "stay").mean(), returns=pl.len())
+        .agg(pl.col("shots", "stay", "x", "y", "free").mean(), returns=pl.len())
         .with_columns(pl.col("returns").clip(1, _MAX_RETURN_DAYS).log())
         .pipe(collect)
     )
-    norms = norms or Norms(Norm.fit(reactions, REACTIONS), Norm.fit(visits, ("shots", "stay", "returns")))
-    attention = visits.select("sight", "person", attention=norms.attention.deviations(visits))
+    bases = (
+        norms.bases
+        if norms
+        else visits.group_by("person").agg(home_x=pl.col("x").median(), home_y=pl.col("y").median())
+    )
+    away_m = ((pl.col("x") - pl.col("home_x")) ** 2 + (pl.col("y") - pl.col("home_y")) ** 2).sqrt()
+    visits = visits.join(bases, on="person", how="left").with_columns(trip=(away_m + _WALK_M).log())
+    norms = norms or Norms(
+        Norm.fit(reactions, REACTIONS),
+        Norm.fit(visits, ("shots", "stay", "returns")),
+        Norm.fit(visits, ("trip", "free")),
+        bases,
+    )
+    attention = visits.select(
+        "sight",
+        "person",
+        attention=norms.attention.deviations(visits),
+        outing=norms.outing.deviations(visits),
+    )
     rated = photos.with_columns(appreciation=norms.appreciation.deviations(reactions))
     return rated.join(attention, on=["sight", "person"], how="left", maintain_order="left"), norms
 
@@ -90,12 +127,33 @@ def shrunk_mean(name: str) -> pl.Expr:
 
 
 def ratings() -> list[pl.Expr]:
-    """`quality`, `appreciation` and `attention` (0 to 1), from shrunk means of the last two and `appeal`."""
-    parts = pl.col("appreciation"), pl.col("attention")
-    total = pl.sum_horizontal(*parts, pl.col("appeal"))
-    return [*(_squash(part).name.keep() for part in parts), _squash(total / 1.5).alias("quality")]
+    """`quality`, `appreciation` and `attention` (0 to 1), from a spot's evidence, as in `_WEIGHTS`.
+
+    Appreciation counts for nothing: one half of a city's people does not predict the other's.
+    """
+    # A check-in's title is its venue's name, which has given the kind already.
+    own = {"appeal": pl.col("appeal") * ~pl.col("venue")}
+    evidence = (weight * own.get(name, pl.col(name)).fill_null(0) for name, weight in _WEIGHTS.items())
+    return [
+        *(_probability(_STEEPNESS * pl.col(name)).name.keep() for name in ("appreciation", "attention")),
+        _probability(pl.sum_horizontal(evidence)).alias("quality"),
+    ]
 
 
-def _squash(deviation: pl.Expr) -> pl.Expr:
+def standing() -> pl.Expr:
+    """A place's log-odds of being worth the trip, from its `worth`, `renown`, `namers` and `people`.
+
+    That many people name a place, or go to it at all, counts only if it is no errand.
+    """
+    worth, people = pl.col("worth").fill_null(UNKNOWN_WORTH), pl.col("people")
+    named = (pl.col("namers") * ~pl.col("venue") / (people + _PRIOR_PEOPLE)).clip(0, 1).fill_null(0)
+    drawn = (people / _USUAL_PEOPLE).log().clip(0) * pl.col("worth").is_not_null()
+    sought = (_NAMING_WEIGHT * named + _DRAWING_WEIGHT * drawn) * ~pl.col("role").is_in(
+        PLAIN_ROLES
+    ).fill_null(False)
+    return (worth / (1 - worth)).log() + pl.col("renown").fill_null(0) + sought
+
+
+def _probability(log_odds: pl.Expr) -> pl.Expr:
     # Rounded, so that the order of a sum cannot tip an ordinary spot into another quadrant.
-    return (1 + (-_STEEPNESS * deviation).exp()).pow(-1).round(9)
+    return (1 + (-log_odds).exp()).pow(-1).round(9)

@@ -1,22 +1,20 @@
-"""What people's words say about a spot: its name, its topics, and whether it is a sight or private."""
+"""What people's words say about a spot: its topics, and whether it is a sight or private."""
 
 from dataclasses import dataclass
 
 import polars as pl
 
 from byway.core.arrays.lazy import collect, collect_all
-from byway.core.spots.clustering.levels import LEVELS
+from byway.core.spots.context import Context
 from byway.core.spots.photos import Photos
 from byway.core.spots.text.vocabulary import Vocabulary
-from byway.core.spots.text.words import Kind, as_name, split_terms, usual_spellings
+from byway.core.spots.text.words import Kind, split_terms, usual_spellings
 
 # Words are read from a sample, drawn by key so that it depends on the records alone.
 _SAMPLE_PEOPLE, _SAMPLE_PHOTOS = 80, 6
 _PRIVATE_SHARE, _PRIVATE_PEOPLE = 0.4, 2
 _ERRAND_WEIGHT, _MODIFIER_WEIGHT = 1.5, 0.3
-_MIN_DISTINCTION, _MIN_NAME_SHARE = 0.15, 0.1
-_COMMON_NOUN_WEIGHT, _LONE_WORD_WEIGHT = 0.35, 0.5
-_MIN_KIND_SHARE, _KIND_OUTVOTES = 0.3, 3
+_MIN_DISTINCTION, _MIN_KIND_SHARE = 0.15, 0.3
 _MOST_TERMS = 12
 # Three letters or one ideograph: the "ji" of Kinkaku-ji says nothing.
 _MIN_TERM_BYTES = 3
@@ -24,7 +22,7 @@ _MIN_TERM_BYTES = 3
 
 @dataclass(frozen=True)
 class Usage:
-    """How a whole city uses words, counted in visits (a person at a finest spot)."""
+    """How a whole city uses words, counted in visits (a person in a patch)."""
 
     terms: pl.DataFrame
     visits: int
@@ -32,43 +30,34 @@ class Usage:
 
 
 class SpotWords:
-    """The words of some photos, given as (row, key, person, person_key, leaf, worded).
+    """The words of some photos, given as (row, key, person, person_key, patch, worded).
 
-    Its methods take `members`, (leaf, spot, level, muted), and answer by spot. A muted leaf names nothing.
+    Its methods take `members`, (patch, spot, muted), and answer by spot. A muted patch names nothing.
     """
 
     def __init__(
         self,
         photos: Photos,
         placed: pl.DataFrame,
-        vocabulary: Vocabulary,
-        city_terms: set[str],
-        floor: int,
+        context: Context,
         usage: Usage | None,
     ) -> None:
-        sample = _sample(placed)
-        said = split_terms(photos.text(sample["row"].to_numpy(), "title", "tags"))
-        meanings = vocabulary.classify(said["term"].unique()).with_row_index("code")
-        said = said.join(sample, on="row").join(meanings, on="term")
-        self._floor = floor
+        sample = sample_photos(placed, "patch")
+        said = _classified(photos, sample, context.vocabulary)
+        self._floor = floor = context.floors.figure
         self._visits = _roles_by_visit(sample, said)
-
-        telling = said.filter(
-            ~pl.col("role").is_in(["filler", "private_alone"]),
-            ~pl.col("term").is_in(city_terms),
-            pl.col("term").str.len_bytes() >= _MIN_TERM_BYTES,
-        )
-        # No word of "Dave's apartment" may name anything.
-        telling = telling.join(said.filter(_is_private()), on="row", how="anti")
+        telling = _telling(said, context)
         shared = telling.filter(pl.col("person").n_unique().over("code") >= floor)
-        weight = pl.when(pl.col("kind").min() == Kind.WORD).then(_LONE_WORD_WEIGHT).otherwise(1.0)
-        self._uses = shared.group_by("leaf", "person", "code").agg(weight=weight)
+        self._uses = shared.select("patch", "person", "code").unique()
         self._concepts = (
-            telling.filter(pl.col("concept") != "").select("leaf", "person", "concept", "role").unique()
+            telling.filter(pl.col("concept") != "").select("patch", "person", "concept", "role").unique()
         )
-        self._said = said.select("row", "person", "term")
 
-        terms = meanings.join(self._uses.group_by("code").agg(uses=pl.len()), on="code")
+        terms = (
+            shared.select("code", "term", "role", "concept")
+            .unique()
+            .join(self._uses.group_by("code").agg(uses=pl.len()), on="code")
+        )
         appeal = self._visits.select(_appeal().mean()).item() or 0.0
         self.usage = usage or Usage(terms.select("term", known="uses"), self._visits.height, appeal)
         known = terms.join(self.usage.terms, on="term", how="left")
@@ -77,29 +66,29 @@ class SpotWords:
 
     def private_spots(self, members: pl.DataFrame) -> pl.Series:
         """The spots where a large share of those who wrote anything wrote of a home or a clinic."""
-        people = self._visits.join(members, on="leaf").group_by("spot", "person").agg(pl.col("private").any())
+        people = (
+            self._visits.join(members, on="patch").group_by("spot", "person").agg(pl.col("private").any())
+        )
         marked = pl.col("private")
         verdict = (marked.sum() >= _PRIVATE_PEOPLE) & (marked.mean() >= _PRIVATE_SHARE)
         return people.group_by("spot").agg(verdict).filter(marked)["spot"]
 
     def appeal(self, members: pl.DataFrame) -> pl.LazyFrame:
         """(spot, person, appeal): sights' words count for, and errands' against; 0 is the city's mean."""
-        people = self._visits.lazy().join(members.lazy(), on="leaf").group_by("spot", "person")
+        people = self._visits.lazy().join(members.lazy(), on="patch").group_by("spot", "person")
         return people.agg(appeal=_appeal().mean() - self.usage.appeal)
 
     def describe(self, members: pl.DataFrame) -> pl.DataFrame:
-        """(spot, own_name, kind, terms, term_people), for spots with any. A common noun is a `kind`."""
+        """(spot, writers, subject, terms, term_people). The `subject` is the kind of sight that many name."""
         heard = members.lazy().filter(~pl.col("muted"))
-        sizes = self._visits.lazy().join(heard, on="leaf").group_by("spot")
-        totals = sizes.agg(
-            writers=pl.col("person").n_unique(), visits=pl.len(), level=pl.col("level").first()
-        )
-        by_person = self._uses.lazy().join(heard, on="leaf").group_by("spot", "code", "person")
-        counted = by_person.agg(pl.col("weight").max(), here=pl.len()).group_by("spot", "code")
+        sizes = self._visits.lazy().join(heard, on="patch").group_by("spot")
+        totals = sizes.agg(writers=pl.col("person").n_unique(), visits=pl.len())
+        by_person = self._uses.lazy().join(heard, on="patch").group_by("spot", "code", "person")
+        counted = by_person.agg(here=pl.len()).group_by("spot", "code")
         # 1 when every use of a term is here, 0 when it is no commoner here than anywhere.
         expected = 0.95 * pl.col("visits") / max(self.usage.visits, self._visits.height, 1)
         terms = (
-            counted.agg(pl.col("weight", "here").sum(), people=pl.len())
+            counted.agg(pl.col("here").sum(), people=pl.len())
             .filter(pl.col("people") >= self._floor)
             .join(self._terms.lazy(), on="code")
             .join(totals, on="spot")
@@ -108,7 +97,7 @@ class SpotWords:
         )
         concepts = (
             self._concepts.lazy()
-            .join(heard, on="leaf")
+            .join(heard, on="patch")
             .group_by("spot", "concept", "role")
             .agg(people=pl.col("person").n_unique())
             .filter(pl.col("people") >= self._floor)
@@ -117,57 +106,55 @@ class SpotWords:
         common = concepts.join(totals, on="spot", maintain_order="left").filter(
             pl.col("role") == "sight", pl.col("people") >= _MIN_KIND_SHARE * pl.col("writers")
         )
-        commonest = common.group_by("spot").agg(
-            kind=pl.col("concept").first(), kind_people=pl.col("people").first()
+        writers, top, subjects = collect_all(
+            totals.select("spot", "writers"),
+            _top_terms(terms, concepts),
+            common.group_by("spot").agg(subject=pl.col("concept").first()),
         )
-        top, kinds, names = collect_all(_top_terms(terms, concepts), commonest, _names(terms))
-        names = names.with_columns(text=as_name(names["text"], names["term"], self._said))
-        described = top.join(kinds, on="spot", how="full", coalesce=True).join(
-            names, on="spot", how="full", coalesce=True
-        )
-        # Three people's "elephant" does not name what ten call a zoo.
-        apt = _KIND_OUTVOTES * pl.col("people") > pl.col("kind_people").fill_null(0)
-        return described.select(
-            "spot",
-            "terms",
-            "term_people",
-            own_name=pl.when(apt & ~pl.col("generic")).then("text"),
-            kind=pl.when(apt & pl.col("generic")).then("text").otherwise("kind"),
-        )
+        return writers.join(top, on="spot", how="left").join(subjects, on="spot", how="left")
 
 
-def _names(terms: pl.LazyFrame) -> pl.LazyFrame:
-    """Each spot's best term. A term names only the spot of a level where it scores best."""
-    fitting = terms.filter(
-        pl.col("distinction") >= _MIN_DISTINCTION, pl.col("people") >= _MIN_NAME_SHARE * pl.col("writers")
-    )
-    proper = pl.when("generic").then(_COMMON_NOUN_WEIGHT).otherwise(1.0)
-    scored = fitting.with_columns(
-        score=(pl.col("weight") * pl.col("distinction").sqrt() * proper).round(9),
-        chars=pl.col("term").str.len_chars(),
-    ).sort("score", "chars", "term", "people", "spot", descending=[True, True, False, True, False])
-    unclaimed = (pl.col("code").cast(pl.Int64) * len(LEVELS) + pl.col("level")).is_first_distinct()
-    chosen = scored.filter(unclaimed).filter(pl.col("spot").is_first_distinct())
-    return chosen.select("spot", "term", "text", "people", "generic")
-
-
-def _sample(placed: pl.DataFrame) -> pl.DataFrame:
-    worded = placed.lazy().filter("worded").sort("leaf", "person_key", "key")
+def sample_photos(
+    placed: pl.DataFrame, group: str, people: int = _SAMPLE_PEOPLE, photos: int = _SAMPLE_PHOTOS
+) -> pl.DataFrame:
+    """(row, patch, person) of a few `worded` photos by each of some people in each group."""
+    worded = placed.lazy().filter("worded").sort(group, "person_key", "key")
     position = pl.int_range(pl.len())
-    new_leaf = (pl.col("leaf").diff() != 0).fill_null(True)
-    new_visit = new_leaf | (pl.col("person").diff() != 0).fill_null(True)
+    new_group = (pl.col(group).diff() != 0).fill_null(True)
+    new_visit = new_group | (pl.col("person").diff() != 0).fill_null(True)
 
     def since(start: pl.Expr, count: pl.Expr) -> pl.Expr:
         return count - pl.when(start).then(count).forward_fill()
 
-    kept = (since(new_visit, position) < _SAMPLE_PHOTOS) & (
-        since(new_leaf, new_visit.cum_sum()) < _SAMPLE_PEOPLE
+    kept = (since(new_visit, position) < photos) & (since(new_group, new_visit.cum_sum()) < people)
+    return worded.filter(kept).select("row", "patch", "person").pipe(collect)
+
+
+def telling_words(photos: Photos, sample: pl.DataFrame, context: Context) -> pl.DataFrame:
+    """The terms and whole titles of the `sample`'s rows that may name something, each beside its row."""
+    return _telling(_classified(photos, sample, context.vocabulary, titles_whole=True), context)
+
+
+def _classified(
+    photos: Photos, sample: pl.DataFrame, vocabulary: Vocabulary, titles_whole: bool = False
+) -> pl.DataFrame:
+    said = split_terms(photos.text(sample["row"].to_numpy(), "title", "tags"), titles_whole)
+    meanings = vocabulary.classify(said["term"].unique()).with_row_index("code")
+    return said.join(sample, on="row").join(meanings, on="term")
+
+
+def _telling(said: pl.DataFrame, context: Context) -> pl.DataFrame:
+    telling = said.filter(
+        ~pl.col("role").is_in(["filler", "private_alone"]),
+        ~pl.col("term").is_in(context.city_terms),
+        pl.col("term").str.len_bytes() >= _MIN_TERM_BYTES,
     )
-    return worded.filter(kept).select("row", "leaf", "person").pipe(collect)
+    # No word of "Dave's apartment" may name anything.
+    return telling.join(said.filter(_is_private()), on="row", how="anti")
 
 
 def _roles_by_visit(sample: pl.DataFrame, said: pl.DataFrame) -> pl.DataFrame:
-    """(leaf, person, sight, errand, private): the first two as shares of the visit's photos."""
+    """(patch, person, sight, errand, private): the first two as shares of the visit's photos."""
     role, in_phrase = pl.col("role"), pl.col("kind") == Kind.WORD
     flags = said.lazy().filter(role != "")
     by_photo = flags.group_by("row").agg(
@@ -180,7 +167,7 @@ def _roles_by_visit(sample: pl.DataFrame, said: pl.DataFrame) -> pl.DataFrame:
     # "Museum station" is a station, and "Burger Palace" no palace.
     by_photo = by_photo.with_columns(pl.col("sight") * ~(pl.col("errand") | pl.col("eatery")))
     photos = sample.lazy().join(by_photo, on="row", how="left").fill_null(strategy="zero")
-    visits = photos.group_by("leaf", "person")
+    visits = photos.group_by("patch", "person")
     return visits.agg(pl.col("sight", "errand").mean(), pl.col("private").any()).pipe(collect)
 
 

@@ -13,7 +13,8 @@ from byway.errors import InvalidInput
 Sections = Mapping[str, Mapping[str, list[str]]]
 
 _BUILT_IN = Path(__file__).with_name("vocabulary.toml")
-_SECTIONS = ("sights", "themes", "words")
+_SECTIONS = ("sights", "themes", "errands", "words")
+_ROLES = {"sights": "sight", "themes": "theme", "errands": "errands"}
 _WORD_LISTS = ("errands", "private", "private_alone", "filler")
 # These mean nothing as the end of a longer word.
 _WHOLE_ONLY = ("private_alone", "filler")
@@ -27,13 +28,15 @@ class Vocabulary:
         spelt = dict(zip(listed, spellings(listed), strict=True))
         self._concepts = {
             name: {term for word in (name, *words) for term in spelt[word]}
-            for section in ("sights", "themes")
+            for section in _ROLES
             for name, words in sections[section].items()
         }
+        self.sights = sorted(sections["sights"])
         entries = [
-            (term, "sight" if name in sections["sights"] else "theme", name)
-            for name, terms in self._concepts.items()
-            for term in terms
+            (term, role, name)
+            for section, role in _ROLES.items()
+            for name in sections[section]
+            for term in self._concepts[name]
         ]
         for role, words in sections["words"].items():
             entries += [(term, role, "") for word in words for term in spelt[word]]
@@ -81,7 +84,9 @@ def _read(path: Path) -> Sections:
         raise InvalidInput(f"Cannot read the vocabulary {path}: {error}. Check BYWAY_VOCABULARY.") from error
     for section, groups in sections.items():
         if section not in _SECTIONS or not isinstance(groups, dict):
-            raise InvalidInput(f"{path} has '{section}'. Use the sections [sights], [themes] and [words].")
+            raise InvalidInput(
+                f"{path} has '{section}'. Use the sections [sights], [themes], [errands] and [words]."
+            )
         for name, words in groups.items():
             if not isinstance(words, list) or not all(isinstance(word, str) for word in words):
                 raise InvalidInput(f'In {path}, write {name} as a list of words: {name} = ["one", "two"].')

@@ -16,14 +16,16 @@ class Kind(IntEnum):
     TAG = 0
     PHRASE = 1
     WORD = 2
+    TITLE = -1  # a whole title, which only the finding of places reads
 
 
 _PHRASE_BREAK = r"\s[-–—/@]\s|[,;:()\[\]|!#\n「」【】、。（）]"
-_WORD = r"[\p{L}\p{M}\p{N}]+"
+WORD = r"[\p{L}\p{M}\p{N}]+"
+_CAPITALISED = r"\p{Lu}[\p{L}'’-]+(?: \p{Lu}[\p{L}'’-]+){1,4}"
 _MACHINE_TAG = r"\w:\w+="
 _NUMBER_OR_FILE_NAME = r"^(?:img[a-z]?|dsc[a-z]?|cimg|pict?|sam|mg|p)?\d+(?:jpe?g)?$"
 _UNSPACED_SCRIPT = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
-_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})
+_UMLAUTS = {"ä": "ae", "ö": "oe", "ü": "ue"}
 _MAX_TERM_CHARS = 60
 # Shorter pieces turn up inside unrelated words: Cambridge is no bridge.
 _MIN_PIECE_CHARS = 4
@@ -45,20 +47,25 @@ def fold_all(texts: Iterable[str]) -> list[str]:
     return pl.select(fold(pl.lit(pl.Series(list(texts), dtype=pl.String)))).to_series().to_list()
 
 
-def split_terms(captions: pl.DataFrame) -> pl.DataFrame:
+def split_terms(captions: pl.DataFrame, titles_whole: bool = False) -> pl.DataFrame:
     """From (row, title, tags) to (row, term, text, kind). Each distinct text is analysed once."""
     text = pl.col("text")
     tags = captions.lazy().select("row", text=pl.col("tags").str.split(TAG_SEPARATOR), kind=Kind.TAG.value)
     broken = pl.col("title").str.replace_all(_PHRASE_BREAK, "\n").str.split("\n")
     titles = captions.lazy().select("row", text=broken, kind=Kind.PHRASE.value)
-    phrases = (
-        pl.concat([tags, titles]).explode("text").filter(text != "").rename({"text": "phrase"}).pipe(collect)
-    )
+    texts = [tags, titles]
+    if titles_whole:
+        title = pl.col("title")
+        texts += [
+            captions.lazy().select("row", text=pl.concat_list(title), kind=Kind.TITLE.value),
+            captions.lazy().select("row", text=title.str.extract_all(_CAPITALISED), kind=Kind.PHRASE.value),
+        ]
+    phrases = pl.concat(texts).explode("text").filter(text != "").rename({"text": "phrase"}).pipe(collect)
 
     distinct = phrases.lazy().select(pl.col("phrase").unique())
     distinct = distinct.filter(~pl.col("phrase").str.contains(_MACHINE_TAG))
     whole = distinct.with_columns(text=printable(pl.col("phrase")), part=False)
-    words = distinct.with_columns(text=pl.col("phrase").str.extract_all(_WORD), part=True)
+    words = distinct.with_columns(text=pl.col("phrase").str.extract_all(WORD), part=True)
     pieces = pl.concat([whole, words.filter(text.list.len() > 1).explode("text")]).pipe(collect)
 
     term = pl.col("term")
@@ -70,8 +77,14 @@ def split_terms(captions: pl.DataFrame) -> pl.DataFrame:
     return found.select("row", "term", "text", kind=kind).pipe(collect)
 
 
+def word_runs(group: str, length: int) -> pl.Expr:
+    """Each row's `word` joined to those after it, or null where its `group` ends before `length` of them."""
+    run = pl.concat_str(pl.col("word").shift(-step) for step in range(length))
+    return pl.when(pl.col(group).shift(1 - length) == pl.col(group)).then(run)
+
+
 def words_of(text: str) -> list[str]:
-    return pl.Series([text]).str.extract_all(_WORD)[0].to_list()
+    return pl.Series([text]).str.extract_all(WORD)[0].to_list()
 
 
 def usual_spellings(said: pl.LazyFrame, by: str) -> pl.LazyFrame:
@@ -109,22 +122,24 @@ def as_name(texts: pl.Series, terms: pl.Series, said: pl.DataFrame) -> pl.Series
         .last()
     )
     text = pl.col("text")
-    spaced = pl.coalesce(text.str.head(cut) + " " + text.str.slice(cut), text).str.replace(
-        "strase$", "straße"
-    )
+    spaced = pl.coalesce(text.str.head(cut) + " " + text.str.slice(cut), text)
     named = names.join(agreed.pipe(collect), on="term", how="left", maintain_order="left")
     return named.select(pl.when(bare).then(spaced.str.to_titlecase()).otherwise(text)).to_series()
 
 
 def spellings(words: Iterable[str]) -> list[set[str]]:
     """For each word, the terms that write it: singular and plural, with umlauts spelt out or not."""
-    words = list(words)
-    plain, spelt_out = fold_all(words), fold_all(word.lower().translate(_UMLAUTS) for word in words)
-    # Flickr writes ß as one s.
-    flickr = fold_all(word.replace("ß", "s") for word in words)
+    listed = pl.DataFrame({"word": list(words)}, {"word": pl.String})
+    forms = listed.select(fold(each).alias(str(n)) for n, each in enumerate(respellings(pl.col("word"))))
+    return [{number for form in row if form for number in _numbers(form)} for row in forms.iter_rows()]
+
+
+def respellings(text: pl.Expr) -> list[pl.Expr]:
+    """The text as it is, with umlauts spelt out, and with ß as one s, which is how Flickr's tags have it."""
     return [
-        {number for form in forms if form for number in _numbers(form)}
-        for forms in zip(plain, spelt_out, flickr, strict=True)
+        text,
+        text.str.to_lowercase().str.replace_many(_UMLAUTS),
+        text.str.replace_all("ß", "s", literal=True),
     ]
 
 

@@ -1,0 +1,202 @@
+"""A city's map, made from its place records: sights, streets and rivers, and districts."""
+
+import numpy as np
+import polars as pl
+import shapely
+
+from byway.core.arrays.keys import mix, text_keys
+from byway.core.arrays.table import Rows
+from byway.core.spots.places.candidates import LINKS, Candidates, Shapes, namesake_groups, width_m
+from byway.core.spots.places.kinds import kind_table, with_kinds, with_traits
+from byway.core.spots.text.vocabulary import Vocabulary
+from byway.core.spots.text.words import fold, fold_all, printable
+from byway.geo.cities import City
+from byway.geo.grid import Floats, cell_keys, project, unproject
+
+OSM_CREDIT = "© OpenStreetMap contributors"
+
+# Wider than this, landscape is no one spot; a park may be as wide as the second.
+_WIDEST_LAND_M, _WIDEST_PLACE_M = 2000.0, 6000.0
+# A street that shares a sight's name is its shape, unless it runs on for longer than this.
+_LONGEST_APPROACH_M = 800.0
+_KEY_CELL_M = 200.0
+_DISTRICT_REACH_M, _LARGEST_DISTRICT_M2 = 2000.0, 12e6
+_STREET_REACH_M = 400.0
+_ECHO_M, _ECHO_WEIGHT, _MIN_ECHO_BYTES = 300.0, 0.35, 5
+# For each further way in which a place is mapped: as a church, a building and a viewpoint, say.
+_ENTRY_WEIGHT = 0.4
+_SIGHT_ROLES = ("ground", "land", "sight", "feature")
+
+
+class CityMap:
+    """`places` are the possible spots, `lines` the streets and rivers. It does not depend on any photo."""
+
+    def __init__(self, records: pl.DataFrame, city: City, vocabulary: Vocabulary) -> None:
+        """`records` has `name`, `lat`, `lon`, `place_kind` and the place record's other fields."""
+        self._origin = city.lat, city.lon
+        entries = self._read(records, vocabulary)
+        role, wide_m = pl.col("role"), width_m(entries.shapes)
+        own_name = pl.col("term").is_in(fold_all([city.name, city.name.partition(",")[0]]))
+        self._districts = entries.where((role == "district") & ~own_name)
+        self.district_terms = self._districts.frame["term"]
+        too_wide = pl.Series(wide_m) > pl.when(role == "land").then(_WIDEST_LAND_M).otherwise(_WIDEST_PLACE_M)
+        long = (role == "line") | too_wide & role.is_in(_SIGHT_ROLES)
+        self.lines = entries.where(long)
+        places = entries.where(~role.is_in(["district", "sign"]) & ~long & ~too_wide)
+        places, approaches = self._joined(places)
+        self.lines = self.lines.where(~pl.col("key").is_in(approaches.implode()))
+        generic = vocabulary.classify(places.frame["term"])["generic"]
+        echoes = _echoes(places, entries, ~generic & ~places.frame["term"].is_in(self.wide_terms.implode()))
+        district = self.districts_at(places.frame["x", "y"].to_numpy())["name"]
+        frame = places.frame.with_columns(
+            pl.col("renown") + _ECHO_WEIGHT * np.log1p(echoes),
+            # A cemetery that the map calls "Cemetery" needs its district to be told from the others.
+            name=pl.when(generic)
+            .then(pl.concat_str("name", pl.lit(district), separator=", ", ignore_nulls=True))
+            .when(pl.col("term").is_in(self.district_terms.implode()) & (role != "ground"))
+            .then(pl.format("{} ({})", "name", "kind"))
+            .otherwise("name"),
+            key=mix(text_keys(places.frame["term"]), cell_keys(places["lat"], places["lon"], _KEY_CELL_M)),
+        )
+        self.places = Candidates(frame, places.shapes).where(pl.col("key").is_first_distinct())
+
+    @property
+    def wide_terms(self) -> pl.Series:
+        """The folded names of the districts, streets and rivers."""
+        return pl.concat([self.district_terms, self.lines.frame["term"]]).unique()
+
+    def districts_at(self, xy: Floats) -> pl.DataFrame:
+        """The (name, names, term) of each point's district, or nulls.
+
+        That is the smallest outline around it or, where those are whole towns, the nearest district's point.
+        """
+        districts, points = self._districts, shapely.points(xy.reshape(-1, 2))
+        found, area = np.full(len(points), -1), shapely.area(districts.shapes)
+        point, outline = districts.index.query(points, "within")
+        largest_first = np.argsort(-area[outline], kind="stable")
+        found[point[largest_first]] = outline[largest_first]
+        loose = np.flatnonzero((found < 0) | (np.append(area, 0)[found] > _LARGEST_DISTRICT_M2))
+        dots = np.flatnonzero(area == 0)
+        point, dot = shapely.STRtree(districts.shapes[dots]).query_nearest(
+            points[loose], _DISTRICT_REACH_M, all_matches=False
+        )
+        found[loose[point]] = dots[dot]
+        return districts.frame.select(
+            pl.col("name", "names", "term").gather(pl.Series(found).replace(-1, None))
+        )
+
+    def lines_at(self, xy: Floats) -> Rows:
+        """For each point, the row of `lines` that it is on, or -1. A riverbank goes before its street."""
+        points, found = shapely.points(xy), np.full(len(xy), -1)
+        reaches = self.lines.frame.group_by("size_m", "worth").agg().sort("worth", "size_m", descending=True)
+        for size_m, worth in reaches.rows():
+            rows = self.lines.rows((pl.col("size_m") == size_m) & (pl.col("worth") == worth))
+            _take_nearest(found, points, self.lines.shapes, rows, size_m)
+        _take_nearest(found, points, self.lines.shapes, np.arange(len(self.lines)), _STREET_REACH_M)
+        return found
+
+    def _read(self, records: pl.DataFrame, vocabulary: Vocabulary) -> Candidates:
+        records = records.with_columns(printable(pl.col("name"))).sort(
+            "name", "lat", "lon", "tags", "geometry"
+        )
+        records = with_traits(with_kinds(records, vocabulary).with_columns(pl.col("kind").fill_null("sign")))
+        xy = project(records["lat"].to_numpy(), records["lon"].to_numpy(), self._origin)
+        shapes = shapely.from_wkt(records["geometry"].to_numpy(), on_invalid="ignore")
+        shapes = shapely.transform(shapes, lambda points: project(points[:, 1], points[:, 0], self._origin))
+        broken = ~shapely.is_valid(shapes)
+        shapes[broken] = shapely.make_valid(shapes[broken])
+        shapes = np.where(shapely.is_missing(shapes) | shapely.is_empty(shapes), shapely.points(xy), shapes)
+        tags = pl.col("tags").fill_null("")
+        marks = (
+            0.7 * (tags.str.contains("tourism=attraction", literal=True)),
+            0.3 * tags.str.contains("heritage=", literal=True),
+            0.3 * pl.col("wikidata").is_not_null(),
+            0.4 * pl.col("wikipedia").is_not_null(),
+            0.4 * (pl.col("names").str.count_matches('":', literal=True) >= 4),
+            # Whoever makes a list of sights has chosen them.
+            0.3 * (pl.col("tags").is_null()),
+        )
+        frame = records.with_columns(
+            key=pl.int_range(pl.len()),
+            term=fold(pl.col("name")),
+            x=xy[:, 0],
+            y=xy[:, 1],
+            renown=pl.sum_horizontal(marks),
+            credit=pl.when(pl.col("tags").is_not_null()).then(pl.lit(OSM_CREDIT)),
+        )
+        return Candidates.of(frame, shapes).where(pl.col("term") != "")
+
+    def _joined(self, places: Candidates) -> tuple[Candidates, pl.Series]:
+        """One place for the entries of one name: a church and its building, a bridge and its lanes.
+
+        Also gives the keys of the streets that became a place's shape.
+        """
+        sights = places.frame.filter(pl.col("role").is_in(_SIGHT_ROLES), pl.col("kind") != "building")[
+            "term"
+        ].implode()
+        entries = places + self.lines.where((pl.col("kind") == "street") & pl.col("term").is_in(sights))
+        vague = pl.col("kind").is_in(kind_table().filter("vague")["kind"].implode())
+        frame = entries.frame.with_row_index("row").with_columns(
+            group=namesake_groups(entries), area=shapely.area(entries.shapes), width_m=width_m(entries.shapes)
+        )
+        street = pl.col("role") == "line"
+        span_m = sum((pl.col(axis).max() - pl.col(axis).min()).over("group") for axis in "xy") + pl.col(
+            "width_m"
+        )
+        frame = frame.filter(
+            ~street | (~street).any().over("group") & (span_m.max().over("group") < _LONGEST_APPROACH_M)
+        )
+        sight = pl.col("role").is_in(_SIGHT_ROLES) & (pl.col("draw") >= 3)
+        order = [street, ~sight, vague, -pl.col("draw"), -pl.col("area"), "row"]
+        groups = (
+            frame.sort(order)
+            .group_by("group")
+            .agg(
+                pl.exclude("names", "renown", "credit", *LINKS).first(),
+                pl.col("names", "credit", *LINKS).drop_nulls().first(),
+                pl.col("renown").max() + _ENTRY_WEIGHT * (pl.col("kind").n_unique() - 1),
+                members=pl.col("row").filter(pl.col("width_m") > 0),
+            )
+            .sort("row")
+        )
+        shapes, xy = entries.shapes[groups["row"].to_numpy()], groups["x", "y"].to_numpy().copy()
+        for row in (groups["members"].list.len() > 0).arg_true():
+            members = groups["members"][row].to_numpy()
+            whole = (
+                shapely.union_all(entries.shapes[members]) if len(members) > 1 else entries.shapes[members[0]]
+            )
+            if groups["kind"][row] == "square":
+                whole = whole.convex_hull
+            if len(members) > 1 and groups["width_m"][row] and not groups["area"][row]:
+                xy[row] = shapely.shortest_line(whole, whole.centroid).coords[0]
+            shapes[row] = whole
+        lat, lon = unproject(xy, self._origin)
+        joined = groups.with_columns(
+            x=xy[:, 0], y=xy[:, 1], lat=lat.round(9).round(5), lon=lon.round(9).round(5)
+        )
+        return Candidates.of(joined, shapes), frame.filter(street)["key"]
+
+
+def _take_nearest(found: Rows, points: Shapes, shapes: Shapes, rows: Rows, reach_m: float) -> None:
+    """Gives each point that has none yet the nearest of these rows in reach. Of equals, the first."""
+    loose = np.flatnonzero(found < 0)
+    point, line = shapely.STRtree(shapes[rows]).query_nearest(points[loose], reach_m)
+    order = np.argsort(-line, kind="stable")
+    found[loose[point[order]]] = rows[line[order]]
+
+
+def _echoes(places: Candidates, entries: Candidates, distinctive: pl.Series) -> Rows:
+    """How many other things nearby are named after each sight: its stop, its street, its café."""
+    wanted = (
+        pl.col("role").is_in(_SIGHT_ROLES) & (pl.col("term").str.len_bytes() >= _MIN_ECHO_BYTES) & distinctive
+    )
+    # Any square has a stop named after it.
+    rows = places.rows(wanted & ~pl.col("kind").is_in(["square", "market"]))
+    around = shapely.bounds(places.shapes[rows]).reshape(-1, 4) + np.array([-1, -1, 1, 1]) * _ECHO_M
+    place, other = entries.index.query(shapely.box(*around.T))
+    pairs = pl.DataFrame({"place": rows[place], "own": places.frame["term"][rows[place]]}).hstack(
+        entries.frame["term", "kind"][other]
+    )
+    borrowed = pairs.filter(pl.col("term").str.contains(pl.col("own"), literal=True)).unique()
+    # The place itself is among the entries.
+    return np.maximum(np.bincount(borrowed["place"].to_numpy(), minlength=len(places)) - 1, 0)

@@ -1,0 +1,87 @@
+"""Joins what the photos say of each spot to what the map says: its kind, position, district and quality."""
+
+import numpy as np
+import polars as pl
+import shapely
+
+from byway.core.spots.places.candidates import Candidates, Shapes
+from byway.core.spots.places.city_map import CityMap
+from byway.core.spots.places.finder import PlaceFinder
+from byway.core.spots.places.kinds import kind_table
+from byway.core.spots.scoring import quality
+from byway.geo.grid import Floats, project, unproject
+
+_SETTING_M = 100.0
+_FEW_WRITERS = 3
+# Only places of these kinds, or of none, may be nothing but an event.
+_EVENT_GROUNDS = ("street", "square", "building", "arts centre", "event venue")
+# Where people's words are this much of sights, such as cherry blossom, a short season is no event.
+_LASTING_APPEAL = 0.25
+_OUTLINE_TOLERANCE_M = 3.0
+
+
+def with_profiles(
+    described: pl.DataFrame, finder: PlaceFinder, city_map: CityMap, origin: tuple[float, float]
+) -> pl.DataFrame:
+    """Adds the columns of `PLACE`, `district`, `outline` and the ratings to descriptions with a `key`."""
+    places = finder.places.rename({"lat": "own_lat", "lon": "own_lon", "event": "named_event"})
+    spots = described.join(places, on="key", how="left", maintain_order="left").with_columns(
+        lat=pl.coalesce("own_lat", "lat"), lon=pl.coalesce("own_lon", "lon")
+    )
+    xy = project(spots["lat"].to_numpy(), spots["lon"].to_numpy(), origin)
+    kind, subject = pl.col("kind"), pl.col("subject")
+    # Where most people write "vineyard", a lane is a vineyard. A church is more often only seen from it.
+    table = kind_table()
+    around = table.filter(
+        pl.col("role").is_in(["ground", "land"]) | pl.col("kind").is_in(["viewpoint", "street art"])
+    )
+    written = (kind.is_null() | (kind == "attraction")) & subject.is_in(table["kind"].implode())
+    written |= (kind == "street") & subject.is_in(around["kind"].implode())
+    stage = (kind.is_null() | kind.is_in(_EVENT_GROUNDS)) & (pl.col("appeal").fill_null(0) < _LASTING_APPEAL)
+    own_name = pl.col("name").is_not_null() & (pl.col("role") != "line") & ~pl.col("venue")
+    # A sight with a season is no event, and an area is one only where it holds no sight.
+    passing = (
+        stage
+        & (pl.col("brief") | pl.col("seasonal") & own_name)
+        & (pl.col("key").is_in(places["key"].implode()) | (pl.col("standing") < 0))
+    )
+    # People who write neither a sight's name nor its kind may only have passed its door.
+    guessed = (
+        pl.col("own_lat").is_not_null() & pl.col("role").is_in(["sight", "feature"]) & (pl.col("namers") < 1)
+    )
+    guessed &= ~pl.col("terms").list.contains(kind)
+    shape = spots["shape"].fill_null(-1).to_numpy()
+    spots = spots.with_columns(
+        event=pl.col("named_event").fill_null(False) | passing.fill_null(False),
+        mapped=pl.col("own_lat").is_not_null(),
+        unconfirmed=pl.when(guessed).then(pl.col("writers") / (pl.col("writers") + _FEW_WRITERS)),
+        setting=_setting(xy, shape, city_map.places),
+        district=city_map.districts_at(xy)["name"],
+        outline=_outlines(finder.candidates.shapes, shape, origin),
+        parent=pl.col("parent").fill_null(0),
+        parts=pl.col("parts").fill_null([]),
+        venue=pl.col("venue").fill_null(False),
+    )
+    return spots.with_columns(
+        *quality.ratings(),
+        kind=pl.when("event").then(pl.lit("event")).when(written).then(subject).otherwise(kind),
+    )
+
+
+def _setting(xy: Floats, own: np.ndarray, mapped: Candidates) -> Floats:
+    """How many other sights stand within a short walk of each point, the greater and nearer counting more."""
+    weight = np.where(mapped["worth"] >= 0.45, mapped["worth"] * np.minimum(mapped["draw"] / 6, 1.5), 0)
+    sights = np.flatnonzero(weight)
+    points = shapely.points(xy)
+    point, sight = shapely.STRtree(mapped.shapes[sights]).query(points, "dwithin", 3 * _SETTING_M)
+    sight = sights[sight]
+    near = weight[sight] * np.exp(-shapely.distance(points[point], mapped.shapes[sight]) / _SETTING_M)
+    return np.log1p(np.bincount(point, near * (sight != own[point]), len(xy))).round(9)
+
+
+def _outlines(every: Shapes, rows: np.ndarray, origin: tuple[float, float]) -> pl.Series:
+    """Each line or outline as GeoJSON, and null for a point."""
+    shapes, drawn = np.full(len(rows), None), np.append(shapely.length(every) > 0, False)[rows]
+    shapes[drawn] = shapely.simplify(every[rows[drawn]], _OUTLINE_TOLERANCE_M)
+    degrees = shapely.transform(shapes, lambda xy: np.column_stack(unproject(xy, origin)[::-1]).round(6))
+    return pl.Series(shapely.to_geojson(degrees).tolist(), dtype=pl.String)

@@ -1,0 +1,34 @@
+"""The columns of the tables that the spot model writes, and that questions are answered from."""
+
+import polars as pl
+
+from byway.core.arrays.lazy import schema_of
+
+SPOTS = schema_of(
+    (pl.UInt64, "key parent"),
+    (pl.Int64, "level people photos stretch"),
+    (pl.Boolean, "hidden event named mapped crowded busiest"),
+    (pl.Float64, "lat lon radius_m quality appreciation attention"),
+    # `scored` counts the people who have an authority.
+    # `expected` is the locals' share that a spot is shrunk towards.
+    (pl.Float64, "scored local_share expected obscurity obscurity_low obscurity_high"),
+    (pl.String, "name names kind district credit"),
+    (pl.List(pl.Int64), "best_months"),
+)
+# What only one spot in full needs.
+DETAILS = (
+    *(
+        "key",
+        "last_active_year",
+        "appeal",
+        "outing",
+        "renown",
+        "terms",
+        "term_people",
+        "month_people",
+        "years",
+        "year_people",
+    ),
+    *("links", "parts", "outline", "wikidata", "wikipedia", "website", "opening_hours"),
+)
+POSITION = ("lat", "lon", "radius_m")
