@@ -14,6 +14,8 @@ from byway.core.authority.methods import METHODS, read_method
 from byway.core.authority.people import people_table
 from byway.core.batch import Batch, BatchTables
 from byway.core.records.fields import SCHEMAS
+from byway.core.spots.queries.photo_spots import photo_spots
+from byway.core.spots.queries.stored import StoredSpots
 from byway.ensemble.answers import describe_user
 from byway.errors import InvalidInput, NotFound
 from byway.formats.pages import Page
@@ -35,6 +37,11 @@ if TYPE_CHECKING:
     from byway.questions.evaluation import Evaluation
 
 CityName = City | str | None
+_PHOTO_COLUMNS = (
+    *("source", "input", "row", "replaced"),
+    *("user_id", "photo_id", "taken_at", "clock", "lat", "lon"),
+    *("spot_id", "name"),
+)
 
 
 class Analysis:
@@ -98,6 +105,20 @@ class Analysis:
     def topics(self, prefix: str = "", *, city: CityName = None, limit: int = 20) -> pl.DataFrame:
         """The `text` and `people` of the city's topics."""
         return self._about(city).topics(prefix, limit)
+
+    def photos(self, *, city: CityName = None, level: int | None = None) -> pl.DataFrame:
+        """Each photo that was read, in order, with the `spot_id` and `name` of its spot at `level`.
+
+        Both are null for a photo in no shown spot of the city. `input` names the photo's frame or file, and
+        `row` is its position in that frame, from 0, or its line or row in that file. A row is `replaced` if
+        another with the same identity counts instead. Rows that were set aside or deleted are absent.
+        """
+        # Asked first, so that a bad level or a city that cannot be ranked is refused as it is there.
+        self.spots(city=city, level=level, limit=1)
+        batch = self._spots.ranking
+        spots = photo_spots(StoredSpots(batch.tables(self._city(city).id), batch.floors), level)
+        photos = self._inputs.photo_rows().join(spots, on="key", how="left", maintain_order="left")
+        return photos.select(*_PHOTO_COLUMNS).with_columns(pl.from_epoch("taken_at"))
 
     def map(self, topic: str | None = None, *, city: CityName = None) -> Page:
         """The page of `byway map --out`. Like that, it holds only a reader's figures."""
