@@ -17,7 +17,8 @@ def answers(client, slow=True, cities=None):
         questions = {
             "users": lambda city: client.users(city, all_methods=slow).sort("source", "user_id"),
             **{
-                f"spots {n}": lambda city, n=n: client.spots(city, level=n).sort("spot_id") for n in (0, 3, 4)
+                f"spots {n}": lambda city, n=n: client.spots(city, level=n).sort("spot_id")
+                for n in (None, 0, 3, 4)
             },
             "topic": lambda city: client.spots(city, "temple").sort("spot_id"),
             "details": lambda city: _messages(
