@@ -19,6 +19,7 @@ OSM_CREDIT = "© OpenStreetMap contributors"
 _WIDEST_LAND_M, _WIDEST_PLACE_M = 2000.0, 6000.0
 # A street that shares a sight's name is its shape, unless it runs on for longer than this.
 _LONGEST_APPROACH_M = 800.0
+_USUAL_PARK_M2 = 2e4
 _KEY_CELL_M = 200.0
 _DISTRICT_REACH_M, _LARGEST_DISTRICT_M2 = 2000.0, 12e6
 _STREET_REACH_M = 400.0
@@ -113,6 +114,11 @@ class CityMap:
             0.3 * pl.col("wikidata").is_not_null(),
             0.4 * pl.col("wikipedia").is_not_null(),
             0.4 * (pl.col("names").str.count_matches('":', literal=True) >= 4),
+            # A plain building may have any name: a block of flats is often a "palace".
+            -0.8 * (tags.str.contains(r"^building=yes$") & pl.col("role").is_in(["sight", "ground"])),
+            # A park is the more of a destination the larger it is.
+            (0.3 * (pl.Series(shapely.area(shapes)).replace(0, None) / _USUAL_PARK_M2).log()).clip(-0.7, 0.7)
+            * (pl.col("role") == "ground"),
             # Whoever makes a list of sights has chosen them.
             0.3 * (pl.col("tags").is_null()),
         )
@@ -154,7 +160,7 @@ class CityMap:
             .agg(
                 pl.exclude("names", "renown", "credit", *LINKS).first(),
                 pl.col("names", "credit", *LINKS).drop_nulls().first(),
-                pl.col("renown").max() + _ENTRY_WEIGHT * (pl.col("kind").n_unique() - 1),
+                pl.col("renown").filter(~street).max() + _ENTRY_WEIGHT * (pl.col("kind").n_unique() - 1),
                 members=pl.col("row").filter(pl.col("width_m") > 0),
             )
             .sort("row")

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from byway.core.spots.text.vocabulary import Vocabulary, load_vocabulary
-from byway.core.spots.text.words import WORD, fold, fold_all, spellings
+from byway.core.spots.text.words import WORD, fold, fold_all, spellings, word_runs
 from byway.errors import InvalidInput
 
 # Spots of these kinds are hidden until a curator shows them.
@@ -92,9 +92,11 @@ def with_kinds(places: pl.DataFrame, vocabulary: Vocabulary | None = None) -> pl
     # A bridge that only carries its street's name is a piece of that street.
     spans = pl.col("tags").str.contains(r"(?:^|;)bridge=[^n]").fill_null(False).all().over("name")
     better = (
-        pl.when(kind_ == "street")
+        pl.when(kind_.is_null())
+        .then(pl.when(pl.col("tags").is_null()).then(named_))
+        .when(kind_ == "street")
         .then(
-            pl.when(named_.is_in(["bridge", "square", "market"]))
+            pl.when(named_.is_in(["bridge", "square", "market", "promenade"]))
             .then(named_.replace("market", "square"))
             .when(spans & named_.is_null())
             .then(pl.lit("bridge"))
@@ -107,11 +109,7 @@ def with_kinds(places: pl.DataFrame, vocabulary: Vocabulary | None = None) -> pl
         .then(pl.when(named_.is_in(["fountain", "harbour"])).then(named_))
         .when(~kind_.is_in(table.filter("vague")["kind"].implode()))
         .then(pl.when(pl.concat_str(kind_, named_, separator=">").is_in(_NARROWER)).then(named_))
-        .when(
-            named_.is_in(sights)
-            | (kind_ == "building") & (named_ != "street")
-            | kind_.is_null() & pl.col("tags").is_null()
-        )
+        .when(named_.is_in(sights) | (kind_ == "building") & (named_ != "street"))
         .then(named_)
     )
     listed = pl.when(pl.col("tags").is_null()).then(pl.lit(LISTED))
@@ -131,8 +129,10 @@ def kinds_from_names(names: pl.Series, vocabulary: Vocabulary) -> pl.Series:
         word=name.str.extract_all(WORD), last=subject.str.count_matches(WORD).cast(pl.Int64) - 1
     ).explode("word")
     words = words.with_columns(fold(word), at=pl.int_range(pl.len()).over("name")).drop_nulls()
-    pairs = words.with_columns(word=word.shift() + word, length=2).filter(at > 0)
-    terms = pl.concat([words.with_columns(length=1), pairs])
+    terms = pl.concat(
+        words.with_columns(word=word_runs("name", length), at=at + length - 1, length=length)
+        for length in (1, 2, 3)
+    ).drop_nulls("word")
     meanings = vocabulary.classify(terms["word"].unique())
     meanings = meanings.with_columns(
         concept=pl.when(concept="", role="errands").then(pl.lit("errand")).otherwise("concept")
@@ -146,7 +146,7 @@ def kinds_from_names(names: pl.Series, vocabulary: Vocabulary) -> pl.Series:
     # In English a kind's name comes last. In front, it is part of another name: Park Slope, Garden State.
     leading = (at == pl.col("length") - 1) & (word != fold(pl.col("concept")))
     claim = (
-        pl.when((pl.col("length") == 2) & (at == last))
+        pl.when((pl.col("length") > 1) & ((at == last) | leading & (at > last)))
         .then(0)
         .when(plain & pl.col("generic") & ((at <= last) | (pl.col("kind_role") == "business")))
         .then(1)
@@ -157,7 +157,9 @@ def kinds_from_names(names: pl.Series, vocabulary: Vocabulary) -> pl.Series:
         .when(plain & pl.col("generic"))
         .then(4)
     )
-    ranked = terms.with_columns(claim=claim).drop_nulls("claim").sort("claim", -at, "concept")
+    ranked = (
+        terms.with_columns(claim=claim).drop_nulls("claim").sort("claim", -at, -pl.col("length"), "concept")
+    )
     best = ranked.unique("name", keep="first")
     return names.replace_strict(best["name"], best["concept"], default=None, return_dtype=pl.String)
 

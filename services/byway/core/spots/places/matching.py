@@ -15,7 +15,8 @@ from byway.geo.grid import Floats
 _STREET_PULL = 0.4
 # How many times the pull grows in a cell where everyone names the place, and inside its outline.
 _NAMED_HERE, _INSIDE = 40.0, 3.0
-_EDGE_M = 25.0
+# How far outside an outline people stand: a park is photographed from within, and a building is not.
+_PARK_EDGE_M, _EDGE_M = 12.0, 35.0
 _FURTHEST_SIZES = 3.5
 _PILE_M = 20.0
 
@@ -41,7 +42,9 @@ class Matcher:
         self._pull = pull
         extended = shapely.length(places.shapes) > 0
         size_m = np.where(
-            extended, np.minimum(places["size_m"], _EDGE_M * (1.5 - 0.5 * places.outlined)), places["size_m"]
+            extended,
+            np.minimum(places["size_m"], np.where(places["role"] == "ground", _PARK_EDGE_M, _EDGE_M)),
+            places["size_m"],
         )
         self._size_m = np.hypot(size_m, blur_m)
         self._business = (places.frame["role"] == "business").to_numpy() & ~places["venue"]

@@ -87,7 +87,9 @@ def _twins(places: Candidates, traits: pl.DataFrame) -> pl.DataFrame:
     rows = places.rows(_ROLE.is_in(["sight", "ground", "facility"]) | (_KIND == "bridge"))
     xy = np.column_stack([places["x"], places["y"]])
     one, other = rows[KDTree(xy[rows]).query_pairs(_SAME_NAME_M, output_type="ndarray").T]
-    lesser = (traits["prominence"][one] < traits["prominence"][other]).to_numpy()
+    # An "attraction" on a church or a palace is more often a detail of it than its other name.
+    claim = traits["prominence"].to_numpy() * np.where(places["draw"] >= _GROUNDS_DRAW, 2, 1)
+    lesser = claim[one] < claim[other]
     pairs = _pairs(traits, np.where(lesser, one, other), np.where(lesser, other, one))
     gap_m = pl.Series(np.hypot(*(xy[pairs["inner"]] - xy[pairs["outer"]]).T))
     own, theirs = pl.col("telling"), pl.col("outer_telling")
@@ -131,9 +133,10 @@ def _inside_outlines(places: Candidates, traits: pl.DataFrame, twins: pl.Series)
 
 
 def _named_after(places: Candidates, traits: pl.DataFrame, words: pl.Series) -> pl.DataFrame:
-    """Where there is no outline, a part bears its whole's name: Prospect Park Bandshell."""
+    """A part that bears its whole's name: Prospect Park Bandshell, or a museum's garden."""
     wholes = places.frame.with_row_index("outer").filter(
-        _ROLE.is_in(["ground", "land", "sight"]) | _KIND.is_in(["airport", "square"]), ~places.outlined
+        _ROLE.is_in(["ground", "land", "sight"]) | _KIND.is_in(["airport", "square"]),
+        ~pl.Series(places.outlined) | (_ROLE == "sight"),
     )
     listed = (
         words.to_frame("word").with_row_index("inner").filter(pl.col("word").list.len() > 2).explode("word")
@@ -151,5 +154,6 @@ def _named_after(places: Candidates, traits: pl.DataFrame, words: pl.Series) -> 
     part = (_ROLE.is_in(["feature", "land"]) | (_KIND == _OUTER_KIND) | (_OUTER_KIND == "airport")).fill_null(
         False
     )
+    part |= (_ROLE == "ground") & (_OUTER_ROLE == "sight") & (pl.col("area") <= _GROUNDS_M2)
     pairs = pairs.filter(part | (_ROLE == "sight") & (_OUTER_ROLE == "ground"))
     return _in_order(pairs, part, pl.col("outer_telling").list.len())

@@ -11,7 +11,7 @@ from byway.core.spots.places.kinds import kind_table
 from byway.core.spots.scoring import quality
 from byway.geo.grid import Floats, project, unproject
 
-_SETTING_M = 100.0
+_SETTING_M, _USUAL_SETTING = 100.0, 0.3
 _FEW_WRITERS = 3
 # Only places of these kinds, or of none, may be nothing but an event.
 _EVENT_GROUNDS = ("street", "square", "building", "arts centre", "event venue")
@@ -76,7 +76,10 @@ def _setting(xy: Floats, own: np.ndarray, mapped: Candidates) -> Floats:
     point, sight = shapely.STRtree(mapped.shapes[sights]).query(points, "dwithin", 3 * _SETTING_M)
     sight = sights[sight]
     near = weight[sight] * np.exp(-shapely.distance(points[point], mapped.shapes[sight]) / _SETTING_M)
-    return np.log1p(np.bincount(point, near * (sight != own[point]), len(xy))).round(9)
+    return (
+        np.log1p(np.bincount(point, near * (sight != own[point]), len(xy)))
+        - _USUAL_SETTING * bool(len(sights))
+    ).round(9)
 
 
 def _outlines(every: Shapes, rows: np.ndarray, origin: tuple[float, float]) -> pl.Series:

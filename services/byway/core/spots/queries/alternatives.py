@@ -71,14 +71,23 @@ def alike(
 
 def _offers(stored: StoredSpots, spots: pl.DataFrame, vocabulary: Vocabulary) -> pl.DataFrame:
     """(key, family, term, weight): each spot's kind and the sights that its people write of, as a vector."""
-    uses = stored.details(spots["key", "people"]).select("key", "people", term="terms", users="term_people")
-    uses = uses.explode("term", "users").filter(pl.col("term").is_in(vocabulary.sights))
-    users = pl.col("users")
-    share = (_WRITERS_A_PERSON * users / pl.col("people")).clip(0, 1) * users / users.max().over("key")
-    written = uses.select("key", "term", weight=_WRITTEN * share)
-    vague = pl.col("kind").is_in(kind_table().filter("vague")["kind"].implode()) & (
-        family_of(pl.col("kind")) != "worship"
+    table, kind = kind_table(), pl.col("kind")
+    vague = kind.is_null() | kind.is_in(["attraction", "building", "historic site", "street"])
+    uses = stored.details(spots["key", "people", "kind"]).select(
+        "key", "people", "kind", term="terms", users="term_people"
     )
+    uses = uses.explode("term", "users").filter(pl.col("term").is_in(vocabulary.sights))
+    # In a park, "church" is what people saw from there. "Sunset" or "garden" is what a place offers.
+    seen = table.filter((pl.col("role") == "sight") | pl.col("family").is_in(["bridge", "monument"]))[
+        "kind"
+    ].implode()
+    uses = uses.filter(vague & (kind != "street").fill_null(True) | ~pl.col("term").is_in(seen))
+    users = pl.col("users").sum().over("key", "family")
+    uses = uses.with_columns(family=family_of(pl.col("term"))).sort("users", "term", descending=[True, False])
+    uses = uses.with_columns(users).unique(["key", "family"], keep="first")
+    users = pl.col("users")
+    share = (_WRITERS_A_PERSON * users / pl.col("people")).clip(0, 1) * (users / users.max().over("key")) ** 2
+    written = uses.select("key", "term", weight=_WRITTEN * share)
     kinds = spots.drop_nulls("kind").select(
         "key", term="kind", weight=pl.when(vague).then(_VAGUE_KIND).otherwise(_OWN_KIND)
     )

@@ -19,7 +19,7 @@ _STEEPNESS = 2.5
 # Log-odds for each kind of evidence.
 _WEIGHTS = {
     "standing": 1.0,
-    "setting": 0.35,
+    "setting": 0.7,
     "appeal": 1.0,
     "attention": 0.6,
     "outing": 1.2,
