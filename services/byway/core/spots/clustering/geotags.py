@@ -1,12 +1,15 @@
-"""Finds the geotags that a place picker made: they say which town, not where in it."""
+"""What a city's geotags are like: made by a place picker, rounded, or the points of venues."""
+
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from byway.core.arrays.keys import mix
 from byway.core.arrays.table import Keys, Rows
 from byway.core.spots.photos import Photos
 from byway.geo.cities import City
-from byway.geo.grid import distance_m
+from byway.geo.grid import METRES_PER_DEGREE, distance_m
 
 _MIN_PEOPLE = 3
 _CENTER_M = 2.0
@@ -32,3 +35,27 @@ def picked_cells(photos: Photos, rows: Rows, city: City) -> Keys:
     )
     stray = piles.height <= _MAX_SHARE_OF_CELLS * pl.Series(cell).n_unique()
     return piles.filter(pl.col("picked") & stray)["cell"].to_numpy()
+
+
+class Geotags(NamedTuple):
+    """How a source gives positions. Check-ins are at a venue's own point, not where someone stood to look."""
+
+    points: Keys  # by photo: the same for the same coordinates
+    piled: np.ndarray  # by photo: whether several people have those very coordinates
+    blur_m: float  # how far they are out for being rounded to three decimals
+    check_ins: bool
+
+
+def read_geotags(photos: Photos, rows: Rows) -> Geotags:
+    lat, lon, person = (photos.table[name][rows] for name in ("lat", "lon", "person"))
+    points = mix(lat.view(np.uint64), lon.view(np.uint64))
+    visits = (
+        pl.DataFrame({"point": points, "person": person}).filter(pl.col("point").is_duplicated()).unique()
+    )
+    piles = visits.group_by("point").len().filter(pl.col("len") >= _MIN_PEOPLE)
+    piled = np.isin(points, piles["point"].to_numpy())
+    rounded = sum(
+        2 * np.sum(np.abs(axis * 1000 - np.rint(axis * 1000)) < 1e-6) > len(rows) for axis in (lat, lon)
+    )
+    blur_m = float(np.sqrt(rounded) * METRES_PER_DEGREE / 1000 / 3)
+    return Geotags(points, piled, blur_m, not rounded and 2 * int(piled.sum()) > len(rows))

@@ -6,6 +6,7 @@ import polars as pl
 from byway.core.arrays.keys import mix, text_keys
 from byway.core.arrays.lazy import schema_of
 from byway.core.arrays.table import Keys, Rows
+from byway.core.spots.clustering.geotags import Geotags, read_geotags
 from byway.core.spots.clustering.levels import place_keys
 from byway.core.spots.context import Context
 from byway.core.spots.photos import DAY_S, Photos, is_late
@@ -18,7 +19,7 @@ from byway.core.spots.places.mentions import find_mentions, people_naming
 from byway.core.spots.places.nesting import nest
 from byway.core.spots.scoring.seasons import Calendar
 from byway.core.spots.text.spot_words import sample_photos, telling_words
-from byway.geo.grid import METRES_PER_DEGREE, Floats
+from byway.geo.grid import Floats
 
 # What is known of a place apart from its photos. `shape` is its row among the finder's candidates.
 PLACE = schema_of(
@@ -33,7 +34,7 @@ PLACE = schema_of(
 # Where no district is known, a street is cut at the lines of a grid this wide.
 _STRETCH_M = 1000.0
 _MOST_PARTS = 12
-_PILE_PEOPLE = 24
+_PILE_PEOPLE, _PHOTOS_A_PERSON = 24, 4
 
 
 class PlaceFinder:
@@ -56,10 +57,11 @@ class PlaceFinder:
         The other arrays are by cell: its point, its finest area, and that area's middle.
         """
         self._map = city_map
-        said = _words(context, photos, rows, cell_of, xy, leaf_of)
+        geotags = read_geotags(photos, rows)
+        said = _words(context, photos, rows, cell_of, xy, leaf_of, geotags)
         self.candidates, mentions = _with_written(context, city_map, said, calendar)
         nesting = nest(self.candidates, people_naming(mentions, len(self.candidates)), context.vocabulary)
-        self._matcher = Matcher(self.candidates, nesting, mentions, _blur_m(photos, rows))
+        self._matcher = Matcher(self.candidates, nesting, mentions, geotags)
         self._keys = np.append(place_keys(self.candidates["key"]), np.uint64(0))
         writers = said.group_by("cell").agg(writers=pl.col("person").n_unique())
         named = mentions.group_by("cell", "place", "person").agg(pl.col("weight").max()).sort("weight")
@@ -137,26 +139,32 @@ class PlaceFinder:
 
 
 def _words(
-    context: Context, photos: Photos, rows: Rows, cell_of: Rows, xy: Floats, leaf_of: Rows
+    context: Context, photos: Photos, rows: Rows, cell_of: Rows, xy: Floats, leaf_of: Rows, geotags: Geotags
 ) -> pl.DataFrame:
     """The telling terms of a sample of the photos, each with where, when and by whom it was written."""
     placed = photos.frame(rows, "key", "person", "worded", "local_s", "timed").with_columns(
-        cell=cell_of, patch=leaf_of[cell_of], person_key=photos.people["key"][photos.table["person"][rows]]
+        cell=cell_of,
+        point=geotags.points,
+        piled=geotags.piled,
+        patch=leaf_of[cell_of],
+        person_key=photos.people["key"][photos.table["person"][rows]],
     )
-    # A busy street corner's sample would miss its small venues, so each crowded cell has its own.
-    piles = placed.filter("worded").filter(pl.col("person").n_unique().over("cell") >= context.floors.figure)
-    sample = pl.concat([sample_photos(placed, "patch"), sample_photos(piles, "cell", _PILE_PEOPLE, 1)])
-    sample = placed.join(sample.select("row").unique(), on="row", how="semi").sort("local_s", "key")
+    # A busy street corner's sample would miss its small venues, so each pile of check-ins has its own.
+    drawn = [
+        sample_photos(placed, "patch", photos=_PHOTOS_A_PERSON),
+        sample_photos(placed.filter("piled"), "point", _PILE_PEOPLE, 1),
+    ]
+    sample = placed.join(pl.concat(drawn), on="row", how="semi").sort("local_s", "key")
     x, y = xy[sample["cell"].to_numpy()].T
     sample = sample.select(
-        "row",
-        "cell",
-        "person",
+        *("row", "cell", "person", "piled"),
+        x=x,
+        y=y,
         late=pl.when("timed").then(is_late()),
         day=pl.col("local_s") // DAY_S,
         age=pl.int_range(pl.len()),
     )
-    return telling_words(photos, sample.with_columns(x=x, y=y), context)
+    return telling_words(photos, sample, context)
 
 
 def _with_written(
@@ -172,10 +180,3 @@ def _with_written(
     free = unmapped.join(checked_in, on=["cell", "person"], how="anti").join(mentions, on="term", how="anti")
     tagged, tags = written.find_tagged(free, said, places, vocabulary, calendar, floor)
     return places + tagged, pl.concat([mentions, tags])
-
-
-def _blur_m(photos: Photos, rows: Rows) -> float:
-    """How far a geotag is out where a source keeps only three decimals of an axis."""
-    thousandths = (photos.table[axis][rows] * 1000 for axis in ("lat", "lon"))
-    rounded = [len(each) and np.mean(np.abs(each - np.rint(each)) < 1e-6) > 0.5 for each in thousandths]
-    return float(np.sqrt(sum(rounded)) * METRES_PER_DEGREE / 1000 / 3)

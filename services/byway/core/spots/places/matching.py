@@ -6,6 +6,7 @@ import shapely
 
 from byway.core.arrays.table import Rows
 from byway.core.arrays.tally import Indices, distinct_pairs
+from byway.core.spots.clustering.geotags import Geotags
 from byway.core.spots.places.candidates import Candidates
 from byway.core.spots.places.mentions import people_naming
 from byway.core.spots.places.nesting import Nesting
@@ -19,13 +20,16 @@ _NAMED_HERE, _INSIDE = 40.0, 3.0
 _PARK_EDGE_M, _EDGE_M = 12.0, 35.0
 _FURTHEST_SIZES = 3.5
 _PILE_M = 20.0
+# A check-in across the street from a church is at something else.
+_CHECK_IN_SIZE = 0.45
 
 
 class Matcher:
     """A place pulls at a cell with strength pull / (1 + (distance / size)²)², and the strongest gets it."""
 
-    def __init__(self, places: Candidates, nesting: Nesting, mentions: pl.DataFrame, blur_m: float) -> None:
-        """`blur_m` is how far the geotags are out for being rounded."""
+    def __init__(
+        self, places: Candidates, nesting: Nesting, mentions: pl.DataFrame, geotags: Geotags
+    ) -> None:
         self._places, self._whole = places, nesting.whole
         self.namers = people_naming(
             mentions.with_columns(place=nesting.whole[mentions["place"].to_numpy()]), len(places)
@@ -46,8 +50,11 @@ class Matcher:
             np.minimum(places["size_m"], np.where(places["role"] == "ground", _PARK_EDGE_M, _EDGE_M)),
             places["size_m"],
         )
-        self._size_m = np.hypot(size_m, blur_m)
+        self._size_m = np.hypot(
+            size_m * np.where(geotags.check_ins & ~places["venue"], _CHECK_IN_SIZE, 1), geotags.blur_m
+        )
         self._business = (places.frame["role"] == "business").to_numpy() & ~places["venue"]
+        self._check_ins = geotags.check_ins
         # An event is where people say that it is: at other times its streets are only streets.
         self._by_name_only = places["event"]
         self._open = np.ones(len(places), bool)
@@ -89,7 +96,7 @@ class Matcher:
         """The (cell, whole place) pairs that beat the street, weakest first."""
         points = shapely.points(xy)
         cell, place = self._index.query(points)
-        kept = ~self._by_name_only[place] & (crowded[cell] | ~self._business[place])
+        kept = ~self._by_name_only[place] & (crowded[cell] | self._check_ins | ~self._business[place])
         pairs = pl.DataFrame({"cell": cell[kept], "place": place[kept], "share": 0.0}).head(kept.sum())
         if named is not None:
             pairs = pl.concat([pairs, named], how="vertical_relaxed").group_by("cell", "place").max()

@@ -12,7 +12,7 @@ from byway.core.spots.scoring.seasons import Calendar
 from byway.core.spots.text.vocabulary import Vocabulary
 from byway.core.spots.text.words import Kind, as_name, usual_spellings
 
-_VENUE_M, _VENUE_SHARE = 8.0, 0.3
+_VENUE_M, _VENUE_SHARE, _MOSTLY_PILED = 8.0, 0.3, 0.5
 _CHAIN_BRANCHES, _OPERATOR_VENUES, _MOSTLY_LATE = 3, 8, 0.45
 # A tag names a place if this share of its users wrote it within a short walk of one point.
 _GATHERED, _SPREAD_M, _WIDE_SPREAD_M = 0.6, 150.0, 450.0
@@ -30,11 +30,14 @@ MENTIONS = pl.Schema(
 def find_venues(
     said: pl.DataFrame, known: Candidates, vocabulary: Vocabulary, floor: int
 ) -> tuple[Candidates, pl.DataFrame]:
-    """The titles that several people give to one cell, as check-ins do, and their mentions.
+    """The titles that several people give to one point, as check-ins do, and their mentions.
 
     Those number the venues after the `known` places.
     """
-    titles = said.filter(kind=Kind.TITLE).with_columns(
+    # A name that people also write all around the point is a sight's, however many picked that one point.
+    whole = said.filter(pl.col("kind").is_in([Kind.TITLE, Kind.TAG]))
+    piled = whole.filter(pl.col("piled").mean().over("term") >= _MOSTLY_PILED)
+    titles = piled.filter("piled", kind=Kind.TITLE).with_columns(
         writers=pl.col("person").n_unique().over("cell"),
         people=pl.col("person").n_unique().over("cell", "term"),
     )
