@@ -45,6 +45,7 @@ up:
 	docker compose up --build --detach --wait
 
 accuracy: .venv/.product
+	$(BIN)/python -m benchmarks.places
 	$(BIN)/python -m benchmarks.accuracy
 
 bench: .venv/.peers

@@ -19,12 +19,20 @@ from byway.core.spots.places.kinds import with_kinds, with_traits
 from byway.core.spots.text.vocabulary import load_vocabulary
 from byway.core.spots.text.words import fold, respellings
 from byway.geo.grid import distance_m, project
+from byway.sources.files.staging import Staging
+from byway.sources.files.table import Options
 from byway.sources.osm import read_places
 
 BEARING = r"\d k?m [a-z-]+ of |(?:^N|, n)ear "
 LISTED_M, NAMING_M, KNOWN_BY = 100, 200, 3
 SPLITS, RESAMPLES = 10, 1000
 STABLE_SIGNALS = ("obscurity", "quality", "attention", "appreciation")
+
+
+def read_photos(path: Path) -> pl.DataFrame:
+    staging = Staging(None, Options())
+    staging.read("photos", path)
+    return pl.concat(staging.batches("photos"))
 
 
 def share(hits: int, total: int) -> str:
@@ -82,7 +90,7 @@ def well_known(photos: pl.DataFrame, places: pl.DataFrame) -> pl.DataFrame:
 def named_blind(photos: pl.DataFrame, places: pl.DataFrame) -> tuple[str, str]:
     """How many well-known sights are listed by name, and how many also get most of their own photos."""
     uses = well_known(photos, places)
-    blind = analyze(photos.drop("tags", "title", "spot_id", "spot_name"), places=places)
+    blind = analyze(photos.drop("tags", "title"), places=places)
     spots = blind.spots()
 
     def same(name: str) -> pl.Expr:
@@ -90,8 +98,8 @@ def named_blind(photos: pl.DataFrame, places: pl.DataFrame) -> tuple[str, str]:
 
     near = uses.select("sight", "own_lat", "own_lon").unique().join(spots["name", "lat", "lon"], how="cross")
     near = near.filter(distance_m(near["lat"], near["lon"], near["own_lat"], near["own_lon"]) <= LISTED_M)
-    held = uses.drop("spot_name").join(
-        blind.photos().select("photo_id", "user_id", "spot_name"), on=["user_id", "photo_id"]
+    held = uses.cast({"row": pl.Int64}).join(
+        blind.photos().select(pl.col("row").cast(pl.Int64), spot_name="name"), on="row"
     )
     most = held.group_by("sight", "spot_name").agg(people=pl.col("user_id").n_unique())
     most = most.sort("people", "spot_name").unique("sight", keep="last")
@@ -125,10 +133,7 @@ def halves(photos: pl.DataFrame, places: pl.DataFrame) -> list[list[str]]:
     people, figures = photos["user_id"].unique().sort(), []
     for seed in range(SPLITS):
         first = pl.col("user_id").is_in(people.sample(fraction=0.5, seed=seed).implode())
-        pair = [
-            analyze(photos.filter(half).drop("spot_id", "spot_name"), places=places)
-            for half in (first, ~first)
-        ]
+        pair = [analyze(photos.filter(half), places=places) for half in (first, ~first)]
         figures += [other_half(*pair), other_half(*pair[::-1])]
     each = pl.DataFrame(figures)
     return [
@@ -150,13 +155,13 @@ def judge(root: Path) -> list[list[str]]:
     for data in ("lyon", "dresden", "new-york"):
         folder = root / data
         places = read_places(path) if (path := folder / "places.osm.pbf").exists() else None
-        city = analyze(folder / "photos.csv.gz", places=places)
-        spots = city.spots()
+        photos = read_photos(folder / "photos.csv.gz")
+        spots = analyze(photos, places=places).spots()
         if (guide := folder / "guide.csv").exists():
             figure = against_guide(spots, pl.read_csv(guide))
             lines.append([f"{data}: `quality` against the guide, AUC", figure, "0.75" * (data == "lyon")])
         if places is not None:
-            listed, holding = named_blind(city.photos(), places)
+            listed, holding = named_blind(photos, places)
             lines += [
                 [
                     f"{data}: bearings in the top 50",
@@ -171,7 +176,7 @@ def judge(root: Path) -> list[list[str]]:
                 ],
             ]
         if data == "dresden":
-            lines += halves(city.photos(), places)
+            lines += halves(photos, places)
     return lines
 
 

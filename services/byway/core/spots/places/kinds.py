@@ -30,6 +30,8 @@ _ALSO = {
 }
 # Tags cannot tell these apart, and a name can.
 _NARROWER = ("garden>botanical garden", "park>botanical garden", "castle>palace", "theatre>opera house")
+# A house may be called after one of these.
+_NO_BUILDING = ("street", "river", "mountain", "lake", "forest", "meadow", "island", "park", "viewpoint")
 PLAIN_ROLES = ("business", "facility")
 
 
@@ -103,13 +105,15 @@ def with_kinds(places: pl.DataFrame, vocabulary: Vocabulary | None = None) -> pl
         )
         .when(kind_ == "place of worship")
         .then(pl.when(family_of(named_) == "worship").then(named_))
-        .when(kind_.is_in(["statue", "memorial"]))
-        .then(pl.when(named_.is_in(["fountain", "monument", "street art"])).then(named_))
+        .when(kind_.is_in(["artwork", "memorial"]))
+        .then(pl.when(named_.is_in(["fountain", "monument", "statue", "street art"])).then(named_))
         .when(kind_ == "lake")
         .then(pl.when(named_.is_in(["fountain", "harbour"])).then(named_))
         .when(~kind_.is_in(table.filter("vague")["kind"].implode()))
         .then(pl.when(pl.concat_str(kind_, named_, separator=">").is_in(_NARROWER)).then(named_))
-        .when(named_.is_in(sights) | (kind_ == "building") & (named_ != "street"))
+        .when(kind_ == "building")
+        .then(pl.when(~named_.is_in(_NO_BUILDING)).then(named_))
+        .when(named_.is_in(sights))
         .then(named_)
     )
     listed = pl.when(pl.col("tags").is_null()).then(pl.lit(LISTED))

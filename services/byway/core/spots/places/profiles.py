@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import shapely
 
+from byway.core.spots.clustering.levels import PLACES, level_of
 from byway.core.spots.places.candidates import Candidates, Shapes
 from byway.core.spots.places.city_map import CityMap
 from byway.core.spots.places.finder import PlaceFinder
@@ -37,13 +38,14 @@ def with_profiles(
     )
     written = (kind.is_null() | (kind == "attraction")) & subject.is_in(table["kind"].implode())
     written |= (kind == "street") & subject.is_in(around["kind"].implode())
+    is_place = pl.Series([level_of(key) == PLACES for key in spots["key"]], dtype=pl.Boolean)
     stage = (kind.is_null() | kind.is_in(_EVENT_GROUNDS)) & (pl.col("appeal").fill_null(0) < _LASTING_APPEAL)
     own_name = pl.col("name").is_not_null() & (pl.col("role") != "line") & ~pl.col("venue")
     # A sight with a season is no event, and an area is one only where it holds no sight.
     passing = (
         stage
         & (pl.col("brief") | pl.col("seasonal") & own_name)
-        & (pl.col("key").is_in(places["key"].implode()) | (pl.col("standing") < 0))
+        & (pl.lit(is_place) | (pl.col("standing") < 0))
     )
     # People who write neither a sight's name nor its kind may only have passed its door.
     guessed = (
@@ -64,7 +66,7 @@ def with_profiles(
     )
     return spots.with_columns(
         *quality.ratings(),
-        kind=pl.when("event").then(pl.lit("event")).when(written).then(subject).otherwise(kind),
+        kind=pl.when("event").then(pl.lit("event")).when(written & is_place).then(subject).otherwise(kind),
     )
 
 

@@ -87,11 +87,10 @@ def find_tagged(
     )
     terms, uses = _gathered(uses, said, vocabulary, calendar, floor)
     mapped = known.frame["lat"].is_not_null().any()
-    # Beside a map, a bare tag is more often a subject than a place that the map lacks.
-    sure = pl.col("kind").is_not_null() | pl.col("name").str.contains(" ") & (
-        pl.col("people") >= _SURE_PEOPLE
-    )
-    terms = terms.with_columns(stands=pl.col("event") | (sure if mapped else pl.lit(True)))
+    # A bare tag is often a subject, such as an animal at the zoo. A map seldom lacks what one names.
+    phrase, common = pl.col("name").str.contains(" "), pl.col("people") >= _SURE_PEOPLE
+    sure = phrase & common if mapped else phrase | common
+    terms = terms.with_columns(stands=pl.col("event") | pl.col("kind").is_not_null() | sure)
     owner = _owners(terms, known)
     own = owner == len(known) + np.arange(terms.height)
     number = np.append(np.concatenate([np.arange(len(known)), len(known) + np.cumsum(own) - 1]), -1)
