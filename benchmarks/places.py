@@ -40,10 +40,10 @@ def share(hits: int, total: int) -> str:
     return f"{hits} of {total}, {hits / total:.0%} ({low:.0%}–{high:.0%})"
 
 
-def mean(values: list[float], digits: int) -> str:
+def mean(values: pl.Series, digits: int) -> str:
     """With the range of the middle 80%."""
-    low, high = np.quantile(values, [0.1, 0.9])
-    return f"{np.mean(values):.{digits}f} ({low:.{digits}f}–{high:.{digits}f})"
+    low, high = np.quantile(values.to_numpy(), [0.1, 0.9])
+    return f"{values.mean():.{digits}f} ({low:.{digits}f}–{high:.{digits}f})"
 
 
 def gaps_m(spots: pl.DataFrame, points: pl.DataFrame) -> np.ndarray:

@@ -8,7 +8,7 @@ SPOTS = schema_of(
     (pl.UInt64, "key parent"),
     (pl.Int64, "level people photos stretch"),
     (pl.Boolean, "hidden event named mapped crowded busiest"),
-    (pl.Float64, "lat lon radius_m quality appreciation attention"),
+    (pl.Float64, "lat lon radius_m quality appreciation attention passers_by"),
     # `scored` counts the people who have an authority.
     # `expected` is the locals' share that a spot is shrunk towards.
     (pl.Float64, "scored local_share expected obscurity obscurity_low obscurity_high"),

@@ -17,6 +17,7 @@ from byway.core.spots.places.languages import composed
 from byway.core.spots.places.matching import Matcher
 from byway.core.spots.places.mentions import find_mentions, people_naming
 from byway.core.spots.places.nesting import nest
+from byway.core.spots.places.passers_by import PassersBy
 from byway.core.spots.scoring.seasons import Calendar
 from byway.core.spots.text.spot_words import sample_photos, telling_words
 from byway.geo.grid import Floats
@@ -70,6 +71,9 @@ class PlaceFinder:
         chosen = self._matcher.fit(xy, cell_of, photos.table["person"][rows], named, context.floors.spot)
         self.places = self._described(nesting.whole, nesting.parent)
         self.keys = self._on_streets(self._keys[self._with_neighbours(chosen, leaf_of)], leaf_xy)
+        self.passers_by = PassersBy(
+            leaf_of[cell_of], leaf_xy[cell_of], self.keys[cell_of], photos.table["person"][rows]
+        )
 
     def assign(self, xy: Floats, leaf_xy: Floats) -> Keys:
         """The same keys for new cells, from where they lie alone."""

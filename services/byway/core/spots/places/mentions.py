@@ -13,7 +13,7 @@ from byway.core.spots.text.words import WORD, fold, respellings, word_runs
 
 # Further than this from a place, its name says what is seen, not where one is.
 NAMING_REACH_M = 200.0
-_PART_WEIGHT, _LEAST_WEIGHT = 0.7, 0.2
+_PART_WEIGHT, _LEAST_WEIGHT = 0.8, 0.2
 _MOST_WORDS, _MIN_PART_BYTES = 4, 4
 _BRACKETS = r"\s*[(\[（][^)\]）]*[)\]）]"
 
@@ -39,9 +39,11 @@ def find_mentions(
     near = (x > west - reach_m) & (x < east + reach_m) & (y > south - reach_m) & (y < north + reach_m)
     near[near] = shapely.dwithin(places.shapes[place[near]], shapely.points(x[near], y[near]), reach_m[near])
     gathered = pl.col("people").sum().over("term", "place") / pl.col("everywhere")
+    # A word that several places nearby have in their names is shared out among them.
+    covered = pl.col("covered") / pl.col("covered").sum().over("term", "cell").clip(1).round(9)
     weight = pl.col("weight")
     pairs = pairs.filter(near).with_columns(
-        weight=pl.when("whole").then(1.0).otherwise(_PART_WEIGHT * gathered)
+        weight=pl.when("whole").then(1.0).otherwise(_PART_WEIGHT * gathered * covered)
     )
     # "Zwinger" is the Zwinger, and not the Hotel am Zwinger too.
     pairs = pairs.filter(
@@ -54,7 +56,7 @@ def find_mentions(
 def _spellings(
     places: Candidates, used: pl.Series, vocabulary: Vocabulary, city_terms: set[str]
 ) -> pl.DataFrame:
-    """(place, term, whole): those of the `used` terms that write a place's name, or a telling part of it."""
+    """(place, term, whole, covered): the `used` terms that write a place's name, or a share of it."""
     own = places.frame.with_row_index("place").select(pl.col("place").cast(pl.Int64), "name", "names", "role")
     others = [
         (place, name, role)
@@ -78,15 +80,24 @@ def _spellings(
         words.filter(~pl.col("city")).group_by("variant").agg(pl.col("place").first(), term=word.str.join(""))
     )
     wholes = pl.concat([names.select("place", term=fold(name)), short.select("place", "term")])
-    runs = [wholes.with_columns(whole=True)]
+    runs = [wholes.with_columns(whole=True, covered=1.0)]
     words = words.filter(pl.col("role") != "business")
     for length in range(1, _MOST_WORDS + 1):
-        told = pl.any_horizontal(pl.col("telling").shift(-step) for step in range(length))
-        runs.append(words.select("place", term=pl.when(told).then(word_runs("variant", length)), whole=False))
+        told = pl.sum_horizontal(pl.col("telling").shift(-step) for step in range(length))
+        run = pl.when(told > 0).then(word_runs("variant", length))
+        runs.append(
+            words.select(
+                "place", term=run, whole=False, covered=told / pl.col("telling").sum().over("variant")
+            )
+        )
     found = pl.concat(runs).filter(term.is_in(used.implode()), ~term.is_in(city_terms))
     # A statue called "Night" is not what people mean by the word.
     common = vocabulary.classify(found["term"].unique()).filter("generic", pl.col("role") != "sight")
-    return found.join(common, on="term", how="anti").group_by("place", "term").agg(pl.col("whole").any())
+    return (
+        found.join(common, on="term", how="anti")
+        .group_by("place", "term")
+        .agg(pl.col("whole").any(), pl.col("covered").max())
+    )
 
 
 def people_naming(mentions: pl.DataFrame, size: int) -> np.ndarray:

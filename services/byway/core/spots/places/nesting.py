@@ -25,6 +25,7 @@ _DESTINATION_DRAW = 6
 _GROUNDS_M2, _GROUNDS_DRAW, _GROUNDS_LEAD = 4e5, 12, 2.5
 _LARGEST_ATTRACTION_M2 = 5e4
 _SAME_POINT_M, _SAME_FACILITY_M, _SAME_NAME_M, _NAMED_AFTER_M = 20.0, 150.0, 300.0, 1500.0
+_DETAIL_CLAIM = 0.35
 _MOST_WORDS = 5
 
 _ROLE, _OUTER_ROLE, _KIND, _OUTER_KIND = map(pl.col, ("role", "outer_role", "kind", "outer_kind"))
@@ -87,8 +88,8 @@ def _twins(places: Candidates, traits: pl.DataFrame) -> pl.DataFrame:
     rows = places.rows(_ROLE.is_in(["sight", "ground", "facility"]) | (_KIND == "bridge"))
     xy = np.column_stack([places["x"], places["y"]])
     one, other = rows[KDTree(xy[rows]).query_pairs(_SAME_NAME_M, output_type="ndarray").T]
-    # An "attraction" on a church or a palace is more often a detail of it than its other name.
-    claim = traits["prominence"].to_numpy() * np.where(places["draw"] >= _GROUNDS_DRAW, 2, 1)
+    # An "attraction" at another sight is more often a detail of it than its other name.
+    claim = traits["prominence"].to_numpy() * np.where(places["kind"] == "attraction", _DETAIL_CLAIM, 1)
     lesser = claim[one] < claim[other]
     pairs = _pairs(traits, np.where(lesser, one, other), np.where(lesser, other, one))
     gap_m = pl.Series(np.hypot(*(xy[pairs["inner"]] - xy[pairs["outer"]]).T))

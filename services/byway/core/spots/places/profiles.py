@@ -13,7 +13,7 @@ from byway.core.spots.scoring import quality
 from byway.geo.grid import Floats, project, unproject
 
 _SETTING_M, _USUAL_SETTING = 100.0, 0.3
-_FEW_WRITERS = 3
+_FEW_WRITERS, _CAME_FOR_IT = 3, 2.0
 # Only places of these kinds, or of none, may be nothing but an event.
 _EVENT_GROUNDS = ("street", "square", "building", "arts centre", "event venue")
 # Where people's words are this much of sights, such as cherry blossom, a short season is no event.
@@ -52,11 +52,16 @@ def with_profiles(
         pl.col("own_lat").is_not_null() & pl.col("role").is_in(["sight", "feature"]) & (pl.col("namers") < 1)
     )
     guessed &= ~pl.col("terms").list.contains(kind)
+    passing_by = finder.passers_by.at(xy, spots["key"].to_numpy(), spots["radius_m"].to_numpy())
     shape = spots["shape"].fill_null(-1).to_numpy()
     spots = spots.with_columns(
         event=pl.col("named_event").fill_null(False) | passing.fill_null(False),
         mapped=pl.col("own_lat").is_not_null(),
         unconfirmed=pl.when(guessed).then(pl.col("writers") / (pl.col("writers") + _FEW_WRITERS)),
+        # Each person who names a place shows that about as many others came for it too.
+        passers_by=pl.when(is_place & pl.col("name").is_not_null() & ~pl.col("venue").fill_null(False))
+        .then((pl.Series(passing_by) - _CAME_FOR_IT * pl.col("namers")).clip(0).round(6))
+        .otherwise(0.0),
         setting=_setting(xy, shape, city_map.places),
         district=city_map.districts_at(xy)["name"],
         outline=_outlines(finder.candidates.shapes, shape, origin),

@@ -15,19 +15,23 @@ _BUSIEST_SHARE = 0.1
 # A reader sees two decimals, and an interval must be seen to clear zero.
 _CLEAR = 0.005
 _SLIGHT_LEAN = 0.1
-_EVENT_DISCOUNT, _BUSY_DISCOUNT, _UNNAMED_DISCOUNT = 0.4, 0.8, 0.8
+
+_LEAN_STEEPNESS, _LEAN_ALLOWANCE = 8.0, 0.03
+# What a quiet place keeps for being quiet, as long as it may yet lean to locals.
+_QUIET_CREDIT = 0.3
+_THIN_PEOPLE, _FEWEST_WHO_CAME = 4, 2
+_QUALITY_POWER = 1.5
+_EVENT_DISCOUNT, _BUSY_DISCOUNT, _UNNAMED_DISCOUNT = 0.4, 0.7, 0.8
 # Each further stretch of one river or street is less of a find.
-_STRETCH_DISCOUNT, _MOST_STRETCHES = 0.8, 3
-_LEAN_STEEPNESS, _LEAN_ALLOWANCE, _THIN_PEOPLE = 6.0, 0.03, 4
+_STRETCH_DISCOUNT, _MOST_STRETCHES = 0.85, 4
 
 
 def crowding(people: Rows, quality: np.ndarray) -> dict[str, np.ndarray]:
     """For one level's spots: whether each is `crowded`, and whether it is among the `busiest`."""
     most = people[quality >= ORDINARY_QUALITY].max(initial=0)
-    crowded = people >= max(_CROWD_PEOPLE, _CROWD_SHARE * most)
     busier = len(people) - np.searchsorted(np.sort(people), people, "right")
     return {
-        "crowded": crowded,
+        "crowded": people >= max(_CROWD_PEOPLE, _CROWD_SHARE * most),
         "busiest": (people >= _CROWD_PEOPLE) & (busier < _BUSIEST_SHARE * len(people)),
     }
 
@@ -35,8 +39,12 @@ def crowding(people: Rows, quality: np.ndarray) -> dict[str, np.ndarray]:
 def verdicts(scale: float = 1.0) -> list[pl.Expr]:
     """`gem` and `quadrant`, from a row of `SPOTS` whose obscurity is at most `scale`."""
     lean, low, high = (pl.col(name) / scale for name in ("obscurity", "obscurity_low", "obscurity_high"))
+    return [_gem(lean, low, high).alias("gem"), _quadrant(lean, low, high).alias("quadrant")]
+
+
+def _quadrant(lean: pl.Expr, low: pl.Expr, high: pl.Expr) -> pl.Expr:
     good, busiest, crowded = pl.col("quality") >= ORDINARY_QUALITY, pl.col("busiest"), pl.col("crowded")
-    cases = {
+    first_that_holds = {
         "event": pl.col("event"),
         "hidden gem": (low >= _CLEAR) & good & ~busiest,
         "local favourite": (low >= _CLEAR) & good,
@@ -47,15 +55,29 @@ def verdicts(scale: float = 1.0) -> list[pl.Expr]:
         "mixed crowd": crowded | busiest,
         "too few to tell": pl.lit(True),
     }
-    quadrant = pl.coalesce(pl.when(case).then(pl.lit(name)) for name, case in cases.items())
+    return pl.coalesce(pl.when(case).then(pl.lit(name)) for name, case in first_that_holds.items())
+
+
+def _gem(lean: pl.Expr, low: pl.Expr, high: pl.Expr) -> pl.Expr:
+    def above_zero(value: pl.Expr) -> pl.Expr:
+        return 1 / (1 + (-_LEAN_STEEPNESS * value).exp())
+
+    def discount(by: float, times: pl.Expr) -> pl.Expr:
+        return by ** times.cast(pl.Int8)
+
     # Halfway to the interval's lower end. Past a clear lean, more of it adds little.
-    assured = 1 / (1 + (-_LEAN_STEEPNESS * ((lean + low) / 2 + _LEAN_ALLOWANCE)).exp())
-    evidenced = pl.col("people") / (pl.col("people") + _THIN_PEOPLE)
-    worthwhile = pl.col("quality") * (pl.col("quality") / ORDINARY_QUALITY).clip(0, 1)
-    discount = (
-        _EVENT_DISCOUNT ** pl.col("event").cast(pl.Int8)
-        * _BUSY_DISCOUNT ** busiest.cast(pl.Int8)
-        * _UNNAMED_DISCOUNT ** (~pl.col("named")).cast(pl.Int8)
-        * _STRETCH_DISCOUNT ** pl.col("stretch").clip(0, _MOST_STRETCHES)
+    local = above_zero((lean + low) / 2 + _LEAN_ALLOWANCE)
+    quiet = _QUIET_CREDIT * above_zero(high) * ~pl.col("crowded")
+    came = (pl.col("people") - pl.col("passers_by")).clip(_FEWEST_WHO_CAME)
+    quality = pl.col("quality")
+    return (
+        (quiet + (1 - quiet) * local)
+        * came
+        / (came + _THIN_PEOPLE)
+        * quality**_QUALITY_POWER
+        * (quality / ORDINARY_QUALITY).clip(0, 1)
+        * discount(_EVENT_DISCOUNT, pl.col("event"))
+        * discount(_BUSY_DISCOUNT, pl.col("busiest"))
+        * discount(_UNNAMED_DISCOUNT, ~pl.col("named"))
+        * discount(_STRETCH_DISCOUNT, pl.col("stretch").clip(0, _MOST_STRETCHES))
     )
-    return [(assured * evidenced * worthwhile * discount).alias("gem"), quadrant.alias("quadrant")]
