@@ -59,7 +59,7 @@ def assert_as_then(found, then, *order):
 
 def near(spots, place):
     gaps_m = distance_m(spots["lat"].to_numpy(), spots["lon"].to_numpy(), place["lat"], place["lon"])
-    return spots.filter(gaps_m < 50)
+    return spots.filter(gaps_m < 100)
 
 
 def assert_whole(client):
@@ -76,6 +76,11 @@ def assert_whole(client):
     every, shown = client.spots("Kyoto", level=3, include_hidden=True), client.spots("Kyoto", level=3)
     assert THEN["hidden"]["spot_id"] in {*every["spot_id"]} - {*shown["spot_id"]}
     assert near(every, THEN["excluded"]).is_empty()
+
+    places, with_hidden = client.spots("Kyoto"), client.spots("Kyoto", include_hidden=True)
+    assert near(places, THEN["renamed"])["name"].to_list() == [THEN["renamed"]["name"]]
+    assert near(with_hidden, THEN["hidden"])["hidden"].to_list() == [True]
+    assert (with_hidden["hidden"].sum(), near(with_hidden, THEN["excluded"]).height) == (1, 0)
     assert [each.problem for each in client.status()] == [""] * 6
 
 

@@ -9,6 +9,7 @@ import polars as pl
 from byway.core.arrays.table import Rows
 from byway.core.arrays.tally import Indices, distinct_pairs
 from byway.core.authority.methods import SLOW_METHODS
+from byway.core.spots.clustering.levels import PLACES
 from byway.core.spots.places.kinds import kinds_in_topic, kinds_meant
 from byway.core.spots.queries.alternatives import alike
 from byway.core.spots.queries.finding import find_spot
@@ -80,14 +81,10 @@ def _rescore(
     selection, listed = scoring.selection or Selection(), (spots["level"] == scoring.level).to_numpy()
     authority = authority_of(stored, searchable, scoring.method)
     spot_of, usable = searchable.places(stored, scoring.level)
-    # Every photo at a church is on the topic "church", whatever was written on it.
-    of_kind = (
-        spots["kind"]
-        .is_in([] if selection.exact else kinds_in_topic(selection.topic, vocabulary))
-        .fill_null(False)
-        .to_numpy()
-        & listed
-    )
+    # Every photo at a church is on the topic "church", whatever was written on it. An area is no church.
+    by_kind = scoring.level == PLACES and not selection.exact
+    kinds = kinds_in_topic(selection.topic, vocabulary) if by_kind else []
+    of_kind = spots["kind"].is_in(kinds).fill_null(False).to_numpy() & listed
     rows, terms = _select(
         stored, searchable, usable, np.append(of_kind, False)[spot_of], selection, vocabulary
     )
