@@ -1,12 +1,14 @@
-"""Small invented towns, as the photo records that a client sends."""
+"""Small invented towns, as the photo and place records that a client sends."""
 
+import json
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from types import SimpleNamespace
 
 import polars as pl
+import shapely
 
-from byway import Client
+from byway import Client, analyze
 from byway.assembly.embedded import for_services
 from byway.core.records.fields import conform
 from byway.geo.cities import circle
@@ -40,6 +42,40 @@ def shots(people, east_m, north_m=0, when="2020-06-15T12:00", **fields):
     return conform("photos", pl.DataFrame(rows))
 
 
+def strolls(people, east_m, north_m=0, when="2019-01-05T12:00", **fields):
+    """The same over a whole year, so that they make no event."""
+    days = pl.int_range(pl.len()) * 137 % 360
+    return shots(people, east_m, north_m, when, **fields).with_columns(pl.col("taken_at") + days * 86_400)
+
+
+def check_ins(people, east_m, north_m=0, **fields):
+    """The same at one exact point."""
+    lat, lon = point(east_m, north_m)
+    return strolls(people, east_m, north_m, **fields).with_columns(lat=lat, lon=lon)
+
+
+def place(name, east_m, north_m=0, tags=None, *, square_m=0, line_m=0, names=None, **fields):
+    """A place's record: a point, an outline `square_m` wide around it, or a line from west to east."""
+    lat, lon = point(east_m, north_m)
+    half_m = (square_m or line_m) / 2
+    south, west = point(east_m - half_m, north_m - square_m / 2)
+    north, east = point(east_m + half_m, north_m + square_m / 2)
+    shape = (
+        shapely.box(west, south, east, north) if square_m else shapely.linestrings([west, east], [lat, lat])
+    )
+    row = {"name": name, "lat": lat, "lon": lon, "tags": tags, "names": names and json.dumps(names)}
+    geometry = shapely.to_wkt(shape, rounding_precision=6) if half_m else None
+    return conform("places", pl.DataFrame([row | {"geometry": geometry} | fields]))
+
+
+def analysed(photos, places=()):
+    """`analyze()` on lists of records, knowing who is local. `places` may be a dict of lists by source."""
+    sources = places if isinstance(places, dict) else {"default": places}
+    authority = dict.fromkeys(LOCALS, 0.95) | dict.fromkeys(VISITORS, 0.05)
+    mapped = {source: pl.concat(records) for source, records in sources.items() if records}
+    return analyze(pl.concat(photos), [TOWN], places=mapped or None, authority=authority)
+
+
 def townsfolk():
     """Locals who photograph the common all year, and visitors who see the cathedral in one summer week."""
     months = [
@@ -53,8 +89,9 @@ def townsfolk():
     return pl.concat([*common, *cathedral, shots(LOCALS[:4], 3000, **church)])
 
 
-def stock(client, *photos):
+def stock(client, *photos, places=()):
     client.add_city(TOWN)
+    assert not places or not client.send("places", pl.concat(places)).rejected
     assert not client.send("photos", pl.concat([townsfolk(), *photos])).rejected
     return client
 
@@ -63,6 +100,12 @@ def at(spots, east_m, north_m=0, within_m=100):
     """The listed spots or cells around a point."""
     gaps_m = distance_m(spots["lat"].to_numpy(), spots["lon"].to_numpy(), *point(east_m, north_m))
     return spots.filter(gaps_m < within_m)
+
+
+def only(spots, east_m, north_m=0, within_m=100):
+    """The one listed spot around a point."""
+    [row] = at(spots, east_m, north_m, within_m).to_dicts()
+    return SimpleNamespace(**row)
 
 
 @contextmanager
@@ -74,10 +117,10 @@ def serving(folder, port=0, **settings):
 
 
 @contextmanager
-def served_town(folder, *photos, **settings):
+def served_town(folder, *photos, places=(), **settings):
     with (
         serving(folder, **settings) as address,
         Client(address, ADMIN_TOKEN) as admin,
         Client(address, READER_TOKEN) as reader,
     ):
-        yield SimpleNamespace(address=address, admin=stock(admin, *photos), reader=reader)
+        yield SimpleNamespace(address=address, admin=stock(admin, *photos, places=places), reader=reader)

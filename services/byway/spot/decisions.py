@@ -47,6 +47,8 @@ def spot_marks(request: CurateRequest, stored: StoredSpots, found: pl.DataFrame)
         earlier = earlier.filter(
             pl.col("kind").is_in(kinds),
             (pl.col("lat") != lat) | (pl.col("lon") != lon) | (pl.col("level") != spot["level"]),
+            # A hidden area stays so for its other places.
+            (pl.col("kind") != "hide") | (pl.col("level") == spot["level"]),
         )
         marks += [
             SendMarkRequest(city=city, deleted=True, **mark)

@@ -45,7 +45,8 @@ class CitySpots:
         self._photos_of = np.zeros(0, np.int64)
         # By spot.
         self._described_people = np.zeros(0, np.int64)
-        self._private, self._undelivered, self._muted = np.zeros((3, 0), bool)
+        self._private, self._undelivered = np.zeros((2, 0), bool)
+        self._standing = curation.Visibility(*np.zeros((4, 0), bool))
         self._fit: Fit | None = None
         rows = photos.table.live_rows()
         self.tree.leave_out(picked_cells(photos, rows, context.city))
@@ -91,7 +92,8 @@ class CitySpots:
         }
         spots = self._profiles.with_columns(self._names)
         rows = spots["spot"].to_numpy()
-        hidden = curation.with_thin_parents(self.tree, *self._visibility(), people, floor)
+        # It changes only along with the descriptions, which must never say more than it allows.
+        visibility = curation.Visibility(*(padded(flags, len(level)) for flags in self._standing))
         parent = table["parent"][rows]
         flags = {"crowded": np.zeros(len(rows), bool), "busiest": np.zeros(len(rows), bool)}
         for each in ALL_LEVELS:
@@ -101,7 +103,9 @@ class CitySpots:
         spots = spots.with_columns(
             level=level[rows],
             parent=np.where(parent >= 0, table["key"][parent], spots["parent"].to_numpy()),
-            hidden=hidden[rows],
+            hidden=curation.with_thin_parents(self.tree, visibility, people, floor)[rows],
+            withheld=visibility.withheld[rows],
+            shown=visibility.shown[rows],
             people=people[rows],
             photos=self._visits.photos[rows],
             **{name: values[rows] for name, values in scores.items()},
@@ -154,6 +158,10 @@ class CitySpots:
             self._calendar,
         )
         self.tree.attach(cells, self._finder.keys)
+        sights = self._finder.places.filter(
+            pl.col("lat").is_not_null(), pl.col("role").is_in(["ground", "sight"])
+        )
+        self._sights = sights["key"].to_numpy()
 
     def _new_cells(self, photos: Photos, rows: Rows) -> Rows:
         """Adds the photos' new cells to the tree, and returns those that are not excluded."""
@@ -200,15 +208,17 @@ class CitySpots:
         )
         self._profiles = self._profiles.with_columns(after)
 
-    def _visibility(self) -> tuple[Flags, Flags]:
+    def _visibility(self) -> curation.Visibility:
         self._private = padded(self._private, len(self.tree.spots))
-        return curation.hidden_spots(self.tree, self.located, self._private, self._patch_visits.people)
+        public = np.isin(self.tree.spots["key"], self._sights)
+        return curation.visibility(self.tree, self.located, self._private, public, self._patch_visits.people)
 
     def _describe(self, photos: Photos, due: Flags, marks: pl.DataFrame) -> None:
-        self.located = curation.locate(marks, self.tree, self._finder.places)
+        self.located = curation.locate(marks, self.tree, self._finder.places, self._patch_visits.people)
         # A spot in or around what was just hidden or shown has other words and photos to show.
-        muted = curation.muted_patches(self.tree, *self._visibility())
-        due[self.tree.holders(np.flatnonzero(muted != padded(self._muted, len(muted))))] = True
+        now, then = self._visibility(), self._standing
+        due[self.tree.holders(np.flatnonzero(now.muted != padded(then.muted, len(now.muted))))] = True
+        due |= padded(then.hidden, len(due)) & ~now.hidden
         enough = self._visits.people >= self._context.floors.spot
         self._private &= ~due
         self._undelivered = padded(self._undelivered, len(due)) | due
@@ -227,10 +237,10 @@ class CitySpots:
         return with_profiles(keyed, self._finder, self._map, self.tree.origin)
 
     def _rename(self, marks: pl.DataFrame) -> None:
-        rows, (hidden, shown) = self._profiles["spot"].to_numpy(), self._visibility()
-        self.marks, self._muted = marks, curation.muted_patches(self.tree, hidden, shown)
+        self.marks, self._standing = marks, self._visibility()
+        rows, hidden = self._profiles["spot"].to_numpy(), self._standing.hidden
         holders = self.tree.holders()
-        visits = self._patch_visits.people * ~self._muted
+        visits = self._patch_visits.people * ~self._standing.muted
         areas = len(holders) - 1
         contents = pl.DataFrame(
             {
@@ -266,16 +276,16 @@ class CitySpots:
         members = pl.DataFrame({"patch": patch, "spot": held[depth, patch], "depth": depth})
         members = members.hstack(places.select(quality.standing().alias("standing"))[patch])
         self._note_private(describer, members, places)
-        hidden, shown = self._visibility()
+        visibility = self._visibility()
         members = members.with_columns(
-            muted=curation.muted_patches(self.tree, hidden, shown)[patch] & ~hidden[held[depth, patch]]
+            muted=visibility.muted[patch] & ~(visibility.hidden & visibility.withheld)[held[depth, patch]]
         )
         # A level at a time bounds the memory of a whole city; all at once is quicker for a few spots.
         return [describer.describe(part) for part in (members.partition_by("depth") if first else [members])]
 
     def _note_private(self, describer: Describer, members: pl.DataFrame, places: pl.DataFrame) -> None:
         """`places` has each patch's place. A mapped park or museum is no home, whatever is written there."""
-        public = (places["lat"].is_not_null() & places["role"].is_in(["ground", "sight"])).to_numpy()
+        public = np.isin(places["key"].to_numpy(), self._sights)
         small = members.filter(pl.col("depth") >= SIGHT_LEVEL, ~public[members["patch"].to_numpy()])
         self._private[describer.words.private_spots(small).to_numpy()] = True
         self._private[

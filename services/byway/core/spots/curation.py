@@ -1,5 +1,8 @@
 """What curators' marks do to spots: hide, show, rename, exclude."""
 
+from functools import partial
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -36,79 +39,106 @@ def excluded(areas: pl.DataFrame, lat: NDArray[np.float64], lon: NDArray[np.floa
     return inside
 
 
-def locate(marks: pl.DataFrame, tree: SpotTree, places: pl.DataFrame) -> pl.DataFrame:
+def locate(marks: pl.DataFrame, tree: SpotTree, places: pl.DataFrame, visits: Rows) -> pl.DataFrame:
     """The marks that name, hide or show, each with the `spot` that now holds its point.
 
-    A mark on a sight-sized area has a second row, for the place there. One on a mapped place's own position
-    is for that place, whichever photos lie at it.
+    One on a mapped place's own position is for that place alone, whichever photos lie at it. One on a
+    sight-sized area has a second, `borrowed` row for the place there, unless that is a mapped park of which
+    the area is only a corner. `visits` counts each patch's people.
     """
     marks = of_kind(marks, "name", "hide", "show").filter(pl.col("level").is_in(ALL_LEVELS))
-    marks = pl.concat([marks, marks.filter(level=SIGHT_LEVEL).with_columns(level=pl.lit(PLACES, pl.Int64))])
-    level, patches = (
-        marks["level"].to_numpy(),
-        tree.patches_at(marks["lat"].to_numpy(), marks["lon"].to_numpy()),
+    patches = tree.patches_at(marks["lat"].to_numpy(), marks["lon"].to_numpy())
+    held = np.full((len(ALL_LEVELS), marks.height), -1)
+    held[:, patches >= 0] = tree.holders(patches[patches >= 0])
+    marks = marks.with_columns(
+        spot=held[marks["level"].to_numpy(), np.arange(marks.height)], place=held[PLACES], borrowed=False
     )
-    spots = np.full(marks.height, -1)
-    spots[patches >= 0] = tree.holders(patches[patches >= 0])[
-        level[patches >= 0], np.arange(np.sum(patches >= 0))
+    mapped = places.filter(pl.col("lat").is_not_null())
+    mapped = mapped.select("lat", "lon", "role", own=tree.spots.find(mapped["key"].to_numpy()))
+    # Of several places at one point, the mark is for the one that has photos.
+    alone = mapped.filter(pl.col("own") == pl.col("own").max().over("lat", "lon")).unique(["lat", "lon"])
+    direct = marks.join(alone.drop("role"), on=["lat", "lon"], how="left", maintain_order="left")
+    direct = direct.with_columns(spot=pl.coalesce(pl.when(level=PLACES).then("own"), "spot")).drop("own")
+
+    parks = mapped.filter(pl.col("role").is_in(["ground", "land"]))["own"].implode()
+    holders = tree.holders()
+    lent = marks.filter(pl.col("spot") >= 0, level=SIGHT_LEVEL)
+    corner = [
+        2 * visits[(holders[PLACES] == place) & (holders[SIGHT_LEVEL] == area)].sum()
+        < visits[holders[PLACES] == place].sum()
+        for area, place in lent["spot", "place"].rows()
     ]
-    mapped = places.select("lat", "lon", own=tree.spots.find(places["key"].to_numpy())).filter(
-        pl.col("own") >= 0
-    )
-    mapped = (
-        mapped.drop_nulls().unique(["lat", "lon"], keep="none").with_columns(level=pl.lit(PLACES, pl.Int64))
-    )
-    located = marks.with_columns(spot=spots).join(
-        mapped, on=["lat", "lon", "level"], how="left", maintain_order="left"
-    )
-    return located.with_columns(spot=pl.coalesce("own", "spot")).drop("own").filter(pl.col("spot") >= 0)
+    lent = lent.filter(~(pl.col("place").is_in(parks) & pl.Series(corner, dtype=pl.Boolean)))
+    located = pl.concat([direct, lent.with_columns(spot="place", borrowed=True)])
+    return located.drop("place").filter(pl.col("spot") >= 0)
 
 
-def hidden_spots(tree: SpotTree, located: pl.DataFrame, private: Flags, visits: Rows) -> tuple[Flags, Flags]:
-    """Which spots are hidden, and which a curator has shown. `visits` counts each patch's people.
+def in_force(located: pl.DataFrame, *kinds: str) -> pl.DataFrame:
+    """The marks of some kinds. A spot's own put aside those that it borrows."""
+    return of_kind(located, *kinds).filter(~pl.col("borrowed") | pl.col("borrowed").all().over("spot"))
 
-    A spot is hidden by a mark, by being `private`, or with its parent, unless it is shown. Showing a sight
-    shows its parts; showing a district does not show its clinics. Of two marks on a spot, hide wins. A place
-    and the small areas that are mostly the same photos are hidden and shown together.
+
+class Visibility(NamedTuple):
+    """By spot, but for `muted`, which is by patch."""
+
+    hidden: Flags  # left out of a reader's answers
+    withheld: Flags  # hidden for its own sake, and not only because it would give a hidden place away
+    shown: Flags  # by a curator
+    muted: Flags  # its words and photos are for hidden spots alone
+
+
+def visibility(
+    tree: SpotTree, located: pl.DataFrame, private: Flags, public: Flags, visits: Rows
+) -> Visibility:
+    """`private` and `public` are by spot, and `visits` counts each patch's people.
+
+    A spot is withheld by a mark, by being `private`, or with the areas that it lies in, unless it is shown.
+    Showing a sight shows its parts; showing a district does not show its clinics. Of two marks on a spot,
+    hide wins. A small area that is mostly one place is hidden and shown with it; its other places are not.
     """
     level, parent, holders = tree.spots["level"], tree.spots["parent"], tree.holders()
-    is_place, small = level == PLACES, level >= SIGHT_LEVEL
-
-    def mostly(patches: Flags) -> Flags:
-        inside, whole = (
-            np.bincount(holders.ravel(), np.tile(each, len(holders)), len(level))
-            for each in (visits * patches, visits)
-        )
-        return (inside > 0) & (2 * inside >= whole)
+    leaf, place = holders[LEAF_LEVEL], holders[PLACES]
+    is_place, small, finest = level == PLACES, level >= SIGHT_LEVEL, level == LEAF_LEVEL
+    mostly = partial(_mostly, holders, visits, len(level))
 
     marked, shown = np.zeros((2, len(level)), bool)
-    spot, kind = located["spot"].to_numpy(), located["kind"].to_numpy()
+    spot, kind = (column.to_numpy() for column in in_force(located, "hide", "show")["spot", "kind"])
     marked[spot[kind == "hide"]] = shown[spot[kind == "show"]] = True
+    shown[finest] |= (shown & ~marked)[parent[finest]]
     shown &= ~marked
-    shown |= small & ~marked & mostly(shown[holders[PLACES]])
-    hidden = marked | private & ~shown
-    hidden |= small & ~shown & mostly(hidden[holders[PLACES]])
+    withheld = marked.copy()
     for depth in LEVELS[1:]:
-        rows = np.flatnonzero(level == depth)
-        if depth > SIGHT_LEVEL:
-            shown[rows] |= shown[parent[rows]] & ~marked[rows]
-        hidden[rows] = (hidden[rows] | hidden[parent[rows]]) & ~shown[rows]
-    return hidden | is_place & ~shown & mostly(hidden[holders[LEAF_LEVEL]]), shown
+        withheld[level == depth] |= withheld[parent[level == depth]]
+        withheld &= ~shown
+    # A home next door makes no museum private.
+    private = private & ~shown & ~(is_place & mostly(shown[leaf]))
+    private[finest] |= private[parent[finest]]
+    withheld |= private & ~shown & ~mostly(public[place])
+    withheld |= is_place & ~shown & mostly(withheld[leaf])
+
+    hidden = withheld & ~(small & ~marked & mostly(shown[place])) | small & ~shown & mostly(withheld[place])
+    return Visibility(hidden, withheld, shown, is_muted(withheld[leaf], withheld[place], shown[place]))
 
 
-def muted_patches(tree: SpotTree, hidden: Flags, shown: Flags) -> Flags:
-    """The patches whose words and photos no spot but a hidden one may show."""
-    leaf, place = tree.patches["leaf"], tree.patches["place"]
-    return hidden[leaf] & ~shown[place] | hidden[place] & ~shown[leaf]
+def is_muted(area_withheld: Flags, place_withheld: Flags, place_shown: Flags) -> Flags:
+    return place_withheld | area_withheld & ~place_shown
 
 
-def with_thin_parents(tree: SpotTree, hidden: Flags, shown: Flags, people: Rows, floor: int) -> Flags:
+def _mostly(holders: Rows, visits: Rows, size: int, patches: Flags) -> Flags:
+    """For each of `size` spots, whether these patches have at least half of its visits."""
+    inside, whole = (
+        np.bincount(holders.ravel(), np.tile(each, len(holders)), size) for each in (visits * patches, visits)
+    )
+    return (inside > 0) & (2 * inside >= whole)
+
+
+def with_thin_parents(tree: SpotTree, spots: Visibility, people: Rows, floor: int) -> Flags:
     """Also hides a spot that is little more than its hidden parts, since it would give them away."""
     level, parent = tree.spots["level"], tree.spots["parent"]
-    hidden = hidden.copy()
+    hidden = spots.hidden.copy()
     for depth in reversed(LEVELS[1:]):
         rows = np.flatnonzero(level == depth)
         unseen = np.bincount(parent[rows], people[rows] * hidden[rows], len(level))
         seen = np.bincount(parent[rows], ~hidden[rows] & (people[rows] >= floor), len(level))
-        hidden |= (unseen > 0) & (seen == 0) & (people - unseen < floor) & ~shown
+        hidden |= (unseen > 0) & (seen == 0) & (people - unseen < floor) & ~spots.shown
     return hidden

@@ -6,7 +6,7 @@ import polars as pl
 from byway.core.arrays.table import Rows
 from byway.core.spots.clustering.levels import PLACES
 from byway.core.spots.clustering.spot_tree import Points
-from byway.core.spots.curation import of_kind
+from byway.core.spots.curation import in_force
 from byway.core.spots.places.languages import composed
 from byway.geo.cities import City
 from byway.geo.grid import project
@@ -32,7 +32,7 @@ def name_spots(
     Nothing hidden lends its name.
     """
     x, y = project(spots["lat"].to_numpy(), spots["lon"].to_numpy(), (city.lat, city.lon)).T
-    curated = of_kind(located, "name").unique("spot", keep="first").select("spot", curated="text")
+    curated = in_force(located, "name").unique("spot", keep="first").select("spot", curated="text")
     spots = spots.with_columns(x=x, y=y).join(curated, on="spot", how="left", maintain_order="left")
     spots = spots.with_columns(
         name=pl.coalesce("curated", "name"), names=pl.when(pl.col("curated").is_null()).then("names")

@@ -13,6 +13,7 @@ from byway.core.arrays.table import Rows, Table
 from byway.core.arrays.tally import padded
 from byway.core.model import CityTables
 from byway.core.spots.clustering.levels import ALL_LEVELS, PLACES, level_name
+from byway.core.spots.curation import is_muted
 from byway.core.spots.photos import COLUMNS, LINK_COLUMNS, Photos
 from byway.core.spots.queries.stored import StoredSpots
 from byway.core.spots.scoring.obscurity import Floats
@@ -90,13 +91,14 @@ class SearchablePhotos:
         rows = self._spots.add(spots["key"].to_numpy())
         position = np.full(len(self._spots) + 1, spots.height, np.int32)
         position[rows] = np.arange(spots.height)
-        withheld = np.append(spots["hidden"].to_numpy() & (stored.spots.height < spots.height), False)
+        withheld = np.append(spots["withheld"].to_numpy() & (stored.spots.height < spots.height), False)
         muted = np.zeros(len(self._cells), bool)
         for holder in _HOLDERS[:PLACES] if withheld.any() else ():
             held = position[self._cells[holder]]
             # The finest spot that is stored decides, since a curator may show a part of a hidden one.
             muted = np.where(held < spots.height, withheld[held], muted)
-        muted |= withheld[position[self._cells[_HOLDERS[PLACES]]]]
+        place = position[self._cells[_HOLDERS[PLACES]]]
+        muted = is_muted(muted, withheld[place], np.append(spots["shown"].to_numpy(), False)[place])
         spot_of, usable = position[self._cells[_HOLDERS[level]]], self._cells["live"] & ~muted
         return spot_of[self._cell_of], usable[self._cell_of] & self.photos.table["live"]
 
