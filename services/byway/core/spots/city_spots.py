@@ -256,6 +256,8 @@ class CitySpots:
             level=self.tree.spots["level"][rows], people=self._visits.people[rows], hidden=hidden[rows]
         )
         mapped = self._map.places.frame.with_columns(key=place_keys(self._map.places["key"]))
+        # A part is no landmark, since it may be another name for a hidden place.
+        mapped = mapped.with_columns(whole=pl.col("key").is_in(self._finder.places["key"].implode()))
         self._names = name_spots(spots, contents, self.located, mapped, self._context.city)
 
     def _descriptions_of(self, photos: Photos, due: Flags) -> list[pl.DataFrame]:

@@ -28,8 +28,8 @@ def name_spots(
 ) -> pl.DataFrame:
     """(name, names, named, credit) for each of `spots`, in order. One that is not `named` has only a bearing.
 
-    `contents` is (spot, place, visits) for the places in each area, and `mapped` the map's own places.
-    Nothing hidden lends its name.
+    `contents` is (spot, place, visits) for the places in each area, and `mapped` the map's own places,
+    each `whole` or a part of another. Nothing hidden lends its name.
     """
     x, y = project(spots["lat"].to_numpy(), spots["lon"].to_numpy(), (city.lat, city.lon)).T
     curated = in_force(located, "name").unique("spot", keep="first").select("spot", curated="text")
@@ -41,7 +41,9 @@ def name_spots(
     areas = _area_names(spots.filter(pl.col("curated").is_null()), contents, places)
     spots = spots.update(areas, on="spot", maintain_order="left")
     columns = ("name", "x", "y", "people", "credit")
-    unvisited = mapped.filter(pl.col("draw") >= _LANDMARK_DRAW, ~pl.col("key").is_in(spots["key"].implode()))
+    unvisited = mapped.filter(
+        "whole", pl.col("draw") >= _LANDMARK_DRAW, ~pl.col("key").is_in(spots["key"].implode())
+    )
     landmarks = pl.concat(
         [
             places.with_columns(pl.col("people") * pl.col("quality") ** 2).select(columns),
