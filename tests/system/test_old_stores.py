@@ -69,7 +69,10 @@ def assert_whole(client):
     assert_as_then(users, THEN["users"], "source", "user_id")
     assert {"archived", "acknowledged"} <= {*users["user_id"]}
     for topic, spots in THEN["spots"].items():
-        assert_as_then(client.spots("Kyoto", topic, level=3), spots, "spot_id")
+        # The release did not know that the renamed spot's "Kiyomizu-dera" is a temple.
+        same = (pl.col("spot_id") != THEN["renamed"]["spot_id"]) | (topic != "temple")
+        then = pl.DataFrame(spots).filter(same).to_dict()
+        assert_as_then(client.spots("Kyoto", topic, level=3).filter(same), then, "spot_id")
     assert {old: client.spot("Kyoto", old).spot.spot_id for old in THEN["former_ids"]} == THEN["former_ids"]
 
     assert client.spot("Kyoto", THEN["renamed"]["spot_id"]).spot.name == THEN["renamed"]["name"]
