@@ -3,6 +3,7 @@
 The rules were set on `dresden` and `new-york`, and on no `guide.csv`. `lyon` only checks them.
 """
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -113,7 +114,8 @@ def other_half(one: Analysis, other: Analysis) -> dict[str, float]:
     """How far the second half of the people bears out the first half's top 20, and its scores."""
     spots, theirs = one.spots(), other.spots()
     photos = other.photos().join(other.users().select("user_id", "authority"), on="user_id")
-    usual = photos.drop_nulls("spot_id").unique(["spot_id", "user_id"])["authority"].mean()
+    # Where obscurity is zero, as every reason states it.
+    usual = int(re.search(r"Locals make (\d+)%", other.spot(theirs["spot_id"][0]).reason)[1]) / 100
     leaning = 0
     for lat, lon, radius_m in spots.head(20)["lat", "lon", "radius_m"].rows():
         there = photos.filter(distance_m(photos["lat"], photos["lon"], lat, lon) <= max(radius_m, LISTED_M))

@@ -139,6 +139,7 @@ def _named_after(places: Candidates, traits: pl.DataFrame, words: pl.Series) -> 
         _ROLE.is_in(["ground", "land", "sight"]) | _KIND.is_in(["airport", "square"]),
         ~pl.Series(places.outlined) | (_ROLE == "sight"),
     )
+    wholes = wholes.with_columns(term=fold(pl.col("name").str.strip_prefix("The ")))
     listed = (
         words.to_frame("word").with_row_index("inner").filter(pl.col("word").list.len() > 2).explode("word")
     )

@@ -62,7 +62,7 @@ def with_profiles(
         passers_by=pl.when(is_place & pl.col("name").is_not_null() & ~pl.col("venue").fill_null(False))
         .then((pl.Series(passing_by) - _CAME_FOR_IT * pl.col("namers")).clip(0).round(6))
         .otherwise(0.0),
-        setting=_setting(xy, shape, city_map.places),
+        setting=_setting(xy, shape, finder.candidates),
         district=city_map.districts_at(xy)["name"],
         outline=_outlines(finder.candidates.shapes, shape, origin),
         parent=pl.col("parent").fill_null(0),
@@ -75,14 +75,14 @@ def with_profiles(
     )
 
 
-def _setting(xy: Floats, own: np.ndarray, mapped: Candidates) -> Floats:
+def _setting(xy: Floats, own: np.ndarray, places: Candidates) -> Floats:
     """How many other sights stand within a short walk of each point, the greater and nearer counting more."""
-    weight = np.where(mapped["worth"] >= 0.45, mapped["worth"] * np.minimum(mapped["draw"] / 6, 1.5), 0)
+    weight = np.where(places["worth"] >= 0.45, places["worth"] * np.minimum(places["draw"] / 6, 1.5), 0)
     sights = np.flatnonzero(weight)
     points = shapely.points(xy)
-    point, sight = shapely.STRtree(mapped.shapes[sights]).query(points, "dwithin", 3 * _SETTING_M)
+    point, sight = shapely.STRtree(places.shapes[sights]).query(points, "dwithin", 3 * _SETTING_M)
     sight = sights[sight]
-    near = weight[sight] * np.exp(-shapely.distance(points[point], mapped.shapes[sight]) / _SETTING_M)
+    near = weight[sight] * np.exp(-shapely.distance(points[point], places.shapes[sight]) / _SETTING_M)
     return (
         np.log1p(np.bincount(point, near * (sight != own[point]), len(xy)))
         - _USUAL_SETTING * bool(len(sights))
