@@ -83,7 +83,7 @@ def simulate(photos: int, people: int, friendships: int, seed: int = 0) -> Simul
         ),
         users=conform("users", draw_profiles(people_rng, photographers)),
         friendships=conform("friendships", pl.DataFrame({"user_id": ids[person], "friend_id": ids[friend]})),
-        places=conform("places", named),
+        places=conform("places", named.with_columns(names=pl.struct(ja="name_ja").struct.json_encode())),
         truth=pl.DataFrame(
             {"user_id": ids[:count], "city": CITY, "familiar": photographers.kind == Kind.LOCAL}
         ),
