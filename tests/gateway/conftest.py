@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from byway import Client
-from tests.gateway.town import furnish, gateway
+from tests.gateway.town import furnish, gateway, map_places
 
 PATIENCE_MS = 60_000
 
@@ -23,6 +23,16 @@ def newcomers(town):
     """Sends photos to the town for the length of one test."""
     yield lambda photos: town.send("photos", photos, source="newcomers")
     town.remove_source("newcomers")
+    town.wait(settled=True)
+
+
+@pytest.fixture
+def mapped(town):
+    """Gives the town places from OpenStreetMap for the length of one test."""
+    map_places(town, "mapped")
+    town.wait(settled=True)
+    yield
+    town.remove_source("mapped")
     town.wait(settled=True)
 
 

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import pytest
 
 from byway.gateway import endpoints
-from tests.gateway.town import CITY, FORMULA, MARKUP
+from tests.gateway.town import CITY, CREDIT, FORMULA, MARKUP
 from tests.spot.towns import point
 
 
@@ -38,6 +38,33 @@ def test_a_box_or_a_circle_keeps_only_what_is_inside(web):
     assert 0 < len(cells) < len(web.get(f"{CITY}/cells").json()["cells"])
 
 
+def test_a_list_can_be_of_one_kind_like_a_spot_or_by_distance(web):
+    def listed(**fields):
+        return web.get(f"{CITY}/spots", params=fields)
+
+    assert names(listed(kind="Kirche")) == [MARKUP, "Old Cathedral"]
+    assert names(listed(like="Old Cathedral")) == [MARKUP]
+    nearest = listed(near="{},{}".format(*point(400, 2000)), distance_m=3500, sort="distance")
+    assert names(nearest) == ["Koi Pond", "Maple Garden", "Old Cathedral"]
+
+
+@pytest.mark.usefixtures("mapped")
+def test_names_come_in_the_language_asked_for(web):
+    assert names(web.get(f"{CITY}/spots?kind=park")) == ["Stadtpark"]
+    assert names(web.get(f"{CITY}/spots?kind=park&lang=en")) == ["City Park"]
+    for path in ("spots/Stadtpark", "spots/Stadtpark/alternatives"):
+        assert web.get(f"{CITY}/{path}?lang=en").json()["spot"]["name"] == "City Park"
+    with web.stream("GET", f"{CITY}/events?kind=park&lang=en") as answer:
+        assert "City Park" in next(line for line in answer.iter_lines() if line.startswith("data:"))
+
+
+@pytest.mark.usefixtures("mapped")
+@pytest.mark.parametrize("form", ["geojson", "csv", "gpx"])
+def test_a_file_credits_openstreetmap_only_if_it_holds_one_of_its_places(web, form):
+    assert CREDIT in web.get(f"{CITY}/spots.{form}?kind=park").text
+    assert CREDIT not in web.get(f"{CITY}/spots.{form}?topic=maples").raise_for_status().text
+
+
 def test_a_spot_its_alternatives_and_the_topics_have_addresses(web):
     assert web.get(f"{CITY}/spots/Old Cathedral").json()["spot"]["people"] == 64
     assert web.get(f"{CITY}/spots/Old Cathedral/alternatives").json()["alternatives"]
@@ -54,6 +81,10 @@ def test_a_spot_its_alternatives_and_the_topics_have_addresses(web):
         (f"{CITY}/spots?bbox=1,2,3", 400, "west,south,east,north"),
         (f"{CITY}/spots?exact=yes", 400, "true or false"),
         (f"{CITY}/spots?colour=red", 400, "no parameter 'colour'"),
+        (f"{CITY}/spots?kind=spaceport", 400, "no kind 'spaceport'"),
+        (f"{CITY}/spots?lang=english", 400, "no language's code"),
+        (f"{CITY}/spots?sort=distance", 400, "a point to measure from"),
+        (f"{CITY}/spots?like=Atlantis", 404, "no spot 'Atlantis'"),
         (f"{CITY}/events?month=13", 400, "no month 13"),
         (f"{CITY}/events?snapshot=no", 400, "true or false"),
         (f"{CITY}/spots.kml", 404, "geojson, csv, gpx"),

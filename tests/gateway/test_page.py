@@ -3,33 +3,16 @@
 import base64
 import re
 from pathlib import Path
-from urllib.parse import parse_qs, urlsplit
 
 from playwright.sync_api import expect
 from pydantic import SecretStr
 
 from byway import Client
+from tests.gateway.browsing import at, row, rows, search
 from tests.gateway.town import FORMULA, MARKUP, SCRIPT, gateway
-from tests.spot.towns import LOCALS, TOWN, point, shots, stock
+from tests.spot.towns import LOCALS, TOWN, shots, stock
 
 PIXEL = base64.b64decode("R0lGODlhAQABAAAAACH5BAEKAAEALAAAAAABAAEAAAICTAEAOw==")
-
-
-def rows(page):
-    return page.locator("#list strong")
-
-
-def row(page, name):
-    return page.locator("#list button", has_text=name)
-
-
-def search(page, topic):
-    page.get_by_label("Topic", exact=True).fill(topic)
-    page.keyboard.press("Enter")
-
-
-def at(east_m, north_m, zoom):
-    return "at={:.5f},{:.5f},{}".format(*point(east_m, north_m), zoom)
 
 
 def test_a_search_finds_a_topic_across_languages_or_suggests_others(page, site):
@@ -46,23 +29,6 @@ def test_a_search_finds_a_topic_across_languages_or_suggests_others(page, site):
     search(page, "")
     page.get_by_label("Month").select_option("April")
     expect(page.locator("#summary")).to_contain_text("2 spots in view in April")
-
-
-def test_spots_split_on_zooming_and_only_those_in_view_are_loaded(page, site):
-    asked = []
-    page.on("request", lambda request: asked.append(urlsplit(request.url)))
-    page.goto(f"{site}#{at(130, 2000, 11)}")
-    expect(rows(page)).to_have_count(5)
-    page.get_by_label("Zoom in").click()
-    expect(row(page, "Koi Pond")).to_contain_text("9 people")
-    expect(row(page, "Maple Garden")).to_contain_text("13 people")
-    page.get_by_label("Zoom in").click()
-    expect(rows(page)).to_have_count(2)
-    page.get_by_text("Show all").click()
-    expect(rows(page)).to_have_count(6)
-    layers = [parse_qs(url.query) for url in asked if url.path.endswith(("/cells", "/events"))]
-    assert layers
-    assert all("bbox" in query for query in layers)
 
 
 def test_a_spot_opens_from_the_map_and_leads_to_an_alternative(page, site):

@@ -41,7 +41,7 @@ def check(data):
 
 def test_no_list_file_or_event_shows_more_than_a_reader_may_see(web):
     places = 0
-    for level, filters in product(range(5), FILTERS):
+    for level, filters in product(range(-1, 5), FILTERS):
         asked = filters | {"level": level}
         places += check(web.get(f"{CITY}/spots", params=asked).json())
         places += check(web.get(f"{CITY}/spots.geojson", params=asked).json())

@@ -3,6 +3,8 @@
 from contextlib import contextmanager
 from itertools import product
 
+import polars as pl
+
 from byway.gateway.remote_questions import RemoteQuestions
 from byway.gateway.web import listen, serving_http
 from tests.spot.towns import LOCALS, TOWN, VISITORS, point, shots, stock
@@ -13,6 +15,7 @@ FORMULA = "=HYPERLINK(1)"
 SCRIPT = "javascript:alert(1)"
 # Four people's courtyard, and two people's word, month and year at the pond.
 COURTYARD, SECRETS = (0, -4000), ("courtyard", "rendezvous")
+CREDIT = "© OpenStreetMap contributors"
 
 
 def furnish(client):
@@ -42,6 +45,35 @@ def furnish(client):
     client.send("places", [{"name": name, "lat": lat, "lon": lon} for name, (lat, lon) in places.items()])
     client.wait(settled=True)
     return client
+
+
+def map_places(client, source):
+    """North of the town: a park with a fountain as its part, a museum within it, and their district."""
+
+    def place(name, east_m, tags, reach_m=0, **fields):
+        lat, lon = point(east_m, 6000)
+        corners = ((-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1))
+        ring = ", ".join(
+            "{1} {0}".format(*point(east_m + x * reach_m, 6000 + y * reach_m)) for x, y in corners
+        )
+        outline = f"POLYGON (({ring}))" if reach_m else None
+        return {"name": name, "lat": lat, "lon": lon, "tags": tags, "geometry": outline} | fields
+
+    park = {
+        "names": '{"en": "City Park", "zh-Hant": "城市公園"}',
+        "website": "https://park.example/",
+        "wikipedia": "de:Stadtpark (Testville)?",
+        "opening_hours": f"Mo-Su 06:00-22:00 {MARKUP}",
+    }
+    places = [
+        place("Stadtpark", 0, "leisure=park", 500, **park),
+        place("Froschbrunnen", -300, "amenity=fountain"),
+        place("Uhrenmuseum", 300, "tourism=museum", 40),
+        place("Nordstadt", 0, "place=suburb", 900),
+    ]
+    client.send("places", places, source=source)
+    photos = [shots(LOCALS[:15], -300, 6000), shots(LOCALS[15:25], 300, 6000, title="Uhrenmuseum")]
+    client.send("photos", pl.concat(photos), source=source)
 
 
 @contextmanager

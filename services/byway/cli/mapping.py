@@ -93,7 +93,7 @@ def _save(city: str, topic: str, out: Path) -> None:
         raise InvalidInput(f"Cannot write the map to {out}. Name a .html file in a folder that exists.")
     with connect() as client:
         city_id = _ranked(client, city, topic)
-        with working("Gathering every level, month and main topic"):
+        with working("Gathering every month and main topic"):
             saved = take_snapshot(RemoteQuestions(lambda _: client.remote), city_id, topic)
         out.write_text(standalone_page(client.settings, saved), encoding="utf-8")
     notice(f"Wrote {out}, with {len(saved['spots']):,} spots. It opens from disk, with no server.")

@@ -1,22 +1,22 @@
-// The quadrant chart, and the panel's small charts.
+// The chart of the list, and the panel's small charts.
 
 import { el, svg } from "./dom.js";
 import { RAMP, colour, sizing } from "./palette.js";
 import { go, view } from "./view.js";
-import { people, signed } from "./words.js";
+import { people, signed, verdict } from "./words.js";
 
 const [WIDTH, HEIGHT, MARGIN] = [340, 330, 22];
 
-/** Obscurity across and quality up. The vertical axis is stretched to fit, about ordinary quality. */
-export function quadrantChart(spots, onPoint) {
+/**
+ * Obscurity across and quality up. The vertical axis is stretched to fit, about ordinary quality.
+ * Its corners bear no verdicts, since those also rest on the interval and the crowd.
+ */
+export function spotChart(spots, onPoint) {
   const spread = Math.max(0.1, ...spots.map((spot) => Math.abs(spot.quality - 0.5)));
   const [midX, midY] = [(MARGIN + WIDTH) / 2, (HEIGHT - MARGIN) / 2];
   const radius = sizing(spots, 2.5, 10);
   const text = (words, x, y, anchor, more) => svg("text", { x, y, "text-anchor": anchor, ...more }, words);
-  const corner = (words, right, top) =>
-    text(words, right ? WIDTH - 8 : MARGIN + 8, top ? 17 : 2 * midY - 9, right ? "end" : "start", {
-      class: "corner",
-    });
+  const half = (words, y) => text(words, MARGIN + 8, y, "start", { class: "half" });
   const dot = (spot) =>
     svg(
       "circle",
@@ -30,7 +30,7 @@ export function quadrantChart(spots, onPoint) {
         onmouseenter: () => onPoint(spot),
         onmouseleave: () => onPoint(),
       },
-      svg("title", {}, spot.name),
+      svg("title", {}, `${spot.name} · ${verdict(spot)}`),
     );
   return svg(
     "svg",
@@ -40,10 +40,9 @@ export function quadrantChart(spots, onPoint) {
       "aria-label": "The listed spots, by obscurity and quality",
     },
     svg("rect", { class: "ground", x: MARGIN, width: WIDTH - MARGIN, height: 2 * midY }),
-    svg("rect", { class: "gems", x: midX, width: WIDTH - midX, height: midY }),
+    svg("rect", { class: "worthwhile", x: MARGIN, width: WIDTH - MARGIN, height: midY }),
     svg("path", { d: `M${midX} 0V${2 * midY}M${MARGIN} ${midY}H${WIDTH}` }),
-    [corner("Famous sights", false, true), corner("Hidden gems", true, true)],
-    [corner("Tourist stops", false, false), corner("Local haunts", true, false)],
+    [half("Worth the trip", 17), half("Less to see", 2 * midY - 9)],
     [text("← More visitors", MARGIN, HEIGHT - 5, "start"), text("More locals →", WIDTH, HEIGHT - 5, "end")],
     text("Quality →", -midY, 13, "middle", { transform: "rotate(-90)" }),
     [...spots].sort((a, b) => radius(b) - radius(a)).map(dot),

@@ -24,6 +24,9 @@ export const byKey = (parent, key) => parent.querySelector(`[data-key="${CSS.esc
 export const button = (text, onclick, attributes = {}) =>
   el("button", { type: "button", "data-key": text, onclick, ...attributes }, text);
 
+/** The attributes of a link that leaves the page. */
+export const OUTWARD = { target: "_blank", rel: "noopener noreferrer" };
+
 export const isWebAddress = (text) => /^https?:\/\//i.test(text);
 
 function dress(element, attributes) {

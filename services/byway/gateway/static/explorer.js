@@ -1,24 +1,28 @@
 // Loads what the view asks for, and keeps the map, the list and the panel in step.
 
-import { quadrantChart } from "./charts.js";
+import { spotChart } from "./charts.js";
 import { wireControls, wireDownloads } from "./controls.js";
+import { credit } from "./credits.js";
 import { byId, byKey, el, fill } from "./dom.js";
-import { cellSizeAt, levelAt, metresPerPixel, widen, zoomFor } from "./geometry.js";
+import { cellSizeAt, metresPerPixel, widen } from "./geometry.js";
 import { latest } from "./latest.js";
+import { PLACES, levelAt } from "./levels.js";
 import { List, say, summarise } from "./list.js";
 import { Live } from "./live.js";
 import { CityMap } from "./map.js";
-import { describe, heading } from "./panel.js";
+import { describe, heading, showMatch, spotsIn } from "./panel.js";
 import { onChange, view } from "./view.js";
 
 const MOST_SPOTS = 400;
 const MOST_LANDMARKS = 100;
 const FRAMED_SPOTS = 12;
+const MARGIN_M = 300;
 
 export function explore(answers, cities, site) {
   let spots = [];
   let distances = null; // of the levels; unknown until the city has been ranked
   let opened = ""; // the spot in the panel
+  let described; // its id, since `opened` may be a name or an old id
   let pointed;
   const map = openMap(site.basemap, onPoint);
   const list = new List(onPoint);
@@ -26,6 +30,7 @@ export function explore(answers, cities, site) {
   const live = answers.watch && new Live(answers, () => (distances ? loadView().then(loadSpot) : loadCity()));
 
   const filter = () => ({ topic: view.topic, exact: view.exact, month: view.month });
+  const matchPanel = () => showMatch(spots.find((spot) => spot.spot_id === described));
   const inView = () => ({
     ...filter(),
     ...(map && distances && { bbox: map.box, level: levelAt(map.scale, distances) }),
@@ -42,8 +47,11 @@ export function explore(answers, cities, site) {
     spots = listed;
     onPoint();
     list.show(spots);
-    map?.show([...spots, ...landmarks]);
-    fill(byId("chart"), view.chart && quadrantChart([...spots, ...landmarks], onPoint));
+    matchPanel();
+    const drawn = [...spots, ...landmarks];
+    map?.show(drawn);
+    credit("list", drawn);
+    fill(byId("chart"), view.chart && spotChart(drawn, onPoint));
   }
 
   function fail(error) {
@@ -52,13 +60,26 @@ export function explore(answers, cities, site) {
     live?.follow(view.city, inView());
   }
 
-  /** Frames the best spots of the whole city. */
-  async function frame(signal, limit) {
-    const best = await answers.spots(view.city, { ...filter(), limit }, signal);
+  /** The best places of the whole city. */
+  async function best(signal, limit) {
+    const answer = await answers.spots(view.city, { ...filter(), limit }, signal);
     signal.throwIfAborted();
-    if (best.spots.length) map?.fit(best.spots, 300);
+    return answer.spots;
   }
-  const showAll = latest((signal) => frame(signal, MOST_SPOTS), fail);
+
+  /** Frames as many of the best places as fit on a map that is near enough to show places. */
+  async function frameBest(signal, levels) {
+    const framed = [];
+    for (const spot of map ? await best(signal, FRAMED_SPOTS) : [])
+      if (levelAt(map.scaleToFit([...framed, spot], MARGIN_M), levels) === PLACES) framed.push(spot);
+    if (framed.length) map.fit(framed, MARGIN_M);
+  }
+  const showPlaces = latest((signal) => frameBest(signal, distances), fail);
+
+  const showAll = latest(async (signal) => {
+    const all = await best(signal, MOST_SPOTS);
+    if (all.length) map?.fit(all, MARGIN_M);
+  }, fail);
 
   const loadCity = latest(async (signal) => {
     distances = null;
@@ -67,7 +88,7 @@ export function explore(answers, cities, site) {
     if (!placed && city) map?.fit([city], city.radius_m / 2);
     const { level_distances_m } = await answers.spots(view.city, { limit: 1 }, signal);
     // A question that cannot be answered is reported by the list itself.
-    if (!placed) await frame(signal, FRAMED_SPOTS).catch(() => signal.throwIfAborted());
+    if (!placed) await frameBest(signal, level_distances_m).catch(() => signal.throwIfAborted());
     distances = level_distances_m;
     loadTopics();
     await loadView().then(loadSpot);
@@ -85,7 +106,7 @@ export function explore(answers, cities, site) {
       answer.spots,
       busiest.filter((spot) => !listed.has(spot.spot_id)),
     );
-    summarise(answer, () => showAll());
+    summarise(answer, { showAll, showPlaces });
     live?.follow(view.city, fields, answer.freshness);
   }, fail);
 
@@ -104,12 +125,16 @@ export function explore(answers, cities, site) {
     byId("results").ariaBusy = false;
   }
 
-  function showPanel(content, spot) {
+  function showPanel(content, detail) {
+    const spot = detail?.spot;
     const [before, panel] = [opened, byId("panel")];
     const hadFocus = panel.contains(document.activeElement);
     opened = view.spot;
     fill(panel, content).hidden = !opened;
+    described = spot?.spot_id;
+    matchPanel();
     map?.ring("chosen", spot);
+    credit("panel", detail ? spotsIn(detail) : []);
     if (opened === before) return;
     onPoint();
     list.flag("chosen", opened);
@@ -123,9 +148,8 @@ export function explore(answers, cities, site) {
     async (signal) => {
       if (!view.spot) return showPanel([]);
       const detail = await answers.spot(view.city, view.spot, signal);
-      const listed = spots.find((spot) => spot.spot_id === detail.spot.spot_id);
-      const onZoom = (spot) => map?.reveal(spot, zoomFor(spot, distances));
-      showPanel(describe(detail, listed, { onPoint, onZoom, simulated: site.simulated }), detail.spot);
+      const onZoom = (spot) => map?.reveal(spot, true);
+      showPanel(describe(detail, { onPoint, onZoom, simulated: site.simulated }), detail);
     },
     (error) => showPanel([heading("Cannot show this spot"), el("p", {}, error.message)]),
   );

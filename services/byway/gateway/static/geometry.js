@@ -3,24 +3,17 @@
 const METRES_PER_DEGREE = 111195;
 const CELL_SIZES_M = [100, 200, 400, 800, 1600];
 const LEAST_CELL_PX = 11;
-// A level shows once its spots lie this far apart. The finest splits single sights, so it waits longer.
-const APART_PX = 9;
-const FINEST_APART_PX = 30;
+// A spot that is zoomed to gets this radius on the screen, and is taken to have at least this one.
+const CLOSE_PX = 100;
+const LEAST_RADIUS_M = 150;
 
 const squeeze = (lat) => Math.cos((lat * Math.PI) / 180);
-const apartPx = (level, distances) => (level === distances.length - 1 ? FINEST_APART_PX : APART_PX);
 
 export const metresPerPixel = (lat, zoom) => (360 * METRES_PER_DEGREE * squeeze(lat)) / (512 * 2 ** zoom);
 
-export const levelAt = (scale, distances) =>
-  Math.max(
-    0,
-    distances.findLastIndex((metres, level) => metres / scale >= apartPx(level, distances)),
-  );
-
-/** A zoom at which the spot's own level shows. */
-export const zoomFor = ({ lat, level }, distances) =>
-  Math.log2((metresPerPixel(lat, 0) * apartPx(level, distances)) / distances[level]) + (level < 3 ? 1 : 1.8);
+/** The zoom that shows a spot with its surroundings. */
+export const zoomFor = ({ lat, radius_m }) =>
+  Math.log2((metresPerPixel(lat, 0) * CLOSE_PX) / Math.max(radius_m, LEAST_RADIUS_M));
 
 export const cellSizeAt = (scale) =>
   CELL_SIZES_M.find((size) => size / scale >= LEAST_CELL_PX) ?? CELL_SIZES_M.at(-1);

@@ -1,9 +1,10 @@
 // What the map draws on its canvas: the city's footprint, the cells and the spots.
 
+import { SPECK_PX } from "./crowding.js";
 import { point, square } from "./geometry.js";
+import { isArea } from "./levels.js";
 import { colour } from "./palette.js";
 
-const SPLIT_MS = 350;
 const PAPER = { id: "paper", type: "background", paint: { "background-color": "#f7f5f0" } };
 // Contours of where people go. They give the city a shape when no base map loads.
 const FOOTPRINT = {
@@ -38,15 +39,18 @@ const CELLS = {
   type: "fill",
   paint: { "fill-color": ["get", "colour"], "fill-opacity": ["get", "opacity"], "fill-antialias": false },
 };
+const IS_SPECK = ["<=", ["get", "radius"], SPECK_PX];
 const SPOTS = {
   type: "circle",
-  layout: { "circle-sort-key": ["-", ["get", "radius"]] },
+  // Specks lie at the bottom, and small discs over large ones.
+  layout: { "circle-sort-key": ["case", IS_SPECK, 0, ["/", 1, ["get", "radius"]]] },
   paint: {
     "circle-color": ["get", "colour"],
     "circle-radius": ["get", "radius"],
-    "circle-opacity": 0.92,
-    "circle-stroke-color": "#fff",
-    "circle-stroke-width": 1.2,
+    // An area is a pale ring, so that no one takes it for a place.
+    "circle-opacity": ["case", ["get", "area"], 0.25, 0.92],
+    "circle-stroke-color": ["case", ["get", "area"], ["get", "colour"], "#fff"],
+    "circle-stroke-width": ["case", IS_SPECK, 0, 1.2],
   },
 };
 const drawn = { "byway-footprint": [], "byway-cells": [], "byway-spots": [] };
@@ -74,8 +78,6 @@ export function styleOver(base) {
 
 export class Layers {
   #map;
-  #shown = new Map();
-  #frame = 0;
 
   constructor(map) {
     this.#map = map;
@@ -95,24 +97,10 @@ export class Layers {
     this.#draw("byway-cells", cells.map(shaded));
   }
 
-  /** A spot whose parent was on the map slides out of it. */
-  spots(spots, radius) {
-    const origins = spots.map((spot) => this.#shown.get(spot.parent_id) ?? spot);
-    const still =
-      origins.every((origin, n) => origin === spots[n]) || matchMedia("(prefers-reduced-motion)").matches;
-    const began = performance.now();
-    const step = () => {
-      const left = still ? 0 : Math.max(0, 1 - (performance.now() - began) / SPLIT_MS) ** 3;
-      const moved = spots.map((spot, n) => {
-        const [lat, lon] = ["lat", "lon"].map((axis) => spot[axis] + left * (origins[n][axis] - spot[axis]));
-        return point({ lat, lon }, { colour: colour(spot.obscurity), radius: radius(spot) });
-      });
-      this.#draw("byway-spots", moved);
-      if (left) this.#frame = requestAnimationFrame(step);
-    };
-    cancelAnimationFrame(this.#frame);
-    this.#shown = new Map(spots.map((spot) => [spot.spot_id, spot]));
-    step();
+  spots(arranged) {
+    const dot = ([spot, { radius }]) =>
+      point(spot, { colour: colour(spot.obscurity), radius, area: isArea(spot) });
+    this.#draw("byway-spots", [...arranged].map(dot));
   }
 
   #draw(id, features) {

@@ -1,9 +1,10 @@
 // The ranked list, and the lines above it that say what it rests on.
 
 import { button, byId, byKey, el, fill } from "./dom.js";
+import { isArea } from "./levels.js";
 import { disc } from "./palette.js";
 import { go, view } from "./view.js";
-import { MONTHS, count, dotted, evidenceLine, kind, months, people } from "./words.js";
+import { MONTHS, count, dotted, evidenceLine, firstFew, kind, months, people, verdict } from "./words.js";
 
 const PAGE = 30;
 const MOST_TERMS = 6;
@@ -63,8 +64,14 @@ export function spotRow(spot, note, onPoint, rank = "") {
   const row = el(
     "button",
     { class: "row", "data-key": spot.spot_id, onclick: () => go({ spot: spot.spot_id }), ...listeners },
-    el("span", { class: "disc", style: disc(spot) }, `${rank}`),
-    el("span", {}, el("strong", { dir: "auto" }, spot.name), el("small", {}, note)),
+    el("span", { class: isArea(spot) ? "disc area" : "disc", style: disc(spot) }, `${rank}`),
+    el(
+      "span",
+      {},
+      el("strong", { dir: "auto" }, spot.name),
+      kind(spot) && [" ", el("span", { class: "kind" }, kind(spot))],
+      el("small", {}, note),
+    ),
   );
   return el("li", {}, row);
 }
@@ -72,21 +79,22 @@ export function spotRow(spot, note, onPoint, rank = "") {
 function facts(spot) {
   const everyone = people(spot.people);
   return dotted(
-    kind(spot),
+    verdict(spot),
     spot.matching_people ? `${spot.matching_people.toLocaleString("en")} of ${everyone}` : everyone,
     spot.best_months.length && `best in ${months(spot.best_months)}`,
   );
 }
 
 function termList(terms) {
-  const first = terms.slice(0, MOST_TERMS).map((term) => term.text);
-  return first.join(", ") + (terms.length > MOST_TERMS ? ` and ${terms.length - MOST_TERMS} more` : "");
+  const texts = terms.map((term) => term.text);
+  return firstFew(texts, MOST_TERMS);
 }
 
 export const say = (...lines) => fill(byId("summary"), lines);
 
-/** `showAll` moves the map to the whole list. */
-export function summarise(answer, showAll) {
+/** `showAll` moves the map to the whole list, and `showPlaces` to the best places. */
+export function summarise(answer, { showAll, showPlaces }) {
+  const unit = isArea(answer) ? "area" : "spot";
   const filter = `${view.topic && ` for “${view.topic}”`}${view.month && ` in ${MONTHS[view.month - 1]}`}`;
   const link = (text, action) => [" ", button(text, action, { class: "link" })];
   const isRelated = (term) => term.origin === "related";
@@ -97,7 +105,7 @@ export function summarise(answer, showAll) {
   const lost = answer.suggestions.length > 0 || !answer.evidence.people;
   const headline = lost
     ? `${answer.unsaved ? "This file holds no list" : "No spot has enough people"}${filter}.`
-    : `${answer.total ? count(answer.total, "spot") : "No spots"} in view${filter}`;
+    : `${answer.total ? count(answer.total, unit) : `No ${unit}s`} in view${filter}`;
   say(
     el(
       "p",
@@ -106,6 +114,9 @@ export function summarise(answer, showAll) {
       !lost && link("Show all", showAll),
       lost && view.month && link("Try any month", () => go({ month: "" })),
     ),
+    !lost &&
+      isArea(answer) &&
+      el("p", {}, "From this far out, places are grouped into areas.", link("Show places", showPlaces)),
     answer.total > answer.spots.length &&
       el("p", {}, `Zoom in for more than the first ${answer.spots.length}.`),
     !lost && el("p", {}, evidenceLine(answer.evidence)),

@@ -1,20 +1,22 @@
 // The map: its camera, and pointing at spots.
 
+import { SPECK_PX, arrange } from "./crowding.js";
 import { byId, el } from "./dom.js";
-import { beside, boxAround, metresPerPixel } from "./geometry.js";
-import { label, mark, pixelOf } from "./labels.js";
+import { beside, boxAround, metresPerPixel, zoomFor } from "./geometry.js";
+import { label, mark, overlap, pixelOf } from "./labels.js";
 import { Layers, styleOver } from "./layers.js";
-import { sizing } from "./palette.js";
 import { adjust, go } from "./view.js";
 import { shortName } from "./words.js";
 
 const TOUCH_PX = 10;
 const EDGE_PX = 36;
+const FRAMING = { padding: EDGE_PX, maxZoom: 15 };
+
+const rectOf = (element) => element.getBoundingClientRect();
 
 export class CityMap {
   #map;
-  #spots = [];
-  #radius;
+  #arranged = new Map();
   #labels = [];
   #rings = {};
   #chosen;
@@ -70,28 +72,35 @@ export class CityMap {
   }
 
   fit(places, marginM) {
-    this.#map.fitBounds(boxAround(places, marginM), { padding: EDGE_PX, maxZoom: 15, animate: false });
+    this.#map.fitBounds(boxAround(places, marginM), { ...FRAMING, animate: false });
   }
 
-  /** Brings a spot into the part of the map that the panel leaves free. Without `zoom`, by the least move. */
-  reveal(spot, zoom) {
-    const [frame, panel] = [byId("map"), byId("panel")].map((each) => each.getBoundingClientRect());
+  /** The scale that `fit` would end at. */
+  scaleToFit(places, marginM) {
+    const camera = this.#map.cameraForBounds(boxAround(places, marginM), FRAMING);
+    return camera ? metresPerPixel(camera.center.lat, camera.zoom) : this.scale;
+  }
+
+  /** Brings a spot into the part of the map that the panel leaves free: `closely`, or by the least move. */
+  reveal(spot, closely) {
+    const [frame, panel] = [byId("map"), byId("panel")].map(rectOf);
     const covered =
       panel.left > frame.left + EDGE_PX && panel.top < frame.bottom ? frame.right - panel.left : 0;
     const { x, y } = pixelOf(this.#map, spot);
     const beyond = (at, size) => at - Math.max(2 * EDGE_PX, Math.min(at, size - 2 * EDGE_PX));
     const shift = [beyond(x, frame.width - covered), beyond(y, frame.height)];
-    if (zoom)
+    const zoom = Math.max(zoomFor(spot), this.#map.getZoom());
+    if (closely)
       this.#map.easeTo({ center: beside(spot, this.#map.getCenter().lng), zoom, offset: [-covered / 2, 0] });
     else if (shift.some((pixels) => Math.abs(pixels) > 1.5 * EDGE_PX)) this.#map.panBy(shift);
   }
 
   show(spots) {
-    this.#spots = spots;
-    this.#radius = sizing(spots, 2.5, Math.min(17, byId("map").clientWidth / 32));
-    this.layers.spots(spots, this.#radius);
+    const mostPx = Math.min(17, byId("map").clientWidth / 32);
+    this.#arranged = arrange(spots, (spot) => pixelOf(this.#map, spot), mostPx);
+    this.layers.spots(this.#arranged);
     for (const marker of this.#labels) marker.remove();
-    this.#labels = label(this.#map, spots, this.#radius);
+    this.#labels = label(this.#map, this.#arranged);
     this.#muteChosen();
   }
 
@@ -104,15 +113,21 @@ export class CityMap {
     this.#muteChosen();
   }
 
-  /** The ring carries the chosen spot's name. */
+  /** The ring carries the chosen spot's name, which may also cover other names. */
   #muteChosen() {
-    for (const name of byId("map").querySelectorAll(".name")) name.hidden = name.textContent === this.#chosen;
+    const edges = (element) => ["left", "top", "right", "bottom"].map((side) => rectOf(element)[side]);
+    const tag = byId("map").querySelector(".ring.chosen span");
+    for (const name of byId("map").querySelectorAll(".name")) {
+      const muted = tag && (name.textContent === this.#chosen || overlap(edges(name), edges(tag)));
+      name.style.visibility = muted ? "hidden" : "";
+    }
   }
 
+  /** The disc under a pixel, or else the nearest spot in reach of a finger. A speck may lie beneath a disc. */
   #under(pixel) {
-    const gap = (spot) => pixelOf(this.#map, spot).dist(pixel);
-    return this.#spots
-      .filter((spot) => gap(spot) < this.#radius(spot) + TOUCH_PX)
-      .sort((a, b) => gap(a) - gap(b))[0];
+    const gap = (spot) => pixelOf(this.#map, spot).dist(pixel) - this.#arranged.get(spot).radius;
+    const near = [...this.#arranged.keys()].filter((spot) => gap(spot) < TOUCH_PX);
+    near.sort((a, b) => gap(a) - gap(b));
+    return near.find((spot) => gap(spot) <= 0 && this.#arranged.get(spot).radius > SPECK_PX) ?? near[0];
   }
 }

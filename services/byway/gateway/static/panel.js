@@ -1,15 +1,17 @@
 // One spot in full.
 
 import { bars, gauge } from "./charts.js";
-import { button, el, isWebAddress } from "./dom.js";
+import { OUTWARD, button, byId, el, fill, isWebAddress } from "./dom.js";
+import { isArea } from "./levels.js";
 import { spotRow } from "./list.js";
 import { go, view } from "./view.js";
-import { MONTHS, count, distance, dotted, kind, months, people, signed } from "./words.js";
+import { MONTHS, count, distance, dotted, firstFew, kind, months, people, signed, verdict } from "./words.js";
 
 const MOST_PHOTOS = 6;
 const MOST_CHILDREN = 6;
 const MOST_YEARS = 24;
-const OUTWARD = { target: "_blank", rel: "noopener noreferrer" };
+const MOST_PARTS = 8;
+const ARTICLE = /^([a-z]{2,3}(?:-[a-z]+)*|simple):(.+)/;
 
 const section = (title, ...content) => el("section", {}, el("h3", {}, title), content);
 const note = (text) => text && el("p", { class: "note" }, text);
@@ -19,29 +21,26 @@ export const heading = (text) => [
   el("h2", { tabindex: -1, "data-key": "heading", dir: "auto" }, text),
 ];
 
-/** `listed` is the same spot under the current filter, if it is in the list. */
-export function describe(detail, listed, { onPoint, onZoom, simulated }) {
+/** Every spot that a panel names. */
+export const spotsIn = ({ spot, parent, children, alternatives = [] }) =>
+  [spot, parent, ...children, ...alternatives.map((each) => each.spot)].filter(Boolean);
+
+export function describe(detail, { onPoint, onZoom, simulated }) {
   const { spot } = detail;
-  const directions = `https://www.openstreetmap.org/directions?route=;${spot.lat},${spot.lon}`;
   return [
     heading(spot.name),
-    note(
-      dotted(
-        kind(spot),
-        people(spot.people),
-        count(spot.photos, "photo"),
-        `quality ${spot.quality.toFixed(2)}`,
-      ),
-    ),
+    el("p", { id: "verdict" }, dotted(verdict(spot), kind(spot), spot.district)),
+    note(dotted(people(spot.people), count(spot.photos, "photo"), `quality ${spot.quality.toFixed(2)}`)),
     gauge(spot),
     el("p", { id: "reason" }, detail.reason),
-    listed?.matching_people && el("p", { class: "match" }, underFilter(listed)),
+    el("p", { id: "match", hidden: "" }),
     el(
       "p",
       { class: "chips" },
       button("Zoom here", () => onZoom(spot)),
-      el("a", { href: directions, ...OUTWARD }, "Directions"),
+      links(detail),
     ),
+    facts(detail),
     instead(detail, onPoint),
     seasons(detail),
     trend(detail),
@@ -51,11 +50,38 @@ export function describe(detail, listed, { onPoint, onZoom, simulated }) {
   ];
 }
 
-function underFilter({ matching_people, best_months, obscurity }) {
+/** Adds the spot's figures under the current filter. `listed` is its row of the list, if it has one. */
+export function showMatch(listed) {
+  const line = listed?.matching_people && underFilter(listed);
+  if (byId("match")) fill(byId("match"), line).hidden = !line;
+}
+
+function links({ spot, website, wikipedia }) {
+  const [, language, title] = ARTICLE.exec(wikipedia) ?? [];
+  const addresses = {
+    // An area's centre is nowhere to go to.
+    Directions: !isArea(spot) && `https://www.openstreetmap.org/directions?route=;${spot.lat},${spot.lon}`,
+    Website: website,
+    Wikipedia: title && `https://${language}.wikipedia.org/wiki/${encodeURIComponent(title)}`,
+  };
+  return Object.entries(addresses).map(
+    ([text, href]) => isWebAddress(href) && el("a", { href, ...OUTWARD }, text),
+  );
+}
+
+function facts({ opening_hours, parts }) {
+  const rows = Object.entries({ Hours: opening_hours, Includes: firstFew(parts, MOST_PARTS) })
+    .filter(([, text]) => text)
+    .map(([name, text]) => [el("dt", {}, name), el("dd", { dir: "auto" }, text)]);
+  return rows.length && el("dl", { id: "facts" }, rows);
+}
+
+function underFilter({ matching_people, best_months, obscurity, quadrant }) {
   const subject = view.topic ? `“${view.topic}” here` : "it";
   const best = best_months.length ? `, most of all in ${months(best_months)}` : "";
   const when = view.month ? ` in ${MONTHS[view.month - 1]}` : best;
-  return `${people(matching_people)} photographed ${subject}${when}. With that filter it scores ${signed(obscurity)}.`;
+  const scored = `With that filter: ${quadrant}, ${signed(obscurity)}.`;
+  return `${people(matching_people)} photographed ${subject}${when}. ${scored}`;
 }
 
 function instead({ alternatives = [], quieter_months = [] }, onPoint) {
@@ -120,10 +146,14 @@ function family({ spot, parent, children }, onPoint) {
     el(
       "ul",
       {},
-      spots.map((each) => spotRow(each, people(each.people), onPoint)),
+      spots.map((each) => spotRow(each, dotted(verdict(each), people(each.people)), onPoint)),
     );
+  // In the tree, an only child is the same ground again.
+  const [hasChildren, hasParent] = isArea(spot)
+    ? [children.length > 1, parent?.people > spot.people]
+    : [children.length, parent];
   return [
-    children.length > 1 && section("Within it", rows(children.slice(0, MOST_CHILDREN))),
-    parent?.people > spot.people && parent.name !== spot.name && section("Part of", rows([parent])),
+    hasChildren && section("Within it", rows(children.slice(0, MOST_CHILDREN))),
+    hasParent && section("Part of", rows([parent])),
   ];
 }

@@ -1,6 +1,7 @@
 // Answers from the data in a self-contained map, which snapshot.py writes. See server.js for the calls.
 
 import { inBox } from "./geometry.js";
+import { PLACES } from "./levels.js";
 import { crowd } from "./palette.js";
 
 const NO_LIST = { spots: [], matched_terms: [], evidence: { people: 0 } };
@@ -20,7 +21,7 @@ export function savedAnswers(saved) {
   /** The saved topic that has this name or matched this word. */
   function topicFor(text) {
     const same = (other) => fold(other) === fold(text);
-    const matched = (topic) => list(0, 0, topic).matched_terms.some((term) => same(term.text));
+    const matched = (topic) => list(PLACES, 0, topic).matched_terms.some((term) => same(term.text));
     return saved.topics.find(same) ?? saved.topics.find(matched);
   }
 
@@ -29,13 +30,14 @@ export function savedAnswers(saved) {
     topics: async () => saved.topics.map((text) => ({ text })),
     cells: async (_, { size_m, bbox }) => ({ size_m, cells: saved.cells[size_m].filter(inBox(bbox)) }),
 
-    async spots(_, { topic, month, sort, bbox, limit, level = saved.level }) {
+    async spots(_, { topic, month, sort, bbox, limit, level = PLACES }) {
       const known = topic ? topicFor(topic) : "";
       const found = known === undefined ? NO_LIST : list(level, month, known);
       const spots = found.spots.map(whole).filter(inBox(bbox));
       if (Object.hasOwn(ORDERS, sort)) spots.sort((a, b) => ORDERS[sort](b) - ORDERS[sort](a));
       return {
         ...found,
+        level,
         spots: spots.slice(0, limit),
         total: spots.length,
         suggestions: topic && !found.spots.length ? saved.topics.filter((each) => each !== known) : [],

@@ -1,9 +1,10 @@
 // Figures as words.
 
+import { isArea } from "./levels.js";
+
 export const MONTHS = Array.from({ length: 12 }, (_, index) =>
   new Date(2000, index).toLocaleString("en", { month: "long" }),
 );
-const SLIGHT_LEAN = 0.15;
 const BEARING = /(^|, )[\d.,]+ k?m [a-z-]+ of .*/;
 
 export const count = (number, one, many = `${one}s`) =>
@@ -18,11 +19,13 @@ export const distance = (metres) =>
 
 export const signed = (score) => `${score < 0 ? "−" : "+"}${Math.abs(score).toFixed(2)}`;
 
-/** The quadrant, unless the spot lies so near the dividing line that its side means little. */
-export function kind({ event, obscurity, quadrant }) {
-  if (event) return "An event";
-  return Math.abs(obscurity) < SLIGHT_LEAN ? "Mixed crowd" : quadrant[0].toUpperCase() + quadrant.slice(1);
-}
+export const verdict = ({ quadrant }) => quadrant[0].toUpperCase() + quadrant.slice(1);
+
+/** What a spot is, where that adds to its verdict. */
+export const kind = (spot) => (isArea(spot) ? "area" : spot.kind !== spot.quadrant && spot.kind);
+
+export const firstFew = (texts, most) =>
+  texts.slice(0, most).join(", ") + (texts.length > most ? ` and ${texts.length - most} more` : "");
 
 export const dotted = (...parts) => parts.filter(Boolean).join(" · ");
 
