@@ -109,7 +109,8 @@ class CityMap:
         shapes = np.where(shapely.is_missing(shapes) | shapely.is_empty(shapes), shapely.points(xy), shapes)
         tags = pl.col("tags").fill_null("")
         marks = (
-            0.7 * (tags.str.contains("tourism=attraction", literal=True)),
+            # Where that is all that the map says, the kind has counted it already.
+            0.7 * (tags.str.contains("tourism=attraction", literal=True) & (tags != "tourism=attraction")),
             0.3 * tags.str.contains("heritage=", literal=True),
             0.3 * pl.col("wikidata").is_not_null(),
             0.4 * pl.col("wikipedia").is_not_null(),

@@ -24,8 +24,9 @@ _DESTINATION_DRAW = 6
 # A park up to this large, around one sight of this draw and this many times its pull, is its grounds.
 _GROUNDS_M2, _GROUNDS_DRAW, _GROUNDS_LEAD = 4e5, 12, 2.5
 _LARGEST_ATTRACTION_M2 = 5e4
-_SAME_POINT_M, _SAME_FACILITY_M, _SAME_NAME_M, _NAMED_AFTER_M = 20.0, 150.0, 300.0, 1500.0
-_DETAIL_CLAIM = 0.35
+_SAME_POINT_M, _SAME_HOUSE_M, _SAME_FACILITY_M = 20.0, 50.0, 150.0
+_SAME_NAME_M, _NAMED_AFTER_M = 300.0, 1500.0
+_DETAIL_CLAIM = 0.6
 _MOST_WORDS = 5
 
 _ROLE, _OUTER_ROLE, _KIND, _OUTER_KIND = map(pl.col, ("role", "outer_role", "kind", "outer_kind"))
@@ -82,15 +83,21 @@ def _in_order(pairs: pl.DataFrame, part: pl.Expr, first: pl.Expr) -> pl.DataFram
 
 
 def _twins(places: Candidates, traits: pl.DataFrame) -> pl.DataFrame:
-    """Two entries for one thing: at one point, or of one family with the same telling words."""
+    """Two entries for one thing: at one point, a house and its stage, or alike in family and telling words."""
     from scipy.spatial import KDTree
 
     rows = places.rows(_ROLE.is_in(["sight", "ground", "facility"]) | (_KIND == "bridge"))
     xy = np.column_stack([places["x"], places["y"]])
     one, other = rows[KDTree(xy[rows]).query_pairs(_SAME_NAME_M, output_type="ndarray").T]
-    # An "attraction" at another sight is more often a detail of it than its other name.
-    claim = traits["prominence"].to_numpy() * np.where(places["kind"] == "attraction", _DETAIL_CLAIM, 1)
-    lesser = claim[one] < claim[other]
+    kind, prominence = places["kind"], traits["prominence"].to_numpy()
+
+    def claim(own: Rows, rival: Rows) -> Floats:
+        # An "attraction" at another sight is more often a detail of it, and on a bridge its popular name.
+        detail = (kind[own] == "attraction") & (kind[rival] != "bridge")
+        stage = (kind[own] == "theatre") & (kind[rival] == "arts centre")
+        return prominence[own] * np.where(detail | stage, _DETAIL_CLAIM, 1)
+
+    lesser = claim(one, other) < claim(other, one)
     pairs = _pairs(traits, np.where(lesser, one, other), np.where(lesser, other, one))
     gap_m = pl.Series(np.hypot(*(xy[pairs["inner"]] - xy[pairs["outer"]]).T))
     own, theirs = pl.col("telling"), pl.col("outer_telling")
@@ -100,6 +107,7 @@ def _twins(places: Candidates, traits: pl.DataFrame) -> pl.DataFrame:
         & ~pl.col("venue")
         & ~pl.col("outer_venue")
         & (pl.col("area") <= pl.col("outer_area"))
+        | (gap_m <= _SAME_HOUSE_M) & (_KIND == "theatre") & (_OUTER_KIND == "arts centre")
         | same_words & (pl.col("family") == pl.col("outer_family"))
         | (gap_m <= _SAME_FACILITY_M) & (_ROLE == "facility") & (_KIND == _OUTER_KIND) & ~pl.col("venue")
     )
