@@ -97,7 +97,7 @@ class Matcher:
         points = shapely.points(xy)
         cell, place = self._index.query(points)
         kept = ~self._by_name_only[place] & (crowded[cell] | self._check_ins | ~self._business[place])
-        pairs = pl.DataFrame({"cell": cell[kept], "place": place[kept], "share": 0.0}).head(kept.sum())
+        pairs = pl.DataFrame({"cell": cell[kept], "place": place[kept], "share": np.zeros(kept.sum())})
         if named is not None:
             pairs = pl.concat([pairs, named], how="vertical_relaxed").group_by("cell", "place").max()
         cell, place, share = (pairs[name].to_numpy() for name in ("cell", "place", "share"))
