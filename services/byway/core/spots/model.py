@@ -1,7 +1,7 @@
 """Keeps a city's spots current, and writes the tables that questions are answered from."""
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -103,7 +103,13 @@ class SpotModel(CityModel):
     def _set_places(self, places: pl.DataFrame) -> None:
         """The map is made by the next fit, and then stands until the places change."""
         self._places, context = places, self._context
-        self._map = cache(partial(CityMap, places.rename({"text": "name"}), context.city, context.vocabulary))
+
+        def city_map() -> CityMap:
+            # Where two sources disagree about a place, their names, which are in its keys, must not decide.
+            records = places.drop("key").rename({"text": "name"}).sort(pl.all())
+            return CityMap(records, context.city, context.vocabulary)
+
+        self._map = cache(city_map)
 
     def _adopt(self, current: CitySpots, uncounted: list[Rows]) -> CitySpots:
         self._spots, self._uncounted, self._cells_stored = current, uncounted, None
