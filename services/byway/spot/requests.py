@@ -14,7 +14,7 @@ from byway.v1 import spot_pb2
 MOST_ROWS = 5000
 _NEAR_M = 2000.0
 _MAX_TOPIC_CHARS, _MAX_TOPIC_WORDS = 200, 12
-_LANGUAGE = re.compile(r"([A-Za-z]{2,3})(?:[-_]([A-Za-z0-9]{2,8}))?")
+_LANGUAGE = re.compile(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8}){0,3}")
 _DATE = re.compile(r"([0-9]{4})(?:-([0-9]{1,2})(?:-([0-9]{1,2}))?)?")
 
 
@@ -39,12 +39,14 @@ def read_query(request: spot_pb2.ListSpotsRequest) -> Query:
 
 
 def read_language(code: str) -> str:
-    """A language's code as OpenStreetMap writes it: en, zh-Hant."""
+    """A language's code as OpenStreetMap writes it: en, zh-Hant, pt-BR."""
     if not code:
         return ""
-    if not (parts := _LANGUAGE.fullmatch(code)):
+    if not _LANGUAGE.fullmatch(code):
         raise InvalidInput(f"{code[:40]!r} is no language's code. Give one such as en, de or zh-Hant.")
-    return "-".join([parts[1].lower(), *filter(None, [parts[2]])])
+    language, *rest = re.split("[-_]", code.lower())
+    # BCP 47 writes a region in capitals, and a script with one.
+    return "-".join([language, *({2: part.upper(), 4: part.title()}.get(len(part), part) for part in rest)])
 
 
 def read_point(point: spot_pb2.Point) -> tuple[float, float]:

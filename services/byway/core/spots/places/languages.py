@@ -4,15 +4,18 @@ import json
 
 import polars as pl
 
-# Keys of `names` that are no language.
-_OTHER_NAMES = {"alt", "old", "short", "official", "loc"}
+from byway.core.records.other_names import VARIANTS
+from byway.core.spots.text.words import printable
 
 
 def in_language(code: str) -> pl.Expr:
-    """The `name` in a language such as "en" or "zh-Hant", else in its main language, else as it is."""
-    codes = dict.fromkeys([code, code.partition("-")[0]]) if code else {}
+    """The `name` in a language such as "en" or "zh-Hant", else in a wider one, else as it is."""
+    parts = code.split("-") if code else []
+    codes = ("-".join(parts[:length]) for length in range(len(parts), 0, -1))
     found = (
-        pl.col("names").str.json_path_match(f"$['{each}']") for each in codes if each not in _OTHER_NAMES
+        printable(pl.col("names").str.json_path_match(f"$['{each}']")).replace("", None)
+        for each in codes
+        if each not in VARIANTS
     )
     return pl.coalesce(*found, "name").alias("name")
 
@@ -27,7 +30,7 @@ def composed(pattern: str, first: pl.DataFrame, second: pl.DataFrame, alone: str
         name: str, names: str | None, other: str | None, others: str | None
     ) -> tuple[str, str | None]:
         own, theirs = json.loads(names or "{}"), json.loads(others or "{}")
-        codes = sorted({*own, *theirs} - _OTHER_NAMES)
+        codes = sorted({*own, *theirs}.difference(VARIANTS))
         by_code = {code: join(own.get(code, name), theirs.get(code, other)) for code in codes}
         return join(name, other), json.dumps(by_code, ensure_ascii=False) if by_code else None
 
