@@ -23,6 +23,8 @@ _ASIDES = r"(?i)^the\s+|\s*[(\[（].*"
 # Part of a name means a sight that has this many times the people of any other with that part.
 _CLEAR_LEAD = 3
 _MOST_GUESSES = 5
+# Three letters or one ideograph.
+_MIN_PIECE_BYTES = 3
 
 
 def find_spot(stored: StoredSpots, text: str) -> pl.DataFrame:
@@ -95,7 +97,8 @@ def _named(stored: StoredSpots, text: str) -> tuple[pl.DataFrame, pl.DataFrame]:
     whole = pl.concat([whole, bearing(term.is_in(wanted), places.filter(sights))])
     if whole.height:
         return whole, whole
-    partial = bearing(term.str.contains_any(wanted), places)
+    pieces = [each for each in wanted if len(each.encode()) >= _MIN_PIECE_BYTES]
+    partial = bearing(term.str.contains_any(pieces), places) if pieces else places.clear()
     if partial.height and partial.head(1).select(sights).item():
         # "Semper" is the Semperoper, but "Central Park" is not the Central Park Zoo.
         another_kind = _kind_in(text) not in (None, partial["kind"][0])
@@ -106,13 +109,18 @@ def _named(stored: StoredSpots, text: str) -> tuple[pl.DataFrame, pl.DataFrame]:
     close = get_close_matches(
         min(wanted, key=len), names["term"].unique().sort().to_list(), _MOST_GUESSES, 0.75
     )
-    written = stored.details(places).filter(
-        pl.col("terms").list.eval(fold(pl.element()).is_in(wanted)).list.any()
+    details = stored.details(places)
+    holding, written = (
+        details.filter(pl.col(name).list.eval(fold(pl.element()).is_in(wanted)).list.any()).select(
+            places.columns
+        )
+        for name in ("parts", "terms")
     )
     guesses = [
+        holding,
         partial.sort(~sights, maintain_order=True),
         bearing(term.is_in(close), places),
-        written.select(places.columns),
+        written,
     ]
     return spots.clear(), pl.concat(guesses)
 

@@ -18,7 +18,9 @@ from byway.geo.grid import wrap_degrees
 
 Row = dict[str, Any]
 EVIDENCE = ("people", "likely_locals", "photos", "first_year", "last_year")
-_TERMS = schema_of((pl.UInt64, "key"), (pl.List(pl.String), "terms"), (pl.List(pl.Int64), "term_people"))
+_TERMS = schema_of(
+    (pl.UInt64, "key"), (pl.List(pl.String), "terms parts"), (pl.List(pl.Int64), "term_people")
+)
 
 
 class StoredSpots:
