@@ -39,6 +39,8 @@ class CitySpots:
         self.exclusions = curation.of_kind(marks, "exclude")
         self.tree = SpotTree((context.city.lat, context.city.lon))
         self._visits, self._patch_visits, self._years = Tally(), Tally(), Tally()
+        # By place: the people who have changed or removed a photo there since the fit.
+        self._retractions = Tally()
         # By photo: where and in which year it is counted.
         self._patch_of, self._year_of = np.zeros((2, 0), np.int64)
         # By person: how many of their photos are counted.
@@ -62,6 +64,7 @@ class CitySpots:
         counted = rows[self._patch_of[rows] >= 0]
         left = self.tree.holders(self._patch_of[counted])
         self._count(photos, counted, -1)
+        self._retractions.add(left[PLACES], photos.table["person"][counted], 1)
         self._patch_of[counted] = -1
         self._count(photos, self._place(photos, rows[photos.table["live"][rows]]), 1)
 
@@ -72,6 +75,7 @@ class CitySpots:
         due[left] |= (before[left] > 0) & (people[left] < max(_STEADY_PEOPLE, floors.spot, floors.links))
         if len(counted):
             self._unlink(photos.table["key"][counted])
+            due[self._profiles.filter(self._unsupported())["spot"].to_numpy()] = True
         if marks is not self.marks or due.any():
             due |= (before > 0) & (before < _STEADY_PEOPLE) & (people >= 2 * before)
             self._describe(photos, due, marks)
@@ -208,6 +212,13 @@ class CitySpots:
         )
         self._profiles = self._profiles.with_columns(after)
 
+    def _unsupported(self) -> pl.Expr:
+        """Whether a profile has a name from people's words that too few of them may still stand behind."""
+        retracted = padded(self._retractions.people, len(self.tree.spots))[self._profiles["spot"].to_numpy()]
+        written = pl.col("name").is_not_null() & ~pl.col("mapped") & (pl.col("role") != "line")
+        doubted = (pl.col("namers") - retracted < self._context.floors.figure) & (retracted > 0)
+        return (written & doubted).fill_null(False)
+
     def _visibility(self) -> curation.Visibility:
         self._private = padded(self._private, len(self.tree.spots))
         public = np.isin(self.tree.spots["key"], self._sights)
@@ -252,6 +263,7 @@ class CitySpots:
         contents = (
             contents.group_by("spot", "place").sum().filter(pl.col("visits") >= self._context.floors.figure)
         )
+        self._profiles = self._profiles.with_columns(name=pl.when(~self._unsupported()).then("name"))
         spots = self._profiles.with_columns(
             level=self.tree.spots["level"][rows], people=self._visits.people[rows], hidden=hidden[rows]
         )
