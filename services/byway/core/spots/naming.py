@@ -76,8 +76,8 @@ def _area_names(spots: pl.DataFrame, contents: pl.DataFrame, places: pl.DataFram
     inside = contents.join(
         places.select("name", "names", "credit", "key", place="spot", own_x="x", own_y="y"), on="place"
     )
-    inside = inside.join(spots.select("spot", "level", "x", "y"), on="spot").sort(
-        "visits", "key", descending=True
+    inside = inside.join(spots.select("spot", "level", "x", "y", area="key"), on="spot").sort(
+        "visits", "key", "area", descending=True
     )
     inside = inside.unique(["spot", "name"], keep="first", maintain_order=True)
     first, visits = pl.col("spot").is_first_distinct(), pl.col("visits")
