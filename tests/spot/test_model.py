@@ -8,50 +8,11 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from byway.core.arrays.keys import text_keys
-from byway.core.privacy.floors import Floors
 from byway.core.spots.clustering.levels import ALL_LEVELS, level_name
-from byway.core.spots.context import Context
-from byway.core.spots.model import SpotModel
 from byway.core.spots.photos import COLUMNS
-from byway.core.spots.text.vocabulary import load_vocabulary
-from byway.geo.gazetteer import find_city
 from byway.geo.grid import cell_keys
 from byway.sources.simulator import simulate
-
-
-class Tables(dict):
-    """Results, kept whole."""
-
-    def write(self, table, frame):
-        self[table] = frame.sort("key")
-
-    def update(self, table, frame):
-        self.write(table, pl.concat([self.get(table, frame), frame]).unique("key", keep="last"))
-
-    def retain(self, table, keys):
-        self[table] = self[table].filter(np.isin(self[table]["key"], keys))
-
-
-class Run:
-    def __init__(self, photos):
-        self.model, self.tables = (
-            SpotModel(Context(find_city("Kyoto"), Floors(), load_vocabulary())),
-            Tables(),
-        )
-        people = photos["person"].unique()
-        self.model.apply(
-            "scores", pl.DataFrame({"key": people, "gone": False, "authority": people % 101 / 100})
-        )
-
-    def send(self, rows):
-        self.model.apply("photos", rows)
-        self.model.score(self.tables)
-        return self
-
-    def settle(self):
-        self.model.install("main", self.model.fit("main")())
-        self.model.score(self.tables)
-        return self
+from tests.spot.runs import Run, assert_same
 
 
 @pytest.fixture(scope="module")
@@ -68,11 +29,6 @@ def photos():
 
 def removals(rows):
     return rows.clear(rows.height).with_columns(key=rows["key"], gone=True)
-
-
-def assert_same(one, other):
-    for table in ("spots", "details", "summary", "cells"):
-        assert_frame_equal(one.tables[table], other.tables[table], abs_tol=1e-9, rel_tol=0)
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -34,14 +34,16 @@ PLACES = [
     place("Tanner Street", -7000, -6600, STREET, line_m=900),
     place("Minster of Our Lady", 0, -6000, CHURCH),
     place("Quay Road", 0, -6700, STREET, line_m=600),
-    place("St Olave", 1500, -6000, CHURCH),
+    place("St Olave", 1500, -6000, f"{CHURCH};tourism=attraction"),
     place("Fern Garden", 1500, -5000, "leisure=garden"),
     place("Cooper Lane", 6000, -6000, STREET, line_m=600),
-    place("Plum Walk", 9000, -6000, STREET, line_m=600),
     place("Kirschpark", 6000, -3000, PARK, square_m=200),
 ]
 # The same church as another list has it, and a sight that only this list has.
-LISTED = [place("St. Anne", 6020, 6030), place("Owl House", 9000, 0, kind="museum")]
+LISTED = [
+    place("St. Anne", 6020, 6030, website="https://anne.example/"),
+    place("Owl House", 9000, 0, kind="museum"),
+]
 
 PHOTOS = [
     strolls(LOCALS[:8], -6300, 6300),
@@ -59,16 +61,15 @@ PHOTOS = [
     strolls(LOCALS[:7], -7200, -6600),
     strolls(VISITORS, 0, -6000),
     strolls(LOCALS[:25], 0, -6700, tags="church"),
-    strolls(LOCALS[:12], 1500, -6000),
-    strolls(LOCALS[:12], 1500, -5000),
+    strolls(LOCALS[:12], 1500, -6000, tags="St Olave"),
+    strolls(LOCALS[:12], 1500, -5000, tags="Fern Garden"),
     *(
         shots(LOCALS[7 * n : 7 * n + 7], 6000, -6000, f"{2017 + n}-09-1{n}T15:00", tags="Lantern Nights")
         for n in range(3)
     ),
     *(
-        shots(LOCALS[7 * n : 7 * n + 7], *where, f"{2017 + n}-04-0{n + 1}T15:00", tags="cherryblossom")
+        shots(LOCALS[7 * n : 7 * n + 7], 6000, -3000, f"{2017 + n}-04-0{n + 1}T15:00", tags="cherryblossom")
         for n in range(3)
-        for where in ((6000, -3000), (9000, -6000))
     ),
     strolls(LOCALS[:6], 9000, 0),
 ]
@@ -83,6 +84,6 @@ WRITTEN = [
     check_ins(LOCALS[:10], 6000, 3000, title="Alder Park"),
     strolls(LOCALS[:6], 0, -3000, tags="Brühlsche Terrasse"),
     strolls(LOCALS[6:14], 0, -3000, tags="brühlscheterrasse"),
-    strolls(LOCALS[:12], 0, 7500, tags="Old Cathedral").head(4),
+    strolls(LOCALS[:4], 0, 7500, tags="Old Cathedral"),
     strolls(LOCALS[4:12], 0, 7500),
 ]
