@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 import polars as pl
+import shapely
 from google.protobuf.json_format import MessageToDict
 from polars.testing import assert_frame_equal
 
@@ -20,6 +21,7 @@ def answers(client, slow=True, cities=None):
                 f"spots {n}": lambda city, n=n: client.spots(city, level=n).sort("spot_id")
                 for n in (None, 0, 3, 4)
             },
+            "hidden": lambda city: client.spots(city, include_hidden=True, lang="fr").sort("spot_id"),
             "topic": lambda city: client.spots(city, "temple").sort("spot_id"),
             "details": lambda city: _messages(
                 client.spot(city, spot) for spot in client.spots(city, sort="popularity", limit=2)["spot_id"]
@@ -75,5 +77,12 @@ def assert_same(found, expected):
 
 
 def _messages(details):
-    parts = ("monthPeople", "years", "photos", "terms", "reason")
-    return pl.DataFrame([{part: str(MessageToDict(each).get(part)) for part in parts} for each in details])
+    parts = ("monthPeople", "years", "photos", "terms", "reason", "parts", "openingHours")
+    return pl.DataFrame(
+        [
+            {part: str(MessageToDict(each).get(part)) for part in parts}
+            # Simplifying a ring, as the importer does, may start it at another corner.
+            | {"outline": each.outline and shapely.from_geojson(each.outline).normalize().wkt}
+            for each in details
+        ]
+    )

@@ -1,11 +1,13 @@
 """Random histories of writes, and a slow, obvious account of the records that they leave."""
 
+import json
 import random
 from dataclasses import dataclass, field
 
 import polars as pl
+import shapely
 
-from byway.core.records.fields import SCHEMAS
+from byway.core.records.fields import SCHEMAS, conform
 from byway.geo.cities import circle
 from byway.sources.simulator import simulate
 
@@ -20,6 +22,10 @@ IDENTITY = {
     "labels": ("user_id", "city"),
     "places": ("name", "lat", "lon"),
 }
+_SIGHT_TAGS = (
+    *("amenity=place_of_worship;religion=buddhist", "leisure=park", "tourism=museum", "tourism=viewpoint"),
+    *("historic=castle;tourism=attraction", "amenity=hospital", None),
+)
 
 
 @dataclass
@@ -84,9 +90,10 @@ def random_history(seed, photos=2500, largest_batch=400):
     chance = random.Random(seed)
     simulated = simulate(photos, photos // 15, photos // 4, seed)
     labels = simulated.truth.sample(fraction=0.4, seed=seed).with_columns(deleted=False)
-    kinds = {kind: getattr(simulated, kind) for kind in ("photos", "users", "friendships", "places")}
+    kinds = {kind: getattr(simulated, kind) for kind in ("photos", "users", "friendships")}
+    kinds["places"] = _map_of(chance, simulated.places)
     queues = {
-        kind: _batches(chance, kind, frame, largest_batch)
+        kind: _batches(chance, kind, frame, largest_batch // 5 if kind == "places" else largest_batch)
         for kind, frame in (kinds | {"labels": labels}).items()
     }
     order = [kind for kind, batches in queues.items() for _ in batches]
@@ -99,12 +106,46 @@ def random_history(seed, photos=2500, largest_batch=400):
         [("add_city", EAST), ("remove_city", EAST.id), ("add_city", EAST)][: chance.randint(1, 3)],
         [("send", "photos", simulated.photos.tail(200), "guests"), ("remove_source", "guests")],
         [("send", "photos", simulated.photos.head(100), "partner")],
+        # A second list that disagrees with the first about its places.
+        [("send", "places", kinds["places"].head(20).with_columns(opening_hours=pl.lit("24/7")), "partner")],
         [("forget", chance.choice(people), "default")],
     ):
         places = sorted(chance.sample(range(len(steps)), len(storyline)))
         for place, step in reversed(list(zip(places, storyline, strict=True))):
             steps.insert(place, step)
     return steps
+
+
+def _map_of(chance, sights):
+    """Most sights with tags and outlines and some with a statue, over a grid of streets and districts."""
+    rows = []
+    for sight in sights.select("name", "lat", "lon").to_dicts():
+        if chance.random() < 0.8:
+            rows.append(sight | _details(chance, sight))
+        if chance.random() < 0.3:
+            statue = {"name": f"Statue {len(rows)}", "lat": sight["lat"] + 0.0003, "tags": "tourism=artwork"}
+            rows.append(sight | statue)
+    for number in range(16):
+        lat, lon = 34.96 + 0.025 * (number // 4), 135.71 + 0.03 * (number % 4)
+        shapes = {
+            "place=suburb": shapely.box(lon - 0.015, lat - 0.0125, lon + 0.015, lat + 0.0125),
+            "highway=primary": shapely.linestrings([lon - 0.015, lon + 0.015], [lat, lat]),
+            "waterway=river": shapely.linestrings([lon, lon], [lat - 0.0125, lat + 0.0125]),
+        }
+        names = (f"Ward {number}", f"Avenue {number // 4}", f"River {number % 4}")
+        for name, (tags, shape) in zip(names, shapes.items(), strict=True):
+            rows.append({"name": name, "lat": lat, "lon": lon, "tags": tags, "geometry": shape.wkt})
+    return conform("places", pl.DataFrame(rows, infer_schema_length=None)).with_columns(deleted=False)
+
+
+def _details(chance, place):
+    outline = shapely.Point(place["lon"], place["lat"]).buffer(chance.uniform(0.0005, 0.003), 2)
+    return {
+        "tags": chance.choice(_SIGHT_TAGS),
+        "geometry": chance.choice([None, outline.wkt, outline.wkt]),
+        "names": json.dumps({"fr": f"{place['name']} {chance.randrange(100)}"}),
+        "opening_hours": chance.choice([None, "Mo-Fr 09:00-17:00"]),
+    }
 
 
 def _batches(chance, kind, frame, largest):
@@ -141,6 +182,8 @@ def _next_version(chance, kind, versions):
                 {"accuracy": 9},
             ]
         )
+    if kind == "places" and change == "edit":
+        return row | _details(chance, row)
     if kind == "users":
         return row | {"location": chance.choice(["Kyoto, Japan", "Osaka", "Paris", "everywhere", None])}
     return row | {"familiar": not row["familiar"]} if kind == "labels" else row

@@ -32,6 +32,8 @@ def test_any_history_with_restarts_settles_to_a_fresh_import(tmp_path, seed, par
     with on_sqlite(tmp_path / "streamed", partitions) as client:
         found = answers(client)
     assert found["kyoto spots 3"].height > 10
+    assert {"park", "temple"} <= {*found["kyoto spots None"]["kind"]}
+    assert found["kyoto spots None"]["district"].n_unique() > 5
     assert found["kyoto users"]["svm"].null_count() == 0
     assert_same(found, fresh_answers(steps))
 
