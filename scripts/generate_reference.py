@@ -20,7 +20,7 @@ from byway.geo import cities
 from byway.questions.evaluation import Evaluation
 from byway.questions.options import AlternativeOptions, CellOptions, SpotFilters, SpotOptions
 from byway.questions.spots import Alternatives, SpotList
-from byway.rpc.schema import DESCRIPTORS, role_of, shape_of
+from byway.rpc.schema import DESCRIPTORS, role_of
 from byway.settings import Settings
 from byway.v1.common_pb2 import Role
 
@@ -122,7 +122,7 @@ def _calls() -> Iterator[list[str]]:
             while lines[start - 1].startswith("  //"):
                 start -= 1
             role = Role.Name(role_of(method)).removeprefix("ROLE_").lower()
-            streams = "" if shape_of(method) == "unary_unary" else " (stream)"
+            streams = " (stream)" if method.server_streaming else ""
             purpose = " ".join(line.removeprefix("  // ") for line in lines[start:end])
             yield [f"`{service.name}/{method.name}`{streams}", role, purpose]
 

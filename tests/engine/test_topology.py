@@ -26,7 +26,9 @@ def test_each_worker_is_in_the_module_that_the_topology_names():
 
 def test_each_service_has_a_worker_an_api_and_an_address():
     assert {entry.service for entry in WORKERS.values()} == set(SERVICES)
-    assert DESCRIPTORS.keys() == {*PORTS, "internal"}
+    assert {path.stem for path in ROOT.glob("proto/**/*.proto") if "\nservice " in path.read_text()} == {
+        *DESCRIPTORS
+    }
     addresses = [name for name in Settings.model_fields if name.endswith("_address")]
     assert addresses == [f"{service}_address" for service in SERVICES]
 

@@ -7,7 +7,9 @@ from typing import Any, Self
 
 import grpc
 
+from byway.errors import InvalidInput
 from byway.rpc.remote import Remote, Stub
+from byway.rpc.schema import DESCRIPTORS, stub_of
 from byway.settings import load_settings, reveal
 from byway.v1.common_pb2 import Freshness
 
@@ -57,12 +59,11 @@ class Connection:
 
     def call(self, method: str, request: Any) -> Any:
         """Makes any unary call of the API, such as "SpotService/ListSpots"."""
-        return self._noted(self.remote.call(method, request, self.settings.timeout_s))
+        return self._named(method)(request)
 
     def stream(self, method: str, request: Any, endless: bool = False) -> Iterator[Any]:
         """Makes any streaming call of the API. An `endless` one has no deadline."""
-        for answer in self.remote.stream(method, request, None if endless else self.settings.timeout_s):
-            yield self._noted(answer)
+        return self._named(method, endless)(request)
 
     def close(self) -> None:
         """Ends the connection, and lets go of any data folder."""
@@ -76,6 +77,13 @@ class Connection:
 
     def _stub(self, kind: Callable[[grpc.Channel], Stub], endless: bool = False) -> Stub:
         return self.remote.stub(kind, None if endless else self.settings.timeout_s, on_answer=self._noted)
+
+    def _named(self, name: str, endless: bool = False) -> Callable[[Any], Any]:
+        service, _, method = name.partition("/")
+        service = service.removesuffix("Service").lower()
+        if service not in DESCRIPTORS or method not in DESCRIPTORS[service].methods_by_name:
+            raise InvalidInput(f'The API has no call {name!r}. Name one such as "SpotService/ListSpots".')
+        return getattr(self._stub(stub_of(service), endless), method)
 
     def _noted(self, answer: Any) -> Any:
         self.freshness = getattr(answer, "freshness", self.freshness)

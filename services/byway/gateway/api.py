@@ -1,7 +1,6 @@
 """The gateway's gRPC side: the deployment's status, and a proxy for every other service."""
 
 import time
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -11,7 +10,7 @@ from byway.engine.frontier import earliest, from_token, to_token
 from byway.errors import BywayError
 from byway.rpc.call import Call
 from byway.rpc.remote import PATIENCE_S, Peers
-from byway.rpc.schema import name_of
+from byway.rpc.schema import stub_of
 from byway.rpc.server import Handler
 from byway.topology import SERVICES
 from byway.v1.common_pb2 import Freshness, Wait
@@ -59,16 +58,16 @@ class Api:
 
     def proxy(self, service: str, method: MethodDescriptor) -> Handler:
         """Passes a call on with the caller's own token, which the service checks again."""
-        name = name_of(method)
+        endless = method.name in ("WatchSpots", "StreamPhotos")
 
-        def unary(request: Any, call: Call) -> Any:
-            return self._peers[service].call(name, request, _left_s(call), token=call.token)
+        def passing(request: Any, call: Call) -> Any:
+            timeout_s = None if endless else _left_s(call)
+            stub = self._peers[service].stub(
+                stub_of(service), timeout_s, token=call.token, on_end=call.on_end
+            )
+            return getattr(stub, method.name)(request)
 
-        def streaming(request: Any, call: Call) -> Iterator[Any]:
-            timeout_s = None if name.endswith(("WatchSpots", "StreamPhotos")) else _left_s(call)
-            return self._peers[service].stream(name, request, timeout_s, call.token, call.on_end)
-
-        return streaming if method.server_streaming else unary
+        return passing
 
     def _progress(
         self, service: str, wait: Wait, timeout_s: float, patience_s: float = PATIENCE_S

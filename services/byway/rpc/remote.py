@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, partialmethod
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -14,14 +14,13 @@ import grpc
 
 from byway import errors
 from byway.errors import BywayError, InvalidInput, Lagging, Unavailable
-from byway.rpc.schema import MAX_MESSAGE_BYTES, message_types, method_named, shape_of
+from byway.rpc.schema import MAX_MESSAGE_BYTES
 from byway.settings import Settings, reveal
 
 # Byway's servers set this trailer, which tells their own messages from those of the transport.
 OWN_ERROR = ("byway-error", "1")
 _ERRORS = {kind.status: kind for kind in errors.BywayError.__subclasses__()}
 PATIENCE_S = 3.0
-_PACKAGE = "/byway.v1."
 _OPTIONS = [
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
     ("grpc.service_config", json.dumps({"loadBalancingConfig": [{"round_robin": {}}]})),
@@ -50,10 +49,7 @@ def read_pem(path: Path, setting: str) -> bytes:
 
 
 class Remote:
-    """A server, or several replicas of it. Call it through a generated `stub`.
-
-    `call` and `stream` are for a method known only at run time, by a name such as "SpotService/ListSpots".
-    """
+    """A server, or several replicas of it."""
 
     def __init__(self, address: str, token: str | None, settings: Settings, label: str = "Byway") -> None:
         if token and not re.fullmatch(r"[!-~]+", token):
@@ -70,7 +66,6 @@ class Remote:
             self.channel = grpc.secure_channel(target, grpc.ssl_channel_credentials(roots), options)
         else:
             self.channel = grpc.insecure_channel(target, options)
-        self._methods: dict[str, Any] = {}
 
     def stub(
         self,
@@ -78,72 +73,25 @@ class Remote:
         timeout_s: float | None,
         *,
         patience_s: float = PATIENCE_S,
+        token: str | None = None,
         on_end: OnEnd | None = None,
         on_answer: Callable[[Any], Any] = lambda answer: answer,
     ) -> Stub:
         """A generated stub whose methods take a request alone, and pass each answer through `on_answer`.
 
-        Each call has `timeout_s`, where None is no deadline. The rest is as for `call` and `stream`.
+        Each call has `timeout_s`, where None is no deadline. A unary one is repeated while the server is
+        unavailable, for up to `patience_s`.
         """
-        return kind(cast(grpc.Channel, _StubChannel(self, timeout_s, patience_s, on_end, on_answer)))
-
-    def call(
-        self,
-        name: str,
-        request: Any,
-        timeout_s: float | None,
-        patience_s: float = PATIENCE_S,
-        token: str | None = None,
-    ) -> Any:
-        """Makes a unary call, and repeats it while the server is unavailable, for up to `patience_s`."""
-        began, pause_s = time.monotonic(), 0.05
-        give_up = began + (patience_s if timeout_s is None else min(patience_s, timeout_s))
-        while True:
-            left_s = None if timeout_s is None else timeout_s - (time.monotonic() - began)
-            try:
-                return self._method(name)(request, timeout=left_s, metadata=self._metadata(token))
-            except grpc.RpcError as failure:
-                error = self._translate(failure)
-            if not isinstance(error, Unavailable) or time.monotonic() + pause_s > give_up:
-                raise error
-            time.sleep(pause_s)
-            pause_s = min(2 * pause_s, 1.0)
-
-    def stream(
-        self,
-        name: str,
-        request: Any,
-        timeout_s: float | None,
-        token: str | None = None,
-        on_end: OnEnd | None = None,
-    ) -> Iterator[Any]:
-        """The answers of a streaming call. `on_end` is handed a function that cancels it."""
-        answers = self._method(name)(request, timeout=timeout_s, metadata=self._metadata(token))
-        if on_end:
-            on_end(answers.cancel)
-        try:
-            yield from answers
-        except grpc.RpcError as failure:
-            raise self._translate(failure) from None
-        finally:
-            answers.cancel()
+        token = token or self._token
+        metadata = [("authorization", f"Bearer {token}")] if token else []
+        return kind(
+            cast(grpc.Channel, _StubChannel(self, timeout_s, patience_s, metadata, on_end, on_answer))
+        )
 
     def close(self) -> None:
         self.channel.close()
 
-    def _method(self, name: str) -> Any:
-        if name not in self._methods:
-            method = method_named(name)
-            asked, answered = message_types(method)
-            make = getattr(self.channel, shape_of(method))
-            self._methods[name] = make(_PACKAGE + name, asked.SerializeToString, answered.FromString)
-        return self._methods[name]
-
-    def _metadata(self, token: str | None) -> list[tuple[str, str]]:
-        token = token or self._token
-        return [("authorization", f"Bearer {token}")] if token else []
-
-    def _translate(self, failure: Any) -> BywayError:
+    def translate(self, failure: Any) -> BywayError:
         code, details = failure.code().name, failure.details() or ""
         if OWN_ERROR in [tuple(pair) for pair in failure.trailing_metadata() or ()]:
             return _ERRORS.get(code, BywayError)(details)
@@ -163,27 +111,48 @@ class Remote:
 
 @dataclass(frozen=True)
 class _StubChannel:
-    """What a generated stub takes for a channel. It sends the stub's calls through a `Remote`."""
+    """What a generated stub takes for a channel."""
 
     remote: Remote
     timeout_s: float | None
     patience_s: float
+    metadata: list[tuple[str, str]]
     on_end: OnEnd | None
     on_answer: Callable[[Any], Any]
 
-    def unary_unary(self, path: str, **_: object) -> Callable[[Any], Any]:
-        return partial(self._call, path.removeprefix(_PACKAGE))
+    def _method(self, shape: str, path: str, **how: Any) -> Callable[[Any], Any]:
+        make = getattr(self.remote.channel, shape)
+        send = make(path, how["request_serializer"], how["response_deserializer"])
+        return partial(self._call if shape == "unary_unary" else self._stream, send)
 
-    def unary_stream(self, path: str, **_: object) -> Callable[[Any], Iterator[Any]]:
-        return partial(self._stream, path.removeprefix(_PACKAGE))
+    unary_unary = partialmethod(_method, "unary_unary")
+    unary_stream = partialmethod(_method, "unary_stream")
+    stream_stream = partialmethod(_method, "stream_stream")
 
-    stream_stream = unary_stream
+    def _call(self, send: Any, request: Any) -> Any:
+        began, pause_s, timeout_s = time.monotonic(), 0.05, self.timeout_s
+        give_up = began + (self.patience_s if timeout_s is None else min(self.patience_s, timeout_s))
+        while True:
+            left_s = None if timeout_s is None else timeout_s - (time.monotonic() - began)
+            try:
+                return self.on_answer(send(request, timeout=left_s, metadata=self.metadata))
+            except grpc.RpcError as failure:
+                error = self.remote.translate(failure)
+            if not isinstance(error, Unavailable) or time.monotonic() + pause_s > give_up:
+                raise error
+            time.sleep(pause_s)
+            pause_s = min(2 * pause_s, 1.0)
 
-    def _call(self, name: str, request: Any) -> Any:
-        return self.on_answer(self.remote.call(name, request, self.timeout_s, self.patience_s))
-
-    def _stream(self, name: str, request: Any) -> Iterator[Any]:
-        return map(self.on_answer, self.remote.stream(name, request, self.timeout_s, on_end=self.on_end))
+    def _stream(self, send: Any, request: Any) -> Iterator[Any]:
+        answers = send(request, timeout=self.timeout_s, metadata=self.metadata)
+        if self.on_end:
+            self.on_end(answers.cancel)
+        try:
+            yield from map(self.on_answer, answers)
+        except grpc.RpcError as failure:
+            raise self.remote.translate(failure) from None
+        finally:
+            answers.cancel()
 
 
 class Peers:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from keyword import iskeyword
+from types import SimpleNamespace
 from typing import Any
 
 import grpc
@@ -20,7 +21,7 @@ from byway.errors import BywayError, InvalidInput, OverLimit
 from byway.rpc.access import Access, bearer
 from byway.rpc.call import Call
 from byway.rpc.remote import OWN_ERROR, read_pem
-from byway.rpc.schema import DESCRIPTORS, MAX_MESSAGE_BYTES, message_types, role_of, shape_of
+from byway.rpc.schema import DESCRIPTORS, MAX_MESSAGE_BYTES, add_servicer, role_of
 from byway.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -81,9 +82,7 @@ class Server:
         self._server = grpc.server(pool, options=_OPTIONS, maximum_concurrent_rpcs=threads)
         for name, find in services.items():
             handlers = {method.name: self._wrap(method, find(method)) for method in DESCRIPTORS[name].methods}
-            self._server.add_generic_rpc_handlers(
-                [grpc.method_handlers_generic_handler(DESCRIPTORS[name].full_name, handlers)]
-            )
+            add_servicer(name, SimpleNamespace(**handlers), self._server)
         health_pb2_grpc.add_HealthServicer_to_server(health, self._server)
         names = [DESCRIPTORS[name].full_name for name in services]
         reflection.enable_server_reflection(
@@ -121,11 +120,7 @@ class Server:
             with self._answering(method, context) as call:
                 yield from handler(request, call)
 
-        asked, answered = message_types(method)
-        make = getattr(grpc, f"{shape_of(method)}_rpc_method_handler")
-        return make(
-            streaming if method.server_streaming else unary, asked.FromString, answered.SerializeToString
-        )
+        return streaming if method.server_streaming else unary
 
     @contextmanager
     def _answering(self, method: MethodDescriptor, context: grpc.ServicerContext) -> Iterator[Call]:

@@ -9,7 +9,7 @@ from pymongo.errors import OperationFailure
 
 from byway import Client
 from byway.errors import Unavailable
-from byway.rpc.schema import DESCRIPTORS, shape_of
+from byway.rpc.schema import DESCRIPTORS
 from byway.topology import SERVICES
 from deploy.local.cluster import serving
 from deploy.local.process import Ports, Process
@@ -23,7 +23,10 @@ ALLOWED = {"reader": READER, "writer": READER | WRITER}
 
 def status(channel, method, token):
     """The status of a call with an empty request."""
-    stub = getattr(channel, shape_of(method))(f"/{method.containing_service.full_name}/{method.name}")
+    shape = "_".join(
+        "stream" if each else "unary" for each in (method.client_streaming, method.server_streaming)
+    )
+    stub = getattr(channel, shape)(f"/{method.containing_service.full_name}/{method.name}")
     metadata = [("authorization", f"Bearer {token}")] if token else []
     try:
         answer = stub(iter([b""]) if method.client_streaming else b"", metadata=metadata, timeout=60)
