@@ -19,7 +19,7 @@ from byway.engine.reading.reader import Reader
 from byway.engine.scheduling.city_spec import CityWorkerSpec
 from byway.engine.scheduling.worker import Worker
 from byway.gateway.api import Api as GatewayApi
-from byway.rpc.remote import Peers
+from byway.rpc.remote import Peers, open_peers
 from byway.rpc.server import Handler, Health, Server, handlers_of, join_address
 from byway.settings import Settings
 from byway.topology import SERVICES, WORKERS
@@ -51,7 +51,7 @@ class Process:
             }
         self._stopping = node.stopping if node else threading.Event()
         self._ready = node is None
-        self.peers = node.peers if node else Peers(settings)
+        self.peers: Peers = node.peers if node else {}
         self.health = Health(
             lambda: self._ready and not self._stopping.is_set(),
             lambda: all(each.lively for each in self._workers),
@@ -60,8 +60,9 @@ class Process:
         self._server = Server(settings, port, self._handlers(), self.health)
         host = "localhost" if settings.host in ("0.0.0.0", "::") else settings.host
         self.address = join_address(host, self._server.port)
-        if len(services) == len(SERVICES):
-            self.peers.all_at = self.address
+        self._whole = len(services) == len(SERVICES)
+        self.peers |= open_peers(settings, self.address if self._whole else None)
+        self._server.start()
         if node:
             for worker in self._workers:
                 worker.start()
@@ -73,9 +74,10 @@ class Process:
         if self._node:
             self._node.announce_commit()
         with ExitStack() as closing:
-            endings: list[Callable[[], None]] = [self.peers.close, partial(self._server.stop, _GRACE_S)]
+            endings: list[Callable[[], None]] = [peer.close for peer in self.peers.values()]
+            endings.append(partial(self._server.stop, _GRACE_S))
             # A server that only its own process calls stops last, or gRPC would log each connection's end.
-            for ending in reversed(endings) if self.peers.all_at else endings:
+            for ending in reversed(endings) if self._whole else endings:
                 closing.callback(ending)
             for worker in self._workers:
                 worker.join(_JOIN_S)

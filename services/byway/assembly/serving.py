@@ -38,7 +38,9 @@ def serve(settings: Settings, name: str) -> None:
         # While Kafka or MongoDB is awaited, the process is alive but not ready.
         health = Health(ready=lambda: False, lively=lambda: True)
         if settings.health_port:
-            stack.callback(Server(settings, settings.health_port, {}, health, tls=False).stop, 0)
+            probes = Server(settings, settings.health_port, {}, health, tls=False)
+            probes.start()
+            stack.callback(probes.stop, 0)
         if settings.metrics_port:
             _serve_metrics(settings.host, settings.metrics_port)
         if process := _start(settings, name, stack, stop):

@@ -36,7 +36,7 @@ class Node:
         self.secret: bytes = meta["secret"]
         # Services that started from nothing answer no read before they have applied this input.
         self.rebuilt_at: list[int] = meta.get("rebuilt_at", [0] * self.partitions)
-        self.peers = Peers(settings)
+        self.peers: Peers = {}  # filled in once the process has its port
         self.monitor = Monitor(bus)
         self.stopping = threading.Event()
         # Why each of this process's workers is failing.

@@ -2,7 +2,6 @@
 
 import json
 import re
-import threading
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from byway import errors
 from byway.errors import BywayError, InvalidInput, Lagging, Unavailable
 from byway.rpc.schema import MAX_MESSAGE_BYTES
 from byway.settings import Settings, reveal
+from byway.topology import SERVICES
 
 # Byway's servers set this trailer, which tells their own messages from those of the transport.
 OWN_ERROR = ("byway-error", "1")
@@ -39,6 +39,7 @@ _OPTIONS = [
 Stub = TypeVar("Stub")
 # It is handed a function that cancels a stream.
 OnEnd = Callable[[Callable[[], object]], object]
+Peers = dict[str, "Remote"]  # by service
 
 
 def read_pem(path: Path, setting: str) -> bytes:
@@ -155,27 +156,12 @@ class _StubChannel:
             answers.cancel()
 
 
-class Peers:
-    """The other services, called with the admin token."""
-
-    def __init__(self, settings: Settings) -> None:
-        # A process that serves TLS expects it of the others too.
-        self._settings = settings.model_copy(update={"tls": settings.tls or bool(settings.tls_cert)})
-        self._remotes: dict[str, Remote] = {}
-        self._lock = threading.Lock()
-        self.all_at: str | None = None  # the address of this process, if it runs every service
-
-    def __getitem__(self, service: str) -> Remote:
-        settings = self._settings
-        with self._lock:
-            if service not in self._remotes:
-                address = self.all_at or settings.address_of(service)
-                self._remotes[service] = Remote(
-                    address, reveal(settings.admin_token), settings, f"the {service} service"
-                )
-            return self._remotes[service]
-
-    def close(self) -> None:
-        with self._lock:
-            for remote in self._remotes.values():
-                remote.close()
+def open_peers(settings: Settings, all_at: str | None = None) -> Peers:
+    """Each service, called with the admin token: at its own address, or `all_at` that of this process."""
+    # A process that serves TLS expects it of the others too.
+    settings = settings.model_copy(update={"tls": settings.tls or bool(settings.tls_cert)})
+    token = reveal(settings.admin_token)
+    return {
+        name: Remote(all_at or settings.address_of(name), token, settings, f"the {name} service")
+        for name in SERVICES
+    }

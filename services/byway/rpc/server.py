@@ -65,7 +65,7 @@ class Health(health_pb2_grpc.HealthServicer):  # type: ignore[misc]
 
 
 class Server:
-    """Serves the `services`, each named as in `DESCRIPTORS`, on `port` (0 for any)."""
+    """Takes `port` (0 for any) and, once started, serves the `services`, each named as in `DESCRIPTORS`."""
 
     def __init__(
         self,
@@ -89,6 +89,8 @@ class Server:
             [*names, "grpc.health.v1.Health", reflection.SERVICE_NAME], self._server
         )
         self.port = self._bind(settings, port, tls)
+
+    def start(self) -> None:
         self._server.start()
 
     def stop(self, grace_s: float) -> None:

@@ -17,6 +17,7 @@ from byway.errors import InvalidInput
 from byway.gateway.api import Api as GatewayApi
 from byway.geo.tracked import no_longer_tracked, tracked_id
 from byway.rpc.call import Call
+from byway.rpc.remote import open_peers
 from byway.rpc.server import Health, Server, handlers_of, join_address
 from byway.topology import SERVICES
 from byway.v1.common_pb2 import Freshness, Wait
@@ -41,10 +42,13 @@ def answering(folder: Folder) -> Iterator[str]:
     with ExitStack() as stack:
         server = Server(node.settings, 0, handlers, Health(lambda: True, lambda: True))
         stack.callback(server.stop, _GRACE_S)
-        stack.callback(node.peers.close)
+        address = join_address(node.settings.host, server.port)
+        node.peers |= open_peers(node.settings, address)
+        for peer in node.peers.values():
+            stack.callback(peer.close)
         stack.callback(node.stopping.set)
-        node.peers.all_at = join_address(node.settings.host, server.port)
-        yield node.peers.all_at
+        server.start()
+        yield address
 
 
 @dataclass(frozen=True)
