@@ -1,6 +1,7 @@
 """Finds a service's handlers."""
 
 from collections.abc import Callable
+from functools import cache
 from importlib import import_module
 
 from google.protobuf.descriptor import MethodDescriptor
@@ -12,7 +13,8 @@ from byway.rpc.server import Handler, handlers_of
 def service_handlers(service: str, reader: Reading) -> Callable[[MethodDescriptor], Handler]:
     """A service is imported at its first call, since a command needs few of them."""
 
-    def api() -> object:
-        return reader.node.shared(f"{service} api", lambda: import_module(f"byway.{service}.api").Api(reader))
+    @cache
+    def handler(method: MethodDescriptor) -> Handler:
+        return handlers_of(import_module(f"byway.{service}.api").Api(reader))(method)
 
-    return lambda method: lambda request, call: handlers_of(api())(method)(request, call)
+    return lambda method: lambda request, call: handler(method)(request, call)

@@ -2,8 +2,6 @@
 
 import secrets
 import threading
-from collections.abc import Callable
-from typing import Any, TypeVar
 
 import polars as pl
 
@@ -14,8 +12,6 @@ from byway.engine.store.encoding import FORMAT
 from byway.errors import InvalidInput
 from byway.rpc.remote import Peers
 from byway.settings import Settings
-
-Value = TypeVar("Value")
 
 
 def describe_store(store: Store, partitions: int, newest: int = FORMAT) -> Document:
@@ -47,8 +43,6 @@ class Node:
         self.column_types: dict[str, dict[str, pl.DataType]] = {}
         self.commits = 0
         self._committed = threading.Condition()
-        self._shared: dict[str, Any] = {}
-        self._making = threading.Lock()
 
     def typed(self, table: str, rows: pl.DataFrame) -> pl.DataFrame:
         """Gives its type to each column that the rows were stored without."""
@@ -57,13 +51,6 @@ class Node:
             name: types[name] for name, dtype in rows.schema.items() if dtype == pl.Null and name in types
         }
         return rows.cast(pl.Schema(blank)) if blank else rows
-
-    def shared(self, name: str, make: Callable[[], Value]) -> Value:
-        """The process's one object of this name."""
-        with self._making:
-            if name not in self._shared:
-                self._shared[name] = make()
-            return self._shared[name]
 
     def announce_commit(self) -> None:
         with self._committed:

@@ -1,5 +1,7 @@
 """Graph's worker: scores each city's people on the network that `edges` stores."""
 
+from functools import lru_cache
+
 from byway.core.authority.social.model import SocialModel
 from byway.core.authority.social.network import HOME, Network
 from byway.core.model import MAIN
@@ -37,8 +39,8 @@ class StoredNetwork(Network):
         return None
 
 
-def _network_of(node: Node) -> StoredNetwork:
-    return node.shared("network", lambda: StoredNetwork(node))
+# A process has one node.
+_network_of = lru_cache(maxsize=1)(StoredNetwork)
 
 
 class GraphHead(CityHead):
