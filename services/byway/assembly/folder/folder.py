@@ -39,7 +39,7 @@ class Folder:
 
     def snapshot(self) -> Snapshot:
         """The archive as it is now. Reads share it, and all that it has computed, until the next write."""
-        with self._database.as_one():
+        with self._database.transaction():
             self._snapshot = self._snapshot or Snapshot(self.node, self._database, self._kept)
             return self._snapshot
 
@@ -78,7 +78,7 @@ class Folder:
                 self._snapshot = None
             # A failure leaves the shard's memory ahead of the store, so only success puts it back.
             shard, self._shard = self._shard, None
-            with self._database.as_one():
+            with self._database.transaction():
                 self._drop_services()
                 yield (shard := shard or ARCHIVER.open(self.node, 0))
                 now = Snapshot(self.node, self._database, self._kept)
@@ -112,7 +112,7 @@ class _ArchivingBus(SqliteBus):
 def node_for_services(settings: Settings, database: Database) -> Node:
     """Takes the file over from commands. If they have written, every read waits for a rebuild."""
     store, bus = SqliteStore(database), SqliteBus(database, partitions=1)
-    with database.as_one():
+    with database.transaction():
         meta = describe_store(store, partitions=1, newest=FOLDER_FORMAT)
         KeptResults(database, settings).drop_all()
         if store.get("meta", [_REBUILD_DUE]):

@@ -66,7 +66,7 @@ class KeptResults:
             self._store.stage("meta", [meta | {"format": FOLDER_FORMAT}])
 
     def former(self, city: str) -> pl.DataFrame | None:
-        with self._database.as_one():
+        with self._database.transaction():
             return self._former(city).read()
 
     def add_former(self, city: str, rows: pl.DataFrame) -> None:

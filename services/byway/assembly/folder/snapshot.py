@@ -56,7 +56,7 @@ class Snapshot:
         return self._kept.read(city, step, self.stamps[step])
 
     def write(self, city: str, step: str, tables: Frames) -> None:
-        with self._database.as_one():
+        with self._database.transaction():
             if "former" in tables:
                 self._kept.add_former(city, tables["former"])
             # Outdated tables may hold someone who has since been erased.
@@ -64,7 +64,7 @@ class Snapshot:
                 self._kept.write(city, step, self.stamps[step], tables)
 
     def _records_of(self, kind: str) -> list[tuple[str, pl.DataFrame]]:
-        with self._database.as_one():
+        with self._database.transaction():
             if kind not in self._records:
                 sources = sorted(source for each, source in self._archive.shelves() if each == kind)
                 found = ((source, self._archive.records(kind, source)) for source in sources)
