@@ -87,11 +87,12 @@ SECOND = release(
 def node(request, tmp_path):
     """Kyoto and Osaka, as the first release left them."""
     with closing(database := Database(tmp_path / "db")):
-        store = SqliteStore(database)
+        store, uri = SqliteStore(database), None
         if getattr(request, "param", None) == "mongo":
-            store = MongoStore(request.getfixturevalue("mongo").uri, f"test_{secrets.token_hex(4)}")
+            uri = request.getfixturevalue("mongo").uri
+            store = MongoStore(uri, f"test_{secrets.token_hex(4)}")
             request.addfinalizer(store.close)
-        node = Node(Settings(), store, SqliteBus(database, 1), describe_store(store, 1))
+        node = Node(Settings(mongodb=uri), store, SqliteBus(database, 1), describe_store(store, 1))
         cities = [city_message(circle(name, 35, 135, 5, "UTC")) for name in ("Kyoto", "Osaka")]
         facts = Facts(
             format=FORMAT,

@@ -67,8 +67,6 @@ class Database:
 
 
 class SqliteStore:
-    readable = False
-
     def __init__(self, database: Database) -> None:
         self._database = database
 

@@ -20,8 +20,8 @@ _QUIET_S, _BUSY_TURN_S = 0.5, 2.0
 class Mirror:
     def __init__(self, shard: Shard, outputs: Mapping[str, Output]) -> None:
         self._shard = shard
-        readable = shard.node.store.readable
-        self._shapes = {table: out.documents for table, out in outputs.items() if out.documents and readable}
+        wanted = bool(shard.node.settings.mongodb)
+        self._shapes = {table: out.documents for table, out in outputs.items() if out.documents and wanted}
         self.backlog: dict[tuple[str, str], pl.DataFrame] = {}
         self._quiet_at = self._turn_at = 0.0
 

@@ -57,8 +57,6 @@ class Store(Protocol):
     A shard's *head* is the document in `<worker>.heads` that holds its epoch, offset and frontier.
     """
 
-    readable: bool  # whether people can query the documents with tools of their own
-
     def claim(self, worker: str, shard: int) -> Document:
         """Raises the shard's epoch, which fences every earlier owner, and returns its head."""
 

@@ -31,8 +31,6 @@ def _reachable() -> Iterator[None]:
 
 
 class MongoStore:
-    readable = True
-
     def __init__(self, uri: str, database: str) -> None:
         try:
             self._client: pymongo.MongoClient[Document] = pymongo.MongoClient(
