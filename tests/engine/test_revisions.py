@@ -13,7 +13,6 @@ from byway.engine.bus.log import Message
 from byway.engine.commit.results import Output
 from byway.engine.node import Node, describe_store
 from byway.engine.reading.city_records import city_message
-from byway.engine.reading.feed import serve_changes
 from byway.engine.reading.internal import InternalApi
 from byway.engine.reading.reader import Reader
 from byway.engine.scheduling.city_spec import CityWorkerSpec
@@ -144,7 +143,7 @@ def test_no_read_sees_the_old_tables_and_its_deadline_says_why(node):
     with pytest.raises(Lagging, match="spot service has not rescored Kyoto since Byway was upgraded"):
         read(node, "spots")
     with pytest.raises(Lagging, match="not rescored Osaka"):
-        list(serve_changes(Reader(node, "spot").progress, ChangesRequest(cities=["osaka"])))
+        list(InternalApi(node, ["spot"]).changes(ChangesRequest(service="spot", cities=["osaka"]), None))
 
 
 def test_a_read_that_asks_for_no_wait_still_waits_for_the_rescoring(node):

@@ -9,9 +9,9 @@ from byway.engine.commit.heads import CityHead
 from byway.engine.commit.results import Output
 from byway.engine.frontier import Frontier, earliest
 from byway.engine.node import Node
-from byway.engine.reading.feed import PATIENCE_S, shard_changes
-from byway.engine.reading.progress import Progress, applied
-from byway.engine.scheduling.city_shard import CityShard
+from byway.engine.reading.progress import applied
+from byway.engine.reading.reader import Reader
+from byway.engine.scheduling.city_shard import PATIENCE_S, CityShard
 from byway.engine.scheduling.city_spec import CityWorkerSpec
 
 _NETWORK_TABLES = {"friendships": ("person", "friend"), "users": HOME}
@@ -22,13 +22,13 @@ class StoredNetwork(Network):
 
     def __init__(self, node: Node) -> None:
         super().__init__()
-        self.progress = Progress(node, "graph_edges")
+        self.reader = Reader(node, "graph_edges")
         self._versions: dict[str, int] = {}
 
     def refresh(self) -> None:
-        for head in self.progress.heads():
+        for head in self.reader.progress.heads():
             since = self._versions.get(head.id, 0)
-            for _, table, delta in shard_changes(self.progress, head, [""], _NETWORK_TABLES, since):
+            for _, table, delta in self.reader.shard_changes(head, [""], _NETWORK_TABLES, since):
                 if delta.reset and since:
                     self.clear()
                     self._versions = {}
@@ -54,7 +54,7 @@ class GraphShard(CityShard):
     def pull(self, goal: Frontier) -> Frontier:
         """Also notes changes to the network, which concern every city."""
         reached = super().pull(goal)
-        heads = _network_of(self.node).progress.reach(goal, PATIENCE_S)
+        heads = _network_of(self.node).reader.progress.reach(goal, PATIENCE_S)
         if (versions := [head.ledgers_version for head in heads]) != self.head.network:
             self.head.network = versions
             for city in self.head.tracked:

@@ -2,38 +2,60 @@
 
 from collections.abc import Iterator, Sequence
 
-from byway.core.model import MAIN
+from byway.core.model import MAIN, SLOW
 from byway.engine import metrics
 from byway.engine.node import Node
-from byway.engine.reading.feed import serve_changes
-from byway.engine.reading.progress import Progress, applied, due_fits
-from byway.errors import NotFound, NotReady, Unavailable
+from byway.engine.reading.progress import applied, due_fits
+from byway.engine.reading.reader import Reader
+from byway.engine.store.encoding import encode_pieces
+from byway.errors import Lagging, NotFound, NotReady, Unavailable
 from byway.rpc.call import Call
 from byway.topology import PHOTOS, WORKERS, workers_of
+from byway.v1 import internal_pb2 as pb
 from byway.v1.gateway_pb2 import ServiceStatus
-from byway.v1.internal_pb2 import ChangesRequest, ChangesResponse, GetProgressRequest, GetProgressResponse
+
+_PIECE_BYTES = 3 << 20
 
 
 class InternalApi:
     def __init__(self, node: Node, services: Sequence[str]) -> None:
         self._node = node
-        self._progress = {name: Progress(node, name) for service in services for name in workers_of(service)}
+        self._readers = {name: Reader(node, name) for service in services for name in workers_of(service)}
 
-    def get_progress(self, request: GetProgressRequest, call: Call) -> GetProgressResponse:
-        target = self._of(request.service).target(request.wait)
+    def get_progress(self, request: pb.GetProgressRequest, call: Call) -> pb.GetProgressResponse:
+        target = self._of(request.service).progress.target(request.wait)
         for name in workers_of(request.service):
             if any(target) and WORKERS[name].topic != PHOTOS:
-                self._progress[name].wait(call, target, MAIN if request.wait.settled else None)
-        return GetProgressResponse(status=self.status(request.service))
+                self._readers[name].progress.wait(call, target, MAIN if request.wait.settled else None)
+        return pb.GetProgressResponse(status=self.status(request.service))
 
-    def changes(self, request: ChangesRequest, call: Call) -> Iterator[ChangesResponse]:
-        return serve_changes(self._of(request.service), request)
+    def changes(self, request: pb.ChangesRequest, call: Call) -> Iterator[pb.ChangesResponse]:
+        """How far the service has got, after a short wait for the request's frontier, and what changed."""
+        reader = self._of(request.service)
+        heads = reader.progress.reach(request.frontier, request.patience_s, request.partition)
+        if why := reader.progress.outdated(heads, request.cities):
+            raise Lagging(why)
+        fits = due_fits(heads, SLOW)
+        yield pb.ChangesResponse(
+            frontier=applied(heads),
+            versions={int(head.id): head.version for head in heads},
+            unsettled=[pb.Unsettled(city=each.city, lane=each.lane, frontier=each.through) for each in fits],
+        )
+        tables = {selection.table: list(selection.columns) for selection in request.tables}
+        for head in heads:
+            since = request.since.get(shard := int(head.id), 0)
+            for city, table, delta in reader.shard_changes(head, request.cities, tables, since):
+                if delta.reset:
+                    yield pb.ChangesResponse(city=city, table=table, shard=shard, reset=True)
+                if delta.rows is not None:
+                    for _, data in encode_pieces(delta.rows.drop("version"), _PIECE_BYTES):
+                        yield pb.ChangesResponse(city=city, table=table, shard=shard, rows=data)
 
     def status(self, service: str) -> ServiceStatus:
         """The service's status, which also goes into its metrics."""
-        node, main = self._node, self._progress[service]
+        node, main = self._node, self._readers[service].progress
         try:
-            heads = {name: self._progress[name].heads() for name in workers_of(service)}
+            heads = {name: self._readers[name].progress.heads() for name in workers_of(service)}
             main.outdated(heads[service], ())
         except (Unavailable, NotReady) as error:
             metrics.READY.labels(service).set(0)
@@ -55,7 +77,7 @@ class InternalApi:
         metrics.UNSETTLED.labels(service).set(len(status.unsettled))
         return status
 
-    def _of(self, service: str) -> Progress:
-        if service not in self._progress:
+    def _of(self, service: str) -> Reader:
+        if service not in self._readers:
             raise NotFound(f"This process does not run {service[:40]!r}. Check the BYWAY_*_ADDRESS settings.")
-        return self._progress[service]
+        return self._readers[service]

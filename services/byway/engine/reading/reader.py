@@ -1,10 +1,11 @@
-"""How a gRPC handler reads its service's tables: wait as asked, then read through a cache kept by version."""
+"""How a service reads its workers' tables: wait as asked, then read through a cache kept by version."""
 
 import math
 import time
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import Any, TypeVar
 
 import polars as pl
@@ -13,6 +14,7 @@ from byway.core.arrays.cache import Cache
 from byway.core.arrays.keys import city_partition
 from byway.core.arrays.rows import Delta, latest_rows, live
 from byway.core.model import MAIN, SLOW
+from byway.engine.commit.facts import Tables
 from byway.engine.commit.heads import CityHead, Head
 from byway.engine.node import Node
 from byway.engine.reading.city_records import city_from_row
@@ -69,18 +71,28 @@ class Reader:
         """The manifests of a shard's ledgers, at least as new as `head`."""
 
         def read(older: tuple[int, Manifests] | None) -> tuple[int, Manifests]:
-            since, known = older if older and head.first_version <= older[0] else (0, {})
+            since, known = older if older and 0 < head.first_version <= older[0] else (0, {})
             if head.ledgers_version <= since:
                 return since, known
             return head.ledgers_version, known | find_manifests(self.node.store, self.worker, head.id, since)
 
         return self.cache.get(("manifests", head.id), head.ledgers_version, read)[1]
 
-    def changes(self, manifest: Manifest, since: int, columns: Sequence[str]) -> Delta:
-        delta = read_ledger(self.node.store, self.worker, manifest, since, columns)
-        return (
-            delta if delta.rows is None else delta._replace(rows=self.node.typed(manifest.table, delta.rows))
-        )
+    def changes(self, manifest: Manifest | None, since: int, columns: Sequence[str]) -> Delta:
+        if manifest is None or manifest.version <= since:
+            return Delta(None, False, since)
+        rows, reset, version = read_ledger(self.node.store, self.worker, manifest, since, columns)
+        return Delta(None if rows is None else self.node.typed(manifest.table, rows), reset, version)
+
+    def shard_changes(
+        self, head: Head, scopes: Sequence[str], tables: Tables, since: int
+    ) -> Iterator[tuple[str, str, Delta]]:
+        """The changes of a shard's tables after its version `since`. With no such version, all are resets."""
+        whole = not 0 < head.first_version <= since <= head.version
+        manifests = self.manifests(head)
+        for scope, table in product(scopes, tables):
+            delta = self.changes(manifests.get((scope, table)), 0 if whole else since, tables[table])
+            yield scope, table, delta._replace(reset=delta.reset or whole)
 
     def table(self, manifest: Manifest | None, columns: Sequence[str] = ()) -> pl.DataFrame | None:
         """The live rows of a ledger, or None if it has none. Only its changes are fetched."""
@@ -142,10 +154,7 @@ class View:
         return self.manifests[name].version if name in self.manifests else 0
 
     def changes(self, name: str, since: int, columns: Sequence[str] = ()) -> Delta:
-        manifest = self.manifests.get(name)
-        if manifest is None or manifest.version <= since:
-            return Delta(None, False, since)
-        return self.reader.changes(manifest, since, columns)
+        return self.reader.changes(self.manifests.get(name), since, columns)
 
     def cached(self, key: Hashable, tables: Sequence[str], build: Callable[[Any], Value]) -> Value:
         return self.reader.cache.get((self.city_id, key), tuple(map(self.version, tables)), build)

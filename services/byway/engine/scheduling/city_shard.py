@@ -23,19 +23,22 @@ from byway.engine.commit.results import StoredResults
 from byway.engine.frontier import Frontier, covers, earliest, latest
 from byway.engine.node import Node
 from byway.engine.reading.city_records import city_from_row, city_row
-from byway.engine.reading.feed import pull
 from byway.engine.scheduling import plan
 from byway.engine.scheduling.plan import Due, Fit
+from byway.engine.store.encoding import decode
 from byway.errors import Lagging, Unavailable
 from byway.v1.events_pb2 import CityChange, Settle
-from byway.v1.internal_pb2 import ChangesRequest, ChangesResponse
+from byway.v1.internal_pb2 import ChangesRequest, ChangesResponse, Selection
+from byway.v1.internal_pb2_grpc import InternalServiceStub
 
 if TYPE_CHECKING:
     from byway.engine.scheduling.city_spec import CityWorkerSpec
 
 log = logging.getLogger(__name__)
 
-_UPSTREAM_RETRY_S = 0.5
+# How long a pull waits for a service upstream to catch up.
+PATIENCE_S = 0.25
+_UPSTREAM_RETRY_S, _PULL_TIMEOUT_S = 0.5, 60.0
 _FIT_NICENESS = 10
 
 
@@ -196,8 +199,17 @@ class CityShard(FactShard):
     ) -> ChangesResponse:
         request = ChangesRequest(service=service, partition=self.number, cities=cities, frontier=goal)
         request.since.update({int(shard): version for shard, version in since.items()})
-        news, pulled = pull(self.node, request, self.spec.upstream[service])
-        for (city, table), (frames, resets) in pulled.items():
+        tables = self.spec.upstream[service]
+        request.tables.extend(Selection(table=table, columns=columns) for table, columns in tables.items())
+        request.patience_s = PATIENCE_S
+        news, *pieces = self.node.peers[service].stub(InternalServiceStub, _PULL_TIMEOUT_S).Changes(request)
+        by_table = defaultdict(list)
+        for piece in pieces:
+            by_table[piece.city, piece.table].append(piece)
+        for (city, table), parts in by_table.items():
+            frames = [decode(p.rows).with_columns(origin=pl.lit(p.shard, pl.UInt8)) for p in parts if p.rows]
+            # These shards sent all their rows, which take the place of those held from them.
+            resets = [part.shard for part in parts if part.reset]
             if resets and (held := self.ledgers.get(city, table).read()) is not None:
                 frames = [tombstones(held.filter(pl.col("origin").is_in(resets))), *frames]
             if frames and (changed := latest_rows(frames)).height:
