@@ -31,9 +31,17 @@ def bus(request, tmp_path):
             yield SqliteBus(stack.enter_context(closing(Database(tmp_path / "db"))), 2)
 
 
+def started(subscription):
+    return {partition for partition, reading in subscription.held().items() if reading}
+
+
+def waiting(subscription):
+    return {partition for partition, reading in subscription.held().items() if not reading}
+
+
 def joined(bus, topic=INPUT, group="ingest"):
     subscription = bus.subscribe(topic, group)
-    while subscription.waiting() != {0, 1}:
+    while waiting(subscription) != {0, 1}:
         assert subscription.poll(0.05) == []
     return closing(subscription)
 
@@ -52,7 +60,7 @@ def test_messages_arrive_in_order_under_the_offsets_that_publishing_gave(bus):
     with joined(bus) as subscription:
         subscription.start(1, 0)
         assert take(subscription, 3) == [Message(1, 0, b"\1"), Message(1, 1, b"\3"), Message(1, 2, b"\5")]
-        assert (subscription.started(), subscription.waiting()) == ({1}, {0})
+        assert (started(subscription), waiting(subscription)) == ({1}, {0})
 
 
 def test_a_stopped_partition_is_silent_and_starts_again_where_it_is_told(bus):
@@ -81,11 +89,11 @@ def test_two_members_share_the_partitions_and_one_takes_over(kafka):
     with on_kafka(kafka) as bus, joined(bus) as first:
         first.start(0, 0), first.start(1, 0)
         with closing(bus.subscribe(INPUT, "ingest")) as second:
-            while len(first.waiting()) != 1 or len(second.waiting()) != 1:
+            while len(waiting(first)) != 1 or len(waiting(second)) != 1:
                 first.poll(0.05), second.poll(0.05)
-            assert first.waiting() | second.waiting() == {0, 1}
-            assert first.started() == set()
-        while first.waiting() != {0, 1}:
+            assert waiting(first) | waiting(second) == {0, 1}
+            assert started(first) == set()
+        while waiting(first) != {0, 1}:
             first.poll(0.05)
 
 
@@ -94,9 +102,9 @@ def test_a_rebalance_set_off_by_metadata_ends_however_short_the_polls(kafka):
         # As when the first assignment was made before the topic's partitions were known.
         subscription._consumer._coordinator._assignment_snapshot = {}
         subscription.start(0, 0)
-        while subscription.started() or not subscription.waiting():
+        while started(subscription) or not waiting(subscription):
             subscription.poll(0.005)
-        assert subscription.waiting() == {0, 1}
+        assert waiting(subscription) == {0, 1}
 
 
 def test_the_embedded_log_drops_what_every_group_has_read(tmp_path):

@@ -35,7 +35,7 @@ class Node:
         self.peers: Peers = {}  # filled in once the process has its port
         self.monitor = Monitor(bus)
         self.stopping = threading.Event()
-        # Why each of this process's workers is failing.
+        # Why each of this process's workers is failing, if it is.
         self.problems: dict[str, str] = {}
         # The revision of the results that each of them writes.
         self.revisions: dict[str, int] = {}

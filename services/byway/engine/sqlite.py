@@ -189,11 +189,8 @@ class SqliteSubscription:
                         break
         return messages
 
-    def waiting(self) -> set[int]:
-        return set(self._partitions) - self.started()
-
-    def started(self) -> set[int]:
-        return set(self._positions)
+    def held(self) -> dict[int, bool]:
+        return {partition: partition in self._positions for partition in self._partitions}
 
     def start(self, partition: int, offset: int) -> None:
         self._positions[partition] = offset

@@ -196,21 +196,17 @@ class KafkaSubscription(kafka.ConsumerRebalanceListener):  # type: ignore[misc]
             # kafka-python 3.0 abandons a rejoin that new metadata set off, if a poll ends during it.
             group.request_rejoin()
         batches = self._consumer.poll(timeout_ms=timeout_s * 1000)
-        started = self.started()
+        held = self.held()
         return [
             Message(record.partition, record.offset + self._base, record.value or b"")
             for partition, records in batches.items()
-            if partition.partition in started
+            if held.get(partition.partition)
             for record in records
         ]
 
-    def waiting(self) -> set[int]:
+    def held(self) -> dict[int, bool]:
         with self._lock:
-            return {partition for partition, started in self._held.items() if not started}
-
-    def started(self) -> set[int]:
-        with self._lock:
-            return {partition for partition, started in self._held.items() if started}
+            return dict(self._held)
 
     def start(self, partition: int, offset: int) -> None:
         with self._lock:
@@ -230,7 +226,7 @@ class KafkaSubscription(kafka.ConsumerRebalanceListener):  # type: ignore[misc]
 
     def _report(self) -> None:
         if self._unreported and time.monotonic() > self._report_at:
-            held = self._unreported.keys() & self.started()
+            held = filter(self.held().get, self._unreported)
             self._consumer.commit_async({TopicPartition(self._topic, n): self._unreported[n] for n in held})
             self._unreported, self._report_at = {}, time.monotonic() + _REPORT_S
 

@@ -25,11 +25,8 @@ class Subscription(Protocol):
     def poll(self, timeout_s: float) -> list[Message]:
         """The next messages of the started partitions, in order within each."""
 
-    def waiting(self) -> set[int]:
-        """The partitions given to this member that are not started. A reassigned one is waiting again."""
-
-    def started(self) -> set[int]:
-        """The partitions that this member still holds and reads."""
+    def held(self) -> dict[int, bool]:
+        """This member's partitions, and whether each is started. A reassigned one is waiting again."""
 
     def start(self, partition: int, offset: int) -> None:
         """Reads a waiting partition from `offset`, or from the oldest message kept if that is later."""

@@ -51,23 +51,19 @@ class Worker(threading.Thread):
 
     def _turn(self, subscription: Subscription) -> None:
         self._beat = time.monotonic()
-        for number in sorted(subscription.waiting()):
-            if self._retry_at.get(number, 0) <= self._beat:
+        for number, started in sorted(subscription.held().items()):
+            if not started and self._retry_at.get(number, 0) <= self._beat:
                 self._attempt(number, subscription, partial(self._restore, number, subscription))
         timeout_s = min([_POLL_S, *(shard.due_in_s() for shard in self._shards.values())])
         batches: dict[int, list[Message]] = defaultdict(list)
         for message in self._gather(subscription, max(timeout_s, 0)):
             batches[message.partition].append(message)
-        started = subscription.started()
-        self._shards = {number: shard for number, shard in self._shards.items() if number in started}
+        held = subscription.held()
+        self._shards = {number: shard for number, shard in self._shards.items() if held.get(number)}
         for number, shard in list(self._shards.items()):
             if batches[number] or shard.due_in_s() <= 0:
                 self._attempt(number, subscription, partial(self._step, shard, batches[number], subscription))
-        held = started | subscription.waiting()
-        if problem := next((why for number, why in self._failures.items() if number in held), ""):
-            self._node.problems[self.name] = problem
-        else:
-            self._node.problems.pop(self.name, None)
+        self._node.problems[self.name] = next((why for n, why in self._failures.items() if n in held), "")
 
     def _gather(self, subscription: Subscription, timeout_s: float) -> list[Message]:
         if not (messages := subscription.poll(timeout_s)):
