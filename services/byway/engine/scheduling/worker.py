@@ -4,9 +4,8 @@ import logging
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable
-from contextlib import closing
-from functools import partial
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 
 from byway.engine import metrics
 from byway.engine.bus.log import Message, Subscription
@@ -53,7 +52,8 @@ class Worker(threading.Thread):
         self._beat = time.monotonic()
         for number, started in sorted(subscription.held().items()):
             if not started and self._retry_at.get(number, 0) <= self._beat:
-                self._attempt(number, subscription, partial(self._restore, number, subscription))
+                with self._attempt(number, subscription):
+                    self._restore(number, subscription)
         timeout_s = min([_POLL_S, *(shard.due_in_s() for shard in self._shards.values())])
         batches: dict[int, list[Message]] = defaultdict(list)
         for message in self._gather(subscription, max(timeout_s, 0)):
@@ -62,7 +62,9 @@ class Worker(threading.Thread):
         self._shards = {number: shard for number, shard in self._shards.items() if held.get(number)}
         for number, shard in list(self._shards.items()):
             if batches[number] or shard.due_in_s() <= 0:
-                self._attempt(number, subscription, partial(self._step, shard, batches[number], subscription))
+                with self._attempt(number, subscription), metrics.STEP_SECONDS.labels(self.name).time():
+                    shard.step(batches[number], subscription)
+                    self._failures.pop(number, None)
         self._node.problems[self.name] = next((why for n, why in self._failures.items() if n in held), "")
 
     def _gather(self, subscription: Subscription, timeout_s: float) -> list[Message]:
@@ -87,14 +89,11 @@ class Worker(threading.Thread):
         if shard.due_in_s() > 0 and shard.head.offset >= self._node.bus.ends(self._spec.topic)[number]:
             self._failures.pop(number, None)
 
-    def _step(self, shard: Shard, messages: list[Message], subscription: Subscription) -> None:
-        with metrics.STEP_SECONDS.labels(self.name).time():
-            shard.step(messages, subscription)
-        self._failures.pop(shard.number, None)
-
-    def _attempt(self, number: int, subscription: Subscription, action: Callable[[], None]) -> None:
+    @contextmanager
+    def _attempt(self, number: int, subscription: Subscription) -> Iterator[None]:
+        """After a failure the shard is dropped, and soon restored. The others go on."""
         try:
-            action()
+            yield
             return
         except Fenced:
             # The pause lets the bus say whose the shard is, before this worker would claim it back.
