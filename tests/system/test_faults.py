@@ -53,7 +53,7 @@ def test_without_mongodb_a_read_is_unavailable_and_an_acknowledged_write_is_kept
 
 def test_a_read_that_times_out_names_the_lagging_service(deployed):
     deployed.client.add_city(KYOTO)
-    deployed.client.wait()
+    deployed.client.wait(deployed.client.send("photos", [photo("earlier")]).token)
     deployed.cluster.stop("temporal")
     token = deployed.client.send("photos", [photo("waiting")]).token
     with (
@@ -61,7 +61,7 @@ def test_a_read_that_times_out_names_the_lagging_service(deployed):
         pytest.raises(Lagging, match="The temporal service"),
     ):
         hasty.spots("Kyoto", wait=Wait(token=token))
-    while not deployed.client.users("Kyoto", wait="none").is_empty() and not deployed.client.freshness.stale:
+    while not deployed.client.user("Kyoto", "earlier", wait="none").freshness.stale:
         time.sleep(0.2)
     assert [each.name for each in deployed.client.status() if each.problem] == ["temporal"]
     deployed.cluster.start("temporal")
