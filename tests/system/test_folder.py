@@ -7,6 +7,7 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 from unittest.mock import Mock
 
 import bson
@@ -195,6 +196,19 @@ def test_a_watcher_follows_the_writes_of_other_commands(tmp_path):
         other.remove_city(CITY)
         with pytest.raises(NotFound, match="no longer tracked"):
             next(watching)
+
+
+def test_a_command_takes_the_folder_from_a_map_that_stops_as_it_is_looked_up(tmp_path, monkeypatch):
+    holder, read = stock(Client(data_dir=tmp_path, lasting=True)), Path.read_text
+
+    def reading(path, *more, **named):
+        if path.name == "server.json":
+            holder.close()
+        return read(path, *more, **named)
+
+    monkeypatch.setattr(Path, "read_text", reading)
+    with Client(data_dir=tmp_path) as client:
+        assert len(client.cities()) == 1
 
 
 def test_a_write_that_fails_leaves_nothing_behind_and_the_next_one_works(client, monkeypatch):

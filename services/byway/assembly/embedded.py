@@ -5,7 +5,7 @@ import logging
 import secrets
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -106,7 +106,8 @@ def _take(lock: FileLock, card: Path, timeout_s: float) -> Contact | None:
             lock.acquire(timeout=_LOCK_TRY_S)
             return None
         except Timeout:
-            if card.exists():
+            # There is no card while a short command has the folder, or once a lasting one begins to stop.
+            with suppress(FileNotFoundError):
                 address, token, tls_ca = json.loads(card.read_text())
                 return Contact(address, token, tls_ca and Path(tls_ca))
         if not told:
