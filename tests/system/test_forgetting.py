@@ -8,7 +8,7 @@ from pymongo import MongoClient
 
 from byway import Client
 from byway.core.arrays.keys import person_keys
-from byway.engine.sqlite import Database
+from byway.engine.sqlite import Database, SqliteSubscription
 from byway.engine.store.encoding import decode
 from byway.errors import InvalidInput, NotFound
 from byway.topology import SERVICES
@@ -140,6 +140,27 @@ def test_the_next_command_finishes_an_erasure_that_serve_left_half_done(tmp_path
     with on_sqlite(tmp_path / "byway.sqlite", 1, services=["ingest"]) as client:
         client.forget(PERSON)
         client.sources()
+    with commands(tmp_path) as client:
+        client.status()
+    assert_in_no_file(tmp_path)
+
+
+def test_an_erasure_that_serve_has_applied_but_not_settled_is_whole(tmp_path):
+    with served(tmp_path, settle_quiet_s=300) as client:
+        play(with_the_person(), client).users("Kyoto", all_methods=True)
+        client.wait(settled=True)
+        client.wait(client.forget(PERSON))
+    with commands(tmp_path) as client:
+        client.status()
+    assert_in_no_file(tmp_path)
+
+
+def test_the_next_command_drops_the_events_that_serve_had_applied_when_it_was_killed(tmp_path, monkeypatch):
+    # A worker trims the log only after its commit.
+    with monkeypatch.context() as patch:
+        patch.setattr(SqliteSubscription, "commit", lambda *_: None)
+        with served(tmp_path) as client:
+            play(with_the_person(), client).wait(client.forget(PERSON))
     with commands(tmp_path) as client:
         client.status()
     assert_in_no_file(tmp_path)

@@ -36,6 +36,8 @@ class Folder:
         self._snapshot: Snapshot | None = None
         if self._has_unapplied_input():
             self._archive_log()
+        else:
+            self._trim_log()
 
     def snapshot(self) -> Snapshot:
         """The archive as it is now. Reads share it, and all that it has computed, until the next write."""
@@ -59,6 +61,13 @@ class Folder:
         workers = ["ingest"] if self._store.get("meta", [_REBUILD_DUE]) else ["ingest", *_DOWNSTREAM]
         ends = self._log.ends(INPUT)
         return not all(covers(applied(Progress(self.node, name).heads()), ends) for name in workers)
+
+    def _trim_log(self) -> None:
+        """Services that were killed just after a commit leave its events, which may name an erased person."""
+        for name, entry in WORKERS.items():
+            if self._log.starts(entry.topic) != self._log.ends(entry.topic):
+                [head] = Progress(self.node, name).heads()
+                self._log.subscribe(entry.topic, name).commit(0, head.offset)
 
     def _archive_log(self) -> None:
         with self._writing() as shard:
