@@ -177,18 +177,22 @@ def test_a_shard_that_the_first_release_took_back_is_rescored_again(node):
 def test_a_worker_and_a_handler_refuse_results_of_a_newer_revision(node):
     upgrade(node)
     node.revisions["spot"] = 1
-    stored = node.store.find("spot.ledgers")
+    stored = node.store.find("spot.ledgers", "0")
     for attempt in (lambda: FIRST.open(node, 0), lambda: read(node, "spots")):
         with pytest.raises(NotReady, match=r"spot results have revision 2.*Upgrade Byway"):
             attempt()
     assert "revision 2" in InternalApi(node, ["spot"]).status("spot").problem
-    assert node.store.find("spot.ledgers") == stored
+    assert node.store.find("spot.ledgers", "0") == stored
 
 
 @pytest.mark.parametrize("node", ["mongo"], indirect=True)
 def test_the_plain_documents_are_replaced_though_the_old_ones_were_still_being_copied(node):
+    def copied(collection):
+        ids = [each for city in ("kyoto", "osaka") for each in node.store.ids(collection, city)]
+        return node.store.get(collection, ids)
+
     shard = FIRST.open(node, 0)
-    while not (node.store.find("spot.retired") and node.store.find("spot.spots")):
+    while not (copied("spot.retired") and copied("spot.spots")):
         time.sleep(max(shard.due_in_s(), 0))
         shard.step([], None)
     assert shard.head.mirroring
@@ -196,7 +200,7 @@ def test_the_plain_documents_are_replaced_though_the_old_ones_were_still_being_c
     while shard.head.mirroring:
         time.sleep(max(shard.due_in_s(), 0))
         shard.step([], None)
-    documents = node.store.find("spot.spots")
+    documents = copied("spot.spots")
     assert sorted(each.pop("group") for each in documents) == ["kyoto", "kyoto", "osaka", "osaka"]
     assert all(each.keys() == {"_id", "kind"} for each in documents)
-    assert node.store.find("spot.retired") == []
+    assert copied("spot.retired") == []

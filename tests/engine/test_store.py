@@ -49,7 +49,7 @@ def test_a_worker_that_lost_its_shard_writes_nothing(store, changes):
     store.commit("w", new | {"offset": 2}, writing({"_id": "kept"}))
     with pytest.raises(Fenced):
         store.commit("w", old | {"offset": 9}, changes)
-    assert store.find("w.things") == [{"_id": "kept"}]
+    assert store.get("w.things", ["kept", "late"]) == [{"_id": "kept"}]
     assert store.get("w.heads", ["0"])[0]["offset"] == 2
 
 
@@ -57,7 +57,7 @@ def test_a_claim_fences_only_its_own_shard_and_worker(store):
     head = store.claim("w", 0)
     store.claim("w", 1), store.claim("other", 0)
     store.commit("w", head, writing({"_id": "a"}))
-    assert len(store.find("w.things")) == 1
+    assert len(store.get("w.things", ["a"])) == 1
 
 
 def test_a_commit_that_fails_half_way_leaves_nothing(store):
@@ -66,7 +66,7 @@ def test_a_commit_that_fails_half_way_leaves_nothing(store):
     changes.put("w.others", [{"_id": "bad", "value": object()}])
     with pytest.raises(Exception, match="cannot encode"):
         store.commit("w", head | {"offset": 1}, changes)
-    assert store.find("w.things") == []
+    assert store.get("w.things", ["good"]) == []
     assert "offset" not in store.get("w.heads", ["0"])[0]
 
 
@@ -74,14 +74,14 @@ def test_puts_replace_and_come_after_deletes(store):
     head = store.claim("w", 0)
     store.commit("w", head, writing({"_id": "a", "old": 1}, {"_id": "b"}))
     store.commit("w", head, writing({"_id": "a", "new": 2}, deleting=["a", "b", "absent"]))
-    assert store.find("w.things") == [{"_id": "a", "new": 2}]
+    assert store.get("w.things", ["a", "b"]) == [{"_id": "a", "new": 2}]
 
 
 def test_documents_are_found_by_group_and_version(store):
     store.stage("w.things", [{"_id": f"{g}{v}", "group": g, "version": v} for g in "xy" for v in (1, 2, 3)])
     assert sorted(each["_id"] for each in store.find("w.things", "x", after=1)) == ["x2", "x3"]
     assert sorted(store.ids("w.things", "y")) == ["y1", "y2", "y3"]
-    assert store.find("w.absent") == store.ids("w.things", "z") == []
+    assert store.find("w.absent", "x") == store.ids("w.things", "z") == []
 
 
 def test_an_id_is_text_and_never_a_query(store):
@@ -102,13 +102,13 @@ def test_a_newer_format_is_refused_untouched(store):
     store.stage("meta", [{"_id": "store", "format": 99}])
     with pytest.raises(InvalidInput, match="format 99"):
         describe_store(store, partitions=1)
-    assert store.find("meta") == [{"_id": "store", "format": 99}]
+    assert store.get("meta", ["store"]) == [{"_id": "store", "format": 99}]
 
 
 def test_an_absent_mongodb_is_unavailable_and_its_password_unsaid():
     ports = Ports()
     with closing(MongoStore(f"mongodb://me:hunter2@{LOOPBACK}:{ports.take()}", "byway")) as store:
         with pytest.raises(Unavailable, match="MongoDB") as raised:
-            store.find("meta")
+            store.get("meta", ["store"])
         assert "hunter2" not in str(raised.value)
     ports.release()

@@ -22,7 +22,7 @@ def stored_values(folder):
         return {value}
 
     with closing(Database(folder / "byway.sqlite")) as database:
-        segments = SqliteStore(database).find("spot.segments")
+        segments = (store := SqliteStore(database)).get("spot.segments", store.ids("spot.segments", "0"))
     return flat([decode(segment["data"]).to_dicts() for segment in segments])
 
 

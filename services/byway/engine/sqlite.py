@@ -116,9 +116,7 @@ class SqliteStore:
     def get(self, collection: str, ids: Sequence[str]) -> list[Document]:
         return self._select(collection, f"AND id IN {_LIST}", json.dumps(list(ids)))
 
-    def find(self, collection: str, group: str | None = None, after: int = 0) -> list[Document]:
-        if group is None:
-            return self._select(collection, "")
+    def find(self, collection: str, group: str, after: int = 0) -> list[Document]:
         return self._select(collection, "AND grp = ? AND version > ?", group, after)
 
     def ids(self, collection: str, group: str) -> list[str]:

@@ -72,10 +72,8 @@ class Store(Protocol):
     def get(self, collection: str, ids: Sequence[str]) -> list[Document]:
         """Those of the documents that exist, in any order."""
 
-    def find(self, collection: str, group: str | None = None, after: int = 0) -> list[Document]:
-        """The whole collection, or a group's documents with a version above `after`."""
+    def find(self, collection: str, group: str, after: int = 0) -> list[Document]:
+        """A group's documents with a version above `after`."""
 
     def ids(self, collection: str, group: str) -> list[str]:
         """The ids of a group's documents."""
-
-    def close(self) -> None: ...

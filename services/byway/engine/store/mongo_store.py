@@ -99,10 +99,8 @@ class MongoStore:
         return list(self._db[collection].find({"_id": {"$in": list(ids)}}))
 
     @_reachable()
-    def find(self, collection: str, group: str | None = None, after: int = 0) -> list[Document]:
-        return list(
-            self._db[collection].find({} if group is None else {"group": group, "version": {"$gt": after}})
-        )
+    def find(self, collection: str, group: str, after: int = 0) -> list[Document]:
+        return list(self._db[collection].find({"group": group, "version": {"$gt": after}}))
 
     @_reachable()
     def ids(self, collection: str, group: str) -> list[str]:
