@@ -85,8 +85,8 @@ class Progress:
         target = latest([target, self.node.rebuilt_at])
         left_s = call.deadline - time.monotonic()
         until = call.deadline - min(_DIAGNOSIS_S, left_s / 3)
-        checked, asked_at = False, 0.0
-        for heads in self.looks(until, partition):
+        asked_at = 0.0
+        for look, heads in enumerate(self.looks(until, partition)):
             reached = covers(applied(heads), target)
             unsettled = {
                 each.city for each in due_fits(heads, lane, city) if not covers(each.through, target)
@@ -94,12 +94,10 @@ class Progress:
             outdated = self.outdated(heads, [city])
             if reached and not unsettled and not outdated:
                 return heads
-            now = time.monotonic()
-            if not checked:
-                checked = True
+            if look == 0:
                 self._check_issued(target)
-            if reached and lane and unsettled and now - asked_at > _RESEND_S:
-                asked_at = now
+            if reached and lane and unsettled and time.monotonic() - asked_at > _RESEND_S:
+                asked_at = time.monotonic()
                 self._ask_to_settle(unsettled, lane, target)
             if not call.active():
                 break
