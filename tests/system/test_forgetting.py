@@ -166,6 +166,20 @@ def test_the_next_command_drops_the_events_that_serve_had_applied_when_it_was_ki
     assert_in_no_file(tmp_path)
 
 
+@pytest.mark.parametrize("opened", [commands, served])
+def test_an_erasure_reaches_the_unused_space_of_the_files_pages(tmp_path, opened):
+    with opened(tmp_path) as client:
+        client.wait(client.send("photos", [photo(PERSON)]).token)
+    # SQLite leaves such a copy now and then, when it moves a row to another page.
+    with (file := tmp_path / "byway.sqlite").open("r+b") as pages:
+        pages.seek(2000)
+        pages.write(PERSON.encode())
+    with opened(tmp_path) as client:
+        client.wait(client.forget(PERSON))
+        assert opened is served or PERSON.encode() not in file.read_bytes()
+    assert_in_no_file(tmp_path)
+
+
 def test_a_source_of_places_alone_does_not_make_forgetting_ask_which(client):
     client.send("photos", [photo(PERSON)], "flickr")
     client.send("places", [{"name": "Gate", "lat": 35.0, "lon": 135.7}], "map")

@@ -86,6 +86,7 @@ def _holding(
         card.unlink(missing_ok=True)
         database = Database(folder / "byway.sqlite")
         stack.callback(database.close)
+        stack.callback(database.scrub)
         contact = start(database, stack)
         if shared:
             draft = card.with_suffix(".new")

@@ -15,7 +15,7 @@ from byway.engine.store.documents import Changes, Document, Fenced
 from byway.errors import Unavailable
 from byway.topology import WORKERS
 
-# A rollback journal and secure_delete leave no copy of a deleted row in any file.
+# A rollback journal and secure_delete leave no copy of a deleted row, but for those that `scrub` removes.
 _SCHEMA = """
 PRAGMA page_size = 16384;
 PRAGMA auto_vacuum = INCREMENTAL;
@@ -59,6 +59,12 @@ class Database:
         with self.transaction() as db:
             return [row[0] for row in db.execute(statement, values)]
 
+    def scrub(self) -> None:
+        """After an erasure, writes the file anew: a row that once moved between pages has left a copy."""
+        with self.transaction() as db:
+            if self.run("PRAGMA user_version") == [1]:
+                db.executescript("VACUUM; PRAGMA user_version = 0")
+
     def close(self) -> None:
         with self.changed:
             if self._connection.total_changes:
@@ -92,6 +98,8 @@ class SqliteStore:
                 self._database.run(query, name, json.dumps(ids))
             for name, documents in changes.puts.items():
                 self.stage(name, documents)
+            if changes.erasing:
+                self._database.run("PRAGMA user_version = 1")  # asks for a scrub, even after a crash
 
     def drop(self, prefix: str, but: Sequence[str] = ()) -> None:
         """Empties the collections whose names start with `prefix`, but for some ids."""

@@ -71,6 +71,7 @@ class Folder:
 
     def _archive_log(self) -> None:
         with self._writing() as shard:
+            self._store.write(Changes(erasing=True))
             subscription = self._log.subscribe(INPUT, shard.name)
             subscription.start(0, shard.head.offset)
             while messages := subscription.poll(0):
@@ -93,6 +94,7 @@ class Folder:
                 now = Snapshot(self.node, self._database, self._kept)
                 self._kept.drop_outdated(now.stamps.values(), now.batch.cities)
             self._shard = shard
+            self._database.scrub()
 
     def _drop_services(self) -> None:
         if self._store.get("meta", [_REBUILD_DUE]):

@@ -41,6 +41,7 @@ class Changes:
 
     puts: dict[str, list[Document]] = field(default_factory=dict)
     deletes: dict[str, list[str]] = field(default_factory=dict)
+    erasing: bool = False  # whether what was deleted must leave no trace
 
     def put(self, collection: str, documents: Sequence[Document]) -> None:
         if documents:

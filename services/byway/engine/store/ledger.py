@@ -203,7 +203,7 @@ class Ledgers:
             listed = {part.id for ledger in self._ledgers.values() for part in ledger.manifest.segments}
             stored = self._store.ids(f"{self._worker}.segments", self._shard)
             changes.delete(f"{self._worker}.segments", [i for i in stored if i not in listed])
-            self._purging = False
+            changes.erasing, self._purging = True, False
         for ledger in self._ledgers.values():
             if ledger.changed:
                 ledger.flush(version, changes)
