@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from byway.core.spots.clustering.levels import id_texts
+from byway.core.spots.clustering.levels import PLACES, id_texts
 from byway.core.spots.queries.stored import Row
 from byway.core.spots.scoring.verdict import SETTLED
 from byway.v1.spot_pb2 import Spot, SpotChange, SpotEvent
@@ -75,10 +75,13 @@ def reason(spot: Row, baseline: float) -> str:
 def _sentences(spot: Row, baseline: float) -> Iterator[str]:
     share = f"about {spot['locals']:,} of them" if spot["locals"] else "hardly any of them"
     yield f"{spot['people']:,} people photographed it, {share} locals."
-    usual = f"Locals make {baseline:.0%} of all visits in the city, so"
+    others = "places" if spot["level"] == PLACES else "areas of this level"
+    usual = f"Locals make {baseline:.0%} of all visits to the city's {others}, so"
     side = "locals" if spot["obscurity"] > 0 else "visitors"
     if spot["quadrant"] in SETTLED or (spot["event"] and spot["obscurity_low"] * spot["obscurity_high"] > 0):
         yield f"{usual} it clearly leans to {side}."
+    elif (spot["locals"] / spot["people"] > baseline) != (spot["obscurity"] > 0):
+        yield f"{usual} its own people show no clear lean."
     else:
         yield f"{usual} it may lean to {side}, but that could be chance."
     if spot["renown"] and spot["renown"] >= _CLEAR_RENOWN:

@@ -82,9 +82,11 @@ def _area_names(spots: pl.DataFrame, contents: pl.DataFrame, places: pl.DataFram
     inside = inside.unique(["spot", "name"], keep="first", maintain_order=True)
     first, visits = pl.col("spot").is_first_distinct(), pl.col("visits")
     main = inside.filter(first)
-    rivals = inside.filter(~first, visits >= _SECOND_SHARE * visits.max().over("spot")).unique(
-        "spot", keep="first"
-    )
+    # A stretch's name has its district in it, which is long enough.
+    stretch = pl.col("place").is_in(places.filter(role="line")["spot"].implode())
+    rivals = inside.filter(
+        ~first, ~stretch, ~stretch.first().over("spot"), visits >= _SECOND_SHARE * visits.max().over("spot")
+    ).unique("spot", keep="first")
     second = main.select("spot").join(rivals, on="spot", how="left", maintain_order="left")
     named = main.with_columns(composed("Around {} and {}", main, second, alone="Around {}"))
     side = _compass(*(named[axis].to_numpy() - named[f"own_{axis}"].to_numpy() for axis in "xy"))

@@ -26,6 +26,7 @@ _STREET_REACH_M = 400.0
 _ECHO_M, _ECHO_WEIGHT, _MIN_ECHO_BYTES = 300.0, 0.35, 5
 # For each further way in which a place is mapped: as a church, a building and a viewpoint, say.
 _ENTRY_WEIGHT = 0.4
+_CHOSEN_STREET = {"role": "land", "worth": 0.55, "draw": 4.0, "size_m": 60.0}
 _SIGHT_ROLES = ("ground", "land", "sight", "feature")
 
 
@@ -107,6 +108,12 @@ class CityMap:
         broken = ~shapely.is_valid(shapes)
         shapes[broken] = shapely.make_valid(shapes[broken])
         shapes = np.where(shapely.is_missing(shapes) | shapely.is_empty(shapes), shapely.points(xy), shapes)
+        # A street in someone's own list of places is a sight, and no mere address.
+        chosen = (pl.col("role") == "line") & pl.col("tags").is_null()
+        records = records.with_columns(
+            pl.when(chosen).then(pl.lit(value)).otherwise(name).alias(name)
+            for name, value in _CHOSEN_STREET.items()
+        )
         tags = pl.col("tags").fill_null("")
         marks = (
             # Where that is all that the map says, the kind has counted it already.

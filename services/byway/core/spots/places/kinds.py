@@ -32,6 +32,8 @@ _ALSO = {
 _NARROWER = ("garden>botanical garden", "park>botanical garden", "castle>palace", "theatre>opera house")
 # A house may be called after one of these.
 _NO_BUILDING = ("street", "river", "mountain", "lake", "forest", "meadow", "island", "park", "viewpoint")
+# At the end of an English name, these more often mean offices, flats or shops.
+_ANY_BLOCK = ("tower", "towers", "plaza")
 PLAIN_ROLES = ("business", "facility")
 
 
@@ -85,8 +87,9 @@ def with_kinds(places: pl.DataFrame, vocabulary: Vocabulary | None = None) -> pl
     """Adds `kind` to (name, tags, place_kind). It is null where the tags are of nothing that Byway knows."""
     vocabulary, table = vocabulary or load_vocabulary(), kind_table()
     tagged = _kinds_from_tags(places["tags"])
-    stated = kinds_from_names(places["place_kind"].str.replace_all("_", " "), vocabulary)
-    kind = stated.fill_null(tagged)
+    stated = places["place_kind"].str.replace_all("_", " ").str.strip_chars().str.to_lowercase()
+    exact = stated.replace_strict(table["kind"], table["kind"], default=None, return_dtype=pl.String)
+    kind = exact.fill_null(kinds_from_names(stated, vocabulary)).fill_null(tagged)
     named = kinds_from_names(places["name"], vocabulary)
     found = pl.DataFrame({"kind": kind, "named": named, "tags": places["tags"], "name": places["name"]})
     kind_, named_ = pl.col("kind"), pl.col("named")
@@ -164,7 +167,9 @@ def kinds_from_names(names: pl.Series, vocabulary: Vocabulary) -> pl.Series:
     ranked = (
         terms.with_columns(claim=claim).drop_nulls("claim").sort("claim", -at, -pl.col("length"), "concept")
     )
-    best = ranked.unique("name", keep="first")
+    best = ranked.unique("name", keep="first").filter(
+        ~(word.is_in(_ANY_BLOCK) & (at > 0) & (pl.col("length") == 1))
+    )
     return names.replace_strict(best["name"], best["concept"], default=None, return_dtype=pl.String)
 
 

@@ -83,7 +83,7 @@ def _in_order(pairs: pl.DataFrame, part: pl.Expr, first: pl.Expr) -> pl.DataFram
 
 
 def _twins(places: Candidates, traits: pl.DataFrame) -> pl.DataFrame:
-    """Two entries for one thing: at one point, a house and its stage, or alike in family and telling words."""
+    """Two entries for one thing: at one point, a house and its stage, or alike in family and words."""
     from scipy.spatial import KDTree
 
     rows = places.rows(_ROLE.is_in(["sight", "ground", "facility"]) | (_KIND == "bridge"))

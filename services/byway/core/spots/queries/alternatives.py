@@ -10,11 +10,15 @@ from byway.core.spots.text.vocabulary import Vocabulary
 _MAX_CROWD_SHARE = 1 / 3
 # Nearer than this, a spot is the same sight seen from across the street.
 _MIN_GAP_M = 500.0
-_MIN_QUALITY, _MIN_SIMILARITY = 0.4, 0.3
+_MIN_QUALITY = 0.4
+# A list of what is alike is strict. Alternatives go on to the less alike when the others run out.
+_MIN_SIMILARITY, _MIN_STAND_IN = 0.3, 0.2
 _HALVING_M = 12_000.0
 _MOST_SHARED = 5
 # What a place's own kind weighs, and a vague one; and the most that a thing in its people's words does.
 _OWN_KIND, _VAGUE_KIND, _WRITTEN = 1.0, 0.3, 0.7
+# Whatever else they are, people come to places of these families to see a fine building.
+_BUILDINGS, _AS_A_BUILDING = ("palace", "worship", "landmark", "stage"), 0.6
 # Few people write what a sight is: one in this many doing so counts in full.
 _WRITERS_A_PERSON = 12
 # A castle for a palace is this much of another palace.
@@ -46,13 +50,18 @@ def find_alternatives(
         pl.col("similarity")
         * pl.col("quality")
         * pl.col("gem") ** 0.25
-        * 0.5 ** (pl.col("distance_m") / _HALVING_M)
+        * 0.5 ** (pl.col("distance_m") / _HALVING_M + (pl.col("quadrant") == "famous sight"))
     )
-    return alike(stored, found, quieter, vocabulary).sort(merit.round(9), "key", descending=[True, False])
+    similar = alike(stored, found, quieter, vocabulary, _MIN_STAND_IN)
+    return similar.sort(merit.round(9), "key", descending=[True, False])
 
 
 def alike(
-    stored: StoredSpots, found: pl.DataFrame, spots: pl.DataFrame, vocabulary: Vocabulary
+    stored: StoredSpots,
+    found: pl.DataFrame,
+    spots: pl.DataFrame,
+    vocabulary: Vocabulary,
+    least: float = _MIN_SIMILARITY,
 ) -> pl.DataFrame:
     """The other `spots` that are like the one `found`, with their `similarity` and `shared_terms`."""
     own = _offers(stored, found, vocabulary).select("family", own="weight", own_term="term")
@@ -66,7 +75,7 @@ def alike(
         .group_by("key")
         .agg(similarity=pl.col("part").sum().clip(0, 1), shared_terms=pl.col("term").head(_MOST_SHARED))
     )
-    return spots.join(likeness.filter(pl.col("similarity") >= _MIN_SIMILARITY), on="key")
+    return spots.join(likeness.filter(pl.col("similarity") >= least), on="key")
 
 
 def _offers(stored: StoredSpots, spots: pl.DataFrame, vocabulary: Vocabulary) -> pl.DataFrame:
@@ -91,7 +100,11 @@ def _offers(stored: StoredSpots, spots: pl.DataFrame, vocabulary: Vocabulary) ->
     kinds = spots.drop_nulls("kind").select(
         "key", term="kind", weight=pl.when(vague).then(_VAGUE_KIND).otherwise(_OWN_KIND)
     )
-    offers = pl.concat([kinds, written]).with_columns(family=family_of(pl.col("term")))
+    # Only a map can say so: by its name alone, a "castle" may be a pub.
+    built = spots.filter("mapped", family_of(kind).is_in(_BUILDINGS), kind != "attraction").select("key")
+    offers = pl.concat(
+        [kinds, written, built.with_columns(term=pl.lit("architecture"), weight=_AS_A_BUILDING)]
+    ).with_columns(family=family_of(pl.col("term")))
     offers = offers.sort("weight", "term", descending=[True, False]).unique(["key", "family"], keep="first")
     return offers.with_columns(
         pl.col("weight") / (pl.col("weight").pow(2).sum().over("key") + _DOUBT**2).sqrt()
