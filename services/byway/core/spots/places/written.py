@@ -19,6 +19,9 @@ _GATHERED, _SPREAD_M, _WIDE_SPREAD_M = 0.6, 150.0, 450.0
 _CLOSE = 0.45
 # Of those who wrote anything at that point, this share must have used it, or twice that if it names no kind.
 _MIN_SHARE, _CENTRE_M = 0.15, 80.0
+# In a crowded old town no sight has such a share. There it is enough that this many agree this closely.
+_TIGHT_PEOPLE, _TIGHT_M = 8, 60.0
+_WIDE_KINDS = ("zoo", "promenade")
 _MIN_NAME_BYTES = 4
 _SAME_POINT_M, _SAME_PEOPLE_M, _SAME_PEOPLE = 50.0, 300.0, 0.5
 _SURE_PEOPLE = 5
@@ -140,11 +143,12 @@ def _gathered(
         writers=pl.Series([len(set(person[rows])) for rows in around], dtype=pl.Int64),
         size_m=pl.col("spread_m").clip(25, 150),
     )
-    wide = pl.col("event") | pl.col("role").is_in(["ground", "land"]) | (pl.col("kind") == "zoo")
+    wide = pl.col("event") | pl.col("role").is_in(["ground", "land"]) | pl.col("kind").is_in(_WIDE_KINDS)
+    share = _MIN_SHARE * (1 + (pl.col("kind").is_null() & ~pl.col("event")))
+    terms = terms.with_columns(tight=(pl.col("spread_m") <= _TIGHT_M) & (pl.col("people") >= _TIGHT_PEOPLE))
     terms = terms.filter(
         wide.fill_null(False) | (pl.col("close") >= _CLOSE * pl.col("users")),
-        pl.col("people")
-        >= _MIN_SHARE * pl.col("writers") * (1 + (pl.col("kind").is_null() & ~pl.col("event"))),
+        pl.col("tight") | (pl.col("people") >= share * pl.col("writers")),
         pl.col("event") | (pl.col("term").str.len_bytes() >= _MIN_NAME_BYTES),
         pl.col("role") != "line",
     )
@@ -168,11 +172,12 @@ def _owners(terms: pl.DataFrame, known: Candidates) -> np.ndarray:
         terms["event"].to_numpy(),
         np.zeros(terms.height, bool),
     )
+    loose = (terms["kind"].is_null() & ~terms["tight"]).to_numpy()
     for row in np.flatnonzero(owner < 0):
         gaps_m = np.hypot(*(xy - xy[row]).T)
         for other in np.flatnonzero(leaders & (gaps_m <= _SAME_PEOPLE_M) & (events == events[row])):
             shared = len(people[row] & people[other]) / len(people[row])
-            if gaps_m[other] <= _SAME_POINT_M or (shared >= _SAME_PEOPLE and terms["kind"][int(row)] is None):
+            if gaps_m[other] <= _SAME_POINT_M or (shared >= _SAME_PEOPLE and loose[row]):
                 owner[row] = len(known) + other
                 break
         else:

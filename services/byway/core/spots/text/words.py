@@ -124,7 +124,16 @@ def as_name(texts: pl.Series, terms: pl.Series, said: pl.DataFrame) -> pl.Series
     text = pl.col("text")
     spaced = pl.coalesce(text.str.head(cut) + " " + text.str.slice(cut), text)
     named = names.join(agreed.pipe(collect), on="term", how="left", maintain_order="left")
-    return named.select(pl.when(bare).then(spaced.str.to_titlecase()).otherwise(text)).to_series()
+    # Flickr writes ß as one s. Those who typed ss show where.
+    typed = said.filter(term.str.contains("ss")).group_by("term").agg(users=pl.col("person").n_unique())
+    typed = typed.filter(pl.col("users") > 1).sort("users", "term")
+    typed = typed.select(term.str.replace("ss", "s"), lost=term.str.extract("^(.*?)ss").str.len_chars())
+    named = named.join(typed.unique("term", keep="last"), on="term", how="left", maintain_order="left")
+    at = pl.col("lost") + (cut <= pl.col("lost")).fill_null(False)
+    whole = pl.when(text.str.len_chars() == chars).then(spaced.str.head(at) + "s" + spaced.str.slice(at))
+    return named.select(
+        pl.when(bare).then(pl.coalesce(whole, spaced).str.to_titlecase()).otherwise(text)
+    ).to_series()
 
 
 def spellings(words: Iterable[str]) -> list[set[str]]:
