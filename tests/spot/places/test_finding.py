@@ -80,5 +80,5 @@ def test_sorting_by_distance_measures_from_a_point_or_from_the_place_that_is_lik
 def test_the_alternatives_to_a_church_are_churches_and_not_the_nearer_garden(mapped):
     others = mapped.alternatives(MINSTER, distance_m=20_000).spots
     assert set(others["name"]) == {"St Olave", "St Anne"}
-    assert others["shared_terms"].to_list() == [["church"]] * 2
+    assert others["shared_terms"].to_list() == [["church", "architecture"]] * 2
     assert mapped.alternatives(MINSTER, distance_m=1000).spots.is_empty()

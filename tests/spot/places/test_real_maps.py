@@ -11,7 +11,7 @@ from byway.sources.simulator.places import sights
 from tests.spot.towns import LOCALS, VISITORS, strolls
 
 CASTLE, CATHEDRAL, MUSEUM = (47.1396, 9.5245), (47.1362, 9.5229), (47.1395, 9.5221)
-RHINE_BANK = 47.1570, 9.4968
+RHINE_BANK = 47.1650, 9.4915
 KYOTO_KINDS = {
     "清水寺": "temple",
     "金閣寺": "temple",
@@ -66,9 +66,6 @@ def test_no_temple_is_listed_again_under_the_latin_name_that_visitors_write(kyot
     assert not names & set(temples["name"])
 
 
-@pytest.mark.xfail(
-    strict=True, reason="Words that gather over 50 m from a sight's point make a second place."
-)
 def test_nor_is_any_other_hall_or_shrine(kyoto):
     sacred = sights().filter(pl.col("themes").str.contains("temple|shrine"))
     assert not set(kyoto.spots()["name"]) & set(sacred["name"])
@@ -96,6 +93,5 @@ def test_a_stretch_of_the_rhine_has_its_district_and_its_name_in_other_languages
     assert names == ["Rhein, Schaan", "Rhine, Schaan", "Рейн, Schaan", "Rhein, Schaan"]
 
 
-@pytest.mark.xfail(strict=True, reason="The nearest village's point is taken, even across a boundary.")
 def test_the_cathedral_is_not_in_a_village_of_the_next_municipality(vaduz):
     assert vaduz.spot("Sankt Florin").spot.district != "Rotenboden"

@@ -28,7 +28,6 @@ def test_a_park_that_people_visit_only_at_night_is_not_worth_the_trip(unmapped):
     assert bar.quality < 0.5 < park.quality
 
 
-@pytest.mark.xfail(strict=True, reason="The words of its title give the kind back.")
 def test_a_bar_that_is_called_a_park_is_not_listed_among_the_parks(unmapped):
     assert unmapped.spots(kind="park")["name"].to_list() == ["Alder Park"]
 
@@ -43,12 +42,10 @@ def test_a_distant_sights_name_gives_a_viewpoint_only_a_bearing(unmapped):
     assert unmapped.spot("Old Cathedral").spot.people == 40
 
 
-@pytest.mark.xfail(strict=True, reason="The distant name counts as the kind that people write of.")
 def test_a_viewpoint_is_not_of_the_kind_that_is_seen_from_it(unmapped):
     assert unmapped.spots(kind="church")["name"].to_list() == ["Old Cathedral"]
 
 
-@pytest.mark.xfail(strict=True, reason="Words of the vocabulary name a place only as a whole title.")
 @pytest.mark.parametrize("name", ["Botanical Garden", "City Hall"])
 def test_a_name_of_common_words_stays_whole_among_titles_that_differ(name):
     names = analyze(Path(__file__).with_name("name-fragments.csv")).spots()["name"]

@@ -39,8 +39,9 @@ class CityMap:
         entries = self._read(records, vocabulary)
         role, wide_m = pl.col("role"), width_m(entries.shapes)
         own_name = pl.col("term").is_in(fold_all([city.name, city.name.partition(",")[0]]))
-        self._districts = entries.where((role == "district") & ~own_name)
-        self.district_terms = self._districts.frame["term"]
+        self._districts = entries.where(role == "district")
+        self._own_name = self._districts.frame.select(own_name).to_series().to_numpy()
+        self.district_terms = self._districts.frame["term"].filter(~self._own_name)
         too_wide = pl.Series(wide_m) > pl.when(role == "land").then(_WIDEST_LAND_M).otherwise(_WIDEST_PLACE_M)
         long = (role == "line") | too_wide & role.is_in(_SIGHT_ROLES)
         self.lines = entries.where(long)
@@ -71,18 +72,23 @@ class CityMap:
         """The (name, names, term) of each point's district, or nulls.
 
         That is the smallest outline around it or, where those are whole towns, the nearest district's point.
+        The city itself is no district.
         """
         districts, points = self._districts, shapely.points(xy.reshape(-1, 2))
         found, area = np.full(len(points), -1), shapely.area(districts.shapes)
         point, outline = districts.index.query(points, "within")
         largest_first = np.argsort(-area[outline], kind="stable")
         found[point[largest_first]] = outline[largest_first]
-        loose = np.flatnonzero((found < 0) | (np.append(area, 0)[found] > _LARGEST_DISTRICT_M2))
+        loose = np.flatnonzero(np.append(self._own_name | (area > _LARGEST_DISTRICT_M2), True)[found])
         dots = np.flatnonzero(area == 0)
         point, dot = shapely.STRtree(districts.shapes[dots]).query_nearest(
             points[loose], _DISTRICT_REACH_M, all_matches=False
         )
-        found[loose[point]] = dots[dot]
+        # A village across the town's boundary is not where one is.
+        town = np.append(districts.shapes, np.array([None]))[found[loose[point]]]
+        same = shapely.is_missing(town) | shapely.contains(town, districts.shapes[dots[dot]])
+        found[loose[point[same]]] = dots[dot[same]]
+        found[np.append(self._own_name, True)[found]] = -1
         return districts.frame.select(
             pl.col("name", "names", "term").gather(pl.Series(found).replace(-1, None))
         )

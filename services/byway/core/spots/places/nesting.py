@@ -47,6 +47,7 @@ def nest(places: Candidates, namers: Floats, vocabulary: Vocabulary) -> Nesting:
         prominence=places.pull(namers),
         area=shapely.area(places.shapes),
         family=family_of(_KIND),
+        latin=places.frame["name"].str.contains(r"\p{Latin}"),
         telling=words.list.filter(~pl.element().is_in(plain.implode())),
     )
     twins = _twins(places, traits)
@@ -83,7 +84,7 @@ def _in_order(pairs: pl.DataFrame, part: pl.Expr, first: pl.Expr) -> pl.DataFram
 
 
 def _twins(places: Candidates, traits: pl.DataFrame) -> pl.DataFrame:
-    """Two entries for one thing: at one point, a house and its stage, or alike in family and words."""
+    """Two entries for one thing: at one point, a house and its stage, in two scripts, or of like names."""
     from scipy.spatial import KDTree
 
     rows = places.rows(_ROLE.is_in(["sight", "ground", "facility"]) | (_KIND == "bridge"))
@@ -102,12 +103,16 @@ def _twins(places: Candidates, traits: pl.DataFrame) -> pl.DataFrame:
     gap_m = pl.Series(np.hypot(*(xy[pairs["inner"]] - xy[pairs["outer"]]).T))
     own, theirs = pl.col("telling"), pl.col("outer_telling")
     same_words = (own.list.len() > 0) & (own.list.set_symmetric_difference(theirs).list.len() == 0)
+    translated = (pl.col("latin") != pl.col("outer_latin")) & (
+        (_KIND == "attraction") | (_OUTER_KIND == "attraction")
+    )
     twins = pairs.filter(
         (gap_m <= _SAME_POINT_M)
         & ~pl.col("venue")
         & ~pl.col("outer_venue")
         & (pl.col("area") <= pl.col("outer_area"))
         | (gap_m <= _SAME_HOUSE_M) & (_KIND == "theatre") & (_OUTER_KIND == "arts centre")
+        | (gap_m <= _SAME_HOUSE_M) & translated
         | same_words & (pl.col("family") == pl.col("outer_family"))
         | (gap_m <= _SAME_FACILITY_M) & (_ROLE == "facility") & (_KIND == _OUTER_KIND) & ~pl.col("venue")
     )

@@ -10,6 +10,7 @@ from byway.core.spots.places.city_map import CityMap
 from byway.core.spots.places.finder import PlaceFinder
 from byway.core.spots.places.kinds import kind_table
 from byway.core.spots.scoring import quality
+from byway.core.spots.text.words import fold
 from byway.geo.grid import Floats, project, unproject
 
 _SETTING_M, _USUAL_SETTING = 100.0, 0.3
@@ -29,6 +30,7 @@ def with_profiles(
     spots = described.join(places, on="key", how="left", maintain_order="left").with_columns(
         lat=pl.coalesce("own_lat", "lat"), lon=pl.coalesce("own_lon", "lon")
     )
+    spots = spots.with_columns(subject=pl.when(~_seen_from_afar(spots, places)).then("subject"))
     xy = project(spots["lat"].to_numpy(), spots["lon"].to_numpy(), origin)
     kind, subject = pl.col("kind"), pl.col("subject")
     # Where most people write "vineyard", a lane is a vineyard. A church is more often only seen from it.
@@ -38,6 +40,8 @@ def with_profiles(
     )
     written = (kind.is_null() | (kind == "attraction")) & subject.is_in(table["kind"].implode())
     written |= (kind == "street") & subject.is_in(around["kind"].implode())
+    # A venue's title has given all the kind that it can.
+    written &= ~pl.col("venue")
     is_place = pl.Series([level_of(key) == PLACES for key in spots["key"]], dtype=pl.Boolean)
     stage = (kind.is_null() | kind.is_in(_EVENT_GROUNDS)) & (pl.col("appeal").fill_null(0) < _LASTING_APPEAL)
     own_name = pl.col("name").is_not_null() & (pl.col("role") != "line") & ~pl.col("venue")
@@ -73,6 +77,14 @@ def with_profiles(
         *quality.ratings(),
         kind=pl.when("event").then(pl.lit("event")).when(written & is_place).then(subject).otherwise(kind),
     )
+
+
+def _seen_from_afar(spots: pl.DataFrame, places: pl.DataFrame) -> pl.Expr:
+    """Whether a spot's subject comes from the name of another place, which its people only look at."""
+    said = spots.drop_nulls("subject").select("key", kind="subject", term="terms").explode("term")
+    others = said.with_columns(fold(pl.col("term"))).join(places["term", "kind", "key"], on=["term", "kind"])
+    distant = others.filter(pl.col("key") != pl.col("key_right"), pl.col("term") != fold(pl.col("kind")))
+    return pl.col("key").is_in(distant["key"].implode())
 
 
 def _setting(xy: Floats, own: np.ndarray, places: Candidates) -> Floats:

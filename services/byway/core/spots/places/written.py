@@ -24,7 +24,7 @@ _TIGHT_PEOPLE, _TIGHT_M = 8, 60.0
 _WIDE_KINDS = ("zoo", "promenade")
 _MIN_NAME_BYTES = 4
 _SAME_POINT_M, _SAME_PEOPLE_M, _SAME_PEOPLE = 50.0, 300.0, 0.5
-_SURE_PEOPLE = 5
+_SURE_PEOPLE, _SAME_FAMILY_M = 5, 150.0
 MENTIONS = pl.Schema(
     {"cell": pl.Int64, "person": pl.Int32, "term": pl.String, "place": pl.Int64, "weight": pl.Float64}
 )
@@ -64,9 +64,8 @@ def find_venues(
     venues = with_traits(with_traits(venues).with_columns(kind=kind))
     found = Candidates.of(_with_keys(venues).with_columns(venue=True, size_m=_VENUE_M))
     # A title in another language than the map's: a temple at the map's temple is that temple.
-    alike = _sights_at(found["x"], found["y"], known)
-    families = np.append(known.frame.select(family_of(pl.col("kind")))["kind"].to_numpy(), "")[alike]
-    own = families != found.frame.select(family_of(pl.col("kind")))["kind"].to_numpy()
+    alike = _sights_at(found.frame, known, of_any_kind=False)
+    own = alike < 0
     number = np.where(own, len(known) + np.cumsum(own) - 1, alike)
     points = points.select("cell", "term", place=number[points["group"].to_numpy()])
     return found.where(own), _as_mentions(titles.join(points, on=["cell", "term"]))
@@ -85,7 +84,7 @@ def find_tagged(
     A term at a known sight, or beside a stronger term, is only another name for that.
     """
     uses = free.filter(
-        ~pl.col("generic") | pl.col("text").str.contains(" ") & (pl.col("kind") == Kind.TITLE),
+        ~pl.col("generic") | pl.col("text").str.contains(" ") & (pl.col("kind") != Kind.TAG),
         (pl.col("kind") != Kind.WORD) | (pl.col("role") == "sight"),
     )
     terms, uses = _gathered(uses, said, vocabulary, calendar, floor)
@@ -165,7 +164,7 @@ def _gathered(
 def _owners(terms: pl.DataFrame, known: Candidates) -> np.ndarray:
     """For each term, the place that it names: a known one, one of the terms after those, or -1."""
     xy = terms["x", "y"].to_numpy()
-    owner = _sights_at(xy[:, 0], xy[:, 1], known)
+    owner = _sights_at(terms, known, of_any_kind=True)
     owner[terms["event"].to_numpy()] = -1
     people, events, leaders = (
         [set(each) for each in terms["who"].to_list()],
@@ -186,16 +185,32 @@ def _owners(terms: pl.DataFrame, known: Candidates) -> np.ndarray:
     return owner
 
 
-def _sights_at(x: np.ndarray, y: np.ndarray, known: Candidates) -> np.ndarray:
-    """The known sight at each point, or -1."""
+def _sights_at(named: pl.DataFrame, known: Candidates, of_any_kind: bool) -> np.ndarray:
+    """For each (x, y, name, kind), the known sight that it is another name for, or -1.
+
+    That is a mapped one of its own family nearby. At its very point it is also one `of_any_kind` or, for a
+    name that says no kind, one that is written in another script.
+    """
     sights = known.rows(
         pl.col("role").is_in(["sight", "ground", "feature", "facility"]) & (pl.col("draw") >= 3)
     )
-    point, sight = shapely.STRtree(known.shapes[sights]).query_nearest(
-        shapely.points(x, y), _SAME_POINT_M, all_matches=False
+    points = shapely.points(named["x", "y"].to_numpy().reshape(-1, 2))
+    point, sight = shapely.STRtree(known.shapes[sights]).query(points, "dwithin", _SAME_FAMILY_M)
+    sight, gap_m = sights[sight], pl.col("gap_m")
+    pairs = known.frame["kind", "lat", "name"][sight].with_columns(
+        point=point,
+        sight=sight,
+        own=named["kind"].gather(point),
+        own_name=named["name"].gather(point),
+        gap_m=shapely.distance(points[point], known.shapes[sight]),
     )
-    found = np.full(len(x), -1)
-    found[point] = sights[sight]
+    latin, own_latin = (pl.col(name).str.contains(r"\p{Latin}") for name in ("name", "own_name"))
+    akin = (family_of(pl.col("kind")) == family_of(pl.col("own"))).fill_null(False)
+    fits = akin | pl.col("own").is_null() & (latin != own_latin) | of_any_kind
+    pairs = pairs.filter(akin & pl.col("lat").is_not_null() | fits & (gap_m <= _SAME_POINT_M))
+    best = pairs.sort(~akin, gap_m, "sight").unique("point", keep="first")
+    found = np.full(named.height, -1)
+    found[best["point"]] = best["sight"]
     return found
 
 

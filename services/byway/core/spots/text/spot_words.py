@@ -132,13 +132,14 @@ def sample_photos(
 
 def telling_words(photos: Photos, sample: pl.DataFrame, context: Context) -> pl.DataFrame:
     """The terms and whole titles of the `sample`'s rows that may name something, each beside its row."""
-    return _telling(_classified(photos, sample, context.vocabulary, titles_whole=True), context)
+    city = context.city.name.partition(",")[0]
+    return _telling(_classified(photos, sample, context.vocabulary, city), context)
 
 
 def _classified(
-    photos: Photos, sample: pl.DataFrame, vocabulary: Vocabulary, titles_whole: bool = False
+    photos: Photos, sample: pl.DataFrame, vocabulary: Vocabulary, names_in: str | None = None
 ) -> pl.DataFrame:
-    said = split_terms(photos.text(sample["row"].to_numpy(), "title", "tags"), titles_whole)
+    said = split_terms(photos.text(sample["row"].to_numpy(), "title", "tags"), names_in)
     meanings = vocabulary.classify(said["term"].unique()).with_row_index("code")
     return said.join(sample, on="row").join(meanings, on="term")
 

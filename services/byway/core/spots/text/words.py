@@ -47,18 +47,23 @@ def fold_all(texts: Iterable[str]) -> list[str]:
     return pl.select(fold(pl.lit(pl.Series(list(texts), dtype=pl.String)))).to_series().to_list()
 
 
-def split_terms(captions: pl.DataFrame, titles_whole: bool = False) -> pl.DataFrame:
-    """From (row, title, tags) to (row, term, text, kind). Each distinct text is analysed once."""
+def split_terms(captions: pl.DataFrame, names_in: str | None = None) -> pl.DataFrame:
+    """From (row, title, tags) to (row, term, text, kind). Each distinct text is analysed once.
+
+    To find `names_in` a city, it adds whole titles and their capitalised runs, with and without the city.
+    """
     text = pl.col("text")
     tags = captions.lazy().select("row", text=pl.col("tags").str.split(TAG_SEPARATOR), kind=Kind.TAG.value)
     broken = pl.col("title").str.replace_all(_PHRASE_BREAK, "\n").str.split("\n")
     titles = captions.lazy().select("row", text=broken, kind=Kind.PHRASE.value)
     texts = [tags, titles]
-    if titles_whole:
-        title = pl.col("title")
+    if names_in:
+        title, city = pl.col("title"), pl.escape_regex(names_in)
+        runs = title.str.extract_all(_CAPITALISED)
+        runs = runs.list.set_union(runs.list.eval(pl.element().str.replace(f"^{city} | {city}$", "")))
         texts += [
             captions.lazy().select("row", text=pl.concat_list(title), kind=Kind.TITLE.value),
-            captions.lazy().select("row", text=title.str.extract_all(_CAPITALISED), kind=Kind.PHRASE.value),
+            captions.lazy().select("row", text=runs, kind=Kind.PHRASE.value),
         ]
     phrases = pl.concat(texts).explode("text").filter(text != "").rename({"text": "phrase"}).pipe(collect)
 
