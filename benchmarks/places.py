@@ -1,6 +1,6 @@
 """How good the list of places is on real cities: `python -m benchmarks.places`.
 
-The rules were set on `dresden` and `new-york`, and on no `guide.csv`. `lyon` only checks them.
+docs/ranking.md says what each figure means, and which cities the rules were set on.
 """
 
 import re

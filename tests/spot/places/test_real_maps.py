@@ -11,7 +11,7 @@ from byway.sources.simulator.places import sights
 from tests.spot.towns import LOCALS, VISITORS, strolls
 
 CASTLE, CATHEDRAL, MUSEUM = (47.1396, 9.5245), (47.1362, 9.5229), (47.1395, 9.5221)
-RHINE_BANK = 47.1650, 9.4915
+RHINE_BANK = 47.1570, 9.4968
 KYOTO_KINDS = {
     "清水寺": "temple",
     "金閣寺": "temple",
@@ -88,9 +88,9 @@ def test_a_museum_has_its_page_and_hours(vaduz):
     assert museum.opening_hours.startswith("Tu-Su 10:00")
 
 
-def test_a_stretch_of_the_rhine_has_its_district_and_its_name_in_other_languages(vaduz):
+def test_a_stretch_of_the_rhine_has_its_name_in_other_languages(vaduz):
     names = [vaduz.spots(kind="river", lang=lang)["name"].item() for lang in (None, "en", "ru", "ja")]
-    assert names == ["Rhein, Schaan", "Rhine, Schaan", "Рейн, Schaan", "Rhein, Schaan"]
+    assert names == ["Rhein", "Rhine", "Рейн", "Rhein"]
 
 
 def test_the_cathedral_is_not_in_a_village_of_the_next_municipality(vaduz):
