@@ -13,15 +13,16 @@ CHAPEL, SHOP, FAIR, GORGE, LANE = (3000, 2000), (3000, -2000), (0, 4000), (0, -4
 
 @pytest.fixture(scope="module")
 def town(tmp_path_factory):
-    def all_year(people, place, **fields):
+    def all_year(people, place, hour=12, **fields):
         return [
-            shots([user], *place, when=f"{2018 + n % 3}-{1 + n % 12:02}-10T12:00", **fields)
+            shots([user], *place, when=f"{2018 + n % 3}-{1 + n % 12:02}-10T{hour}:00", **fields)
             for n, user in enumerate(people)
         ]
 
     with served_town(
         tmp_path_factory.mktemp("town"),
         *all_year(LOCALS[:12], CHAPEL, title="Hill Chapel", views=900),
+        *all_year(LOCALS[:12], CHAPEL, 13, title="Hill Chapel", views=900),
         *all_year(LOCALS[:12], SHOP, title="Corner supermarket", views=3),
         *all_year(LOCALS[12:18], LANE),
         shots(LOCALS[:6], *FAIR, when="2018-12-31T22:00", title="Ice Fair"),

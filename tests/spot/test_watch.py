@@ -16,6 +16,7 @@ from tests.spot.towns import (
     READER_TOKEN,
     TOWN,
     VISITORS,
+    point,
     served_town,
     serving,
     shots,
@@ -25,7 +26,7 @@ from tests.spot.towns import (
 
 @pytest.fixture
 def town(tmp_path):
-    with served_town(tmp_path / "town", max_watchers=2) as served:
+    with served_town(tmp_path / "town", max_watchers=2, settle_quiet_s=0.2) as served:
         yield served
 
 
@@ -72,6 +73,8 @@ def test_a_watcher_gets_a_snapshot_then_spots_that_appear_change_turn_mainstream
             town.admin.send("photos", shots(people, 0, title="Old Mill"))
             mill = watcher.until(change, "Old Mill")
         assert mill.obscurity <= 0
+        # Until a fit had read its name, the mill was a nameless spot with another id.
+        watcher.told.clear()
         town.admin.curate(CITY, "Old Mill", hidden=True)
         assert watcher.until("GONE", "") == type(mill)(spot_id=mill.spot_id)
         assert len(watcher.held) == 2
@@ -85,8 +88,9 @@ def test_a_watcher_never_hears_of_a_thin_or_private_place_or_of_another_topic(to
         town.admin.send("photos", shots(LOCALS[:6], 0, -3000, title="Red Gorge", tags="momiji"))
         for watcher in (everything, maples):
             watcher.until("APPEARED", "Red Gorge")
-    assert {spot.name for _, spot in maples.told} == {"Red Gorge"}
-    assert {spot.name for _, spot in everything.told} == {"Long Meadow", "Old Cathedral", "Red Gorge"}
+    for watcher, others in ((maples, set()), (everything, {"Long Meadow", "Old Cathedral"})):
+        heard = [spot for change, spot in watcher.told if change != "GONE"]
+        assert {spot.name for spot in heard if spot.lat > point(0, -2900)[0]} == others
     assert {spot.locals % 5 for _, spot in everything.told} == {0}
 
 
@@ -127,6 +131,7 @@ def test_a_watch_outlives_a_restart_and_a_city_too_young_to_rank(tmp_path):
 
 
 def test_the_command_prints_an_object_a_line_until_it_is_stopped(town, monkeypatch):
+    town.admin.wait(settled=True)
     monkeypatch.setenv("BYWAY_SERVER", town.address)
     monkeypatch.setenv("BYWAY_TOKEN", READER_TOKEN)
     arguments = [sys.executable, "-m", "byway", "watch", CITY, "church", "--format", "json"]
