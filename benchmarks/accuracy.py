@@ -82,25 +82,30 @@ def verdict(figure: float, target: float) -> str:
 
 def judge_spots(client: Client, city: City, folder: Path, truth: pl.DataFrame) -> list[list[str]]:
     """Obscurity against the truth's share of locals among the people with a photo near each spot."""
-    spots = client.spots(city.id, sort="obscurity", limit=0)
     photos = pl.read_csv(folder / "photos.csv.gz", schema_overrides={"user_id": pl.String})
-    centres, points = (project(each["lat"], each["lon"], (city.lat, city.lon)) for each in (spots, photos))
-    away_m, nearest = KDTree(centres).query(points)
-    shares = (
-        photos.select("user_id", spot=nearest)
-        .filter(away_m <= SPOT_REACH_M)
-        .unique()
-        .join(truth, on="user_id")
-        .group_by("spot")
-        .agg(pl.col("familiar").mean(), people=pl.len())
-        .filter(pl.col("people") >= SPOT_PEOPLE)
-    )
-    correlation = spearmanr(spots["obscurity"].gather(shares["spot"]), shares["familiar"]).statistic
-    name = f"new-york: rank correlation of obscurity with the share of locals, {len(shares)} spots"
-    lines = [[name, f"{correlation:.3f}", verdict(correlation, SPOT_TARGET)]]
+    lines = []
+    for unit, level in (("areas of level 3", 3), ("places", None)):
+        spots = client.spots(city.id, sort="obscurity", level=level, limit=0)
+        centres, points = (
+            project(each["lat"], each["lon"], (city.lat, city.lon)) for each in (spots, photos)
+        )
+        away_m, nearest = KDTree(centres).query(points)
+        shares = (
+            photos.select("user_id", spot=nearest)
+            .filter(away_m <= SPOT_REACH_M)
+            .unique()
+            .join(truth, on="user_id")
+            .group_by("spot")
+            .agg(pl.col("familiar").mean(), people=pl.len())
+            .filter(pl.col("people") >= SPOT_PEOPLE)
+        )
+        correlation = spearmanr(spots["obscurity"].gather(shares["spot"]), shares["familiar"]).statistic
+        name = f"new-york: rank correlation of obscurity with the share of locals, {len(shares)} {unit}"
+        lines.append([name, f"{correlation:.3f}", verdict(correlation, SPOT_TARGET)])
     for place, point in CROWDED.items():
-        rank = int(np.argmin(distance_m(spots["lat"], spots["lon"], *point))) + 1
-        lines.append([f"new-york: place of {place} by obscurity", f"{rank:,} of {len(spots):,}", ""])
+        near = distance_m(spots["lat"], spots["lon"], *point) <= SPOT_REACH_M
+        rank = int(np.argmax(np.where(near, spots["people"], 0))) + 1
+        lines.append([f"new-york: busiest place at {place}, by obscurity", f"{rank:,} of {len(spots):,}", ""])
     return lines
 
 
