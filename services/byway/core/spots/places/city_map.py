@@ -26,7 +26,11 @@ _STREET_REACH_M = 400.0
 _ECHO_M, _ECHO_WEIGHT, _MIN_ECHO_BYTES = 300.0, 0.35, 5
 # For each further way in which a place is mapped: as a church, a building and a viewpoint, say.
 _ENTRY_WEIGHT = 0.4
-_CHOSEN_STREET = {"role": "land", "worth": 0.55, "draw": 4.0, "size_m": 60.0}
+# In someone's own list of places a street is a sight, and a shop names its spot with no one writing its name.
+_CHOSEN = {
+    "line": {"role": "land", "worth": 0.55, "draw": 4.0, "size_m": 60.0},
+    "business": {"role": "facility", "draw": 2.0, "size_m": 30.0},
+}
 _SIGHT_ROLES = ("ground", "land", "sight", "feature")
 
 
@@ -104,9 +108,11 @@ class CityMap:
         return found
 
     def _read(self, records: pl.DataFrame, vocabulary: Vocabulary) -> Candidates:
-        records = records.with_columns(printable(pl.col("name"))).sort(
-            "name", "lat", "lon", "tags", "geometry"
-        )
+        # OpenStreetMap joins two names with a semicolon: a road's, say, and its bridge's.
+        name = pl.col("name")
+        names = pl.when(pl.col("tags").is_null()).then(pl.concat_list(name)).otherwise(name.str.split(";"))
+        records = records.with_columns(name=names).explode("name").with_columns(printable(name))
+        records = records.sort("name", "lat", "lon", "tags", "geometry")
         records = with_traits(with_kinds(records, vocabulary).with_columns(pl.col("kind").fill_null("sign")))
         xy = project(records["lat"].to_numpy(), records["lon"].to_numpy(), self._origin)
         shapes = shapely.from_wkt(records["geometry"].to_numpy(), on_invalid="ignore")
@@ -114,12 +120,12 @@ class CityMap:
         broken = ~shapely.is_valid(shapes)
         shapes[broken] = shapely.make_valid(shapes[broken])
         shapes = np.where(shapely.is_missing(shapes) | shapely.is_empty(shapes), shapely.points(xy), shapes)
-        # A street in someone's own list of places is a sight, and no mere address.
-        chosen = (pl.col("role") == "line") & pl.col("tags").is_null()
-        records = records.with_columns(
-            pl.when(chosen).then(pl.lit(value)).otherwise(name).alias(name)
-            for name, value in _CHOSEN_STREET.items()
-        )
+        for role, traits in _CHOSEN.items():
+            chosen = (pl.col("role") == role) & pl.col("tags").is_null()
+            records = records.with_columns(
+                pl.when(chosen).then(pl.lit(value)).otherwise(trait).alias(trait)
+                for trait, value in traits.items()
+            )
         tags = pl.col("tags").fill_null("")
         marks = (
             # Where that is all that the map says, the kind has counted it already.

@@ -26,6 +26,7 @@ _GROUNDS_M2, _GROUNDS_DRAW, _GROUNDS_LEAD = 4e5, 12, 2.5
 _LARGEST_ATTRACTION_M2 = 5e4
 _SAME_POINT_M, _SAME_HOUSE_M, _SAME_FACILITY_M = 20.0, 50.0, 150.0
 _SAME_NAME_M, _NAMED_AFTER_M = 300.0, 1500.0
+_PRECINCT_M, _SIDE_HALL = 120.0, 0.25
 _DETAIL_CLAIM = 0.6
 _MOST_WORDS = 5
 
@@ -80,11 +81,13 @@ def _pairs(traits: pl.DataFrame, inner: Rows, outer: Rows) -> pl.DataFrame:
 
 def _in_order(pairs: pl.DataFrame, part: pl.Expr, first: pl.Expr) -> pl.DataFrame:
     """(inner, outer, part). A place's first pair counts."""
-    return pairs.sort(first, "outer", "inner").select("inner", "outer", part=part.fill_null(False))
+    # A hospital stays hidden, even on a university's campus.
+    part = part.fill_null(False) & ((_KIND != "hospital") | (_OUTER_KIND == "hospital")).fill_null(True)
+    return pairs.sort(first, "outer", "inner").select("inner", "outer", part=part)
 
 
 def _twins(places: Candidates, traits: pl.DataFrame) -> pl.DataFrame:
-    """Two entries for one thing: at one point, a house and its stage, in two scripts, or of like names."""
+    """Two entries for one thing: at one point, in one house or precinct, in two scripts, or of like names."""
     from scipy.spatial import KDTree
 
     rows = places.rows(_ROLE.is_in(["sight", "ground", "facility"]) | (_KIND == "bridge"))
@@ -106,6 +109,14 @@ def _twins(places: Candidates, traits: pl.DataFrame) -> pl.DataFrame:
     translated = (pl.col("latin") != pl.col("outer_latin")) & (
         (_KIND == "attraction") | (_OUTER_KIND == "attraction")
     )
+    # A great temple or palace with no outline still has its side halls, pagodas and gardens.
+    overshadowed = (
+        pl.col("outer_family").is_in(["worship", "palace"])
+        & ((pl.col("family") == pl.col("outer_family")) | _KIND.is_in(["garden", "tower"]))
+        & (pl.col("prominence") <= _SIDE_HALL * pl.col("outer_prominence"))
+        & (pl.col("area") + pl.col("outer_area") == 0)
+        & ~pl.col("venue")
+    )
     twins = pairs.filter(
         (gap_m <= _SAME_POINT_M)
         & ~pl.col("venue")
@@ -113,6 +124,7 @@ def _twins(places: Candidates, traits: pl.DataFrame) -> pl.DataFrame:
         & (pl.col("area") <= pl.col("outer_area"))
         | (gap_m <= _SAME_HOUSE_M) & (_KIND == "theatre") & (_OUTER_KIND == "arts centre")
         | (gap_m <= _SAME_HOUSE_M) & translated
+        | (gap_m <= _PRECINCT_M) & overshadowed
         | same_words & (pl.col("family") == pl.col("outer_family"))
         | (gap_m <= _SAME_FACILITY_M) & (_ROLE == "facility") & (_KIND == _OUTER_KIND) & ~pl.col("venue")
     )

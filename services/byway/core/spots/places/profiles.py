@@ -55,7 +55,7 @@ def with_profiles(
     guessed = (
         pl.col("own_lat").is_not_null() & pl.col("role").is_in(["sight", "feature"]) & (pl.col("namers") < 1)
     )
-    guessed &= ~pl.col("terms").list.contains(kind)
+    guessed &= ~pl.col("terms").list.contains(kind) & (kind != "viewpoint")
     passing_by = finder.passers_by.at(xy, spots["key"].to_numpy(), spots["radius_m"].to_numpy())
     shape = spots["shape"].fill_null(-1).to_numpy()
     spots = spots.with_columns(

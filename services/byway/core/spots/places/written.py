@@ -199,6 +199,7 @@ def _sights_at(named: pl.DataFrame, known: Candidates, of_any_kind: bool) -> np.
     sight, gap_m = sights[sight], pl.col("gap_m")
     pairs = known.frame["kind", "lat", "name"][sight].with_columns(
         point=point,
+        pull=known.pull(np.zeros(len(known)))[sight],
         sight=sight,
         own=named["kind"].gather(point),
         own_name=named["name"].gather(point),
@@ -208,7 +209,8 @@ def _sights_at(named: pl.DataFrame, known: Candidates, of_any_kind: bool) -> np.
     akin = (family_of(pl.col("kind")) == family_of(pl.col("own"))).fill_null(False)
     fits = akin | pl.col("own").is_null() & (latin != own_latin) | of_any_kind
     pairs = pairs.filter(akin & pl.col("lat").is_not_null() | fits & (gap_m <= _SAME_POINT_M))
-    best = pairs.sort(~akin, gap_m, "sight").unique("point", keep="first")
+    strength = (pl.col("pull") / (1 + (gap_m / _SAME_POINT_M) ** 2)).round(9)
+    best = pairs.sort(~akin, -strength, "sight").unique("point", keep="first")
     found = np.full(named.height, -1)
     found[best["point"]] = best["sight"]
     return found
