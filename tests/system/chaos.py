@@ -98,7 +98,7 @@ class Outcome(NamedTuple):
     acknowledged: int  # photo records, edits and deletions included
     lost: int
     duplicated: int
-    difference: str  # from a run with no faults
+    difference: str  # from `analyze()`
 
 
 def run(deployed, names, seed, folder, report=lambda line: None):
@@ -169,7 +169,7 @@ def main():
         names = random.Random(options.seed).choices(list(deployed.faults()), k=options.faults)
         outcome = run(deployed, names, options.seed, Path(scratch), partial(print, flush=True))
     print(f"Acknowledged {outcome.acknowledged:,}, lost {outcome.lost:,}, duplicated {outcome.duplicated:,}.")
-    print(outcome.difference or "Every answer equals that of a run with no faults.")
+    print(outcome.difference or "Every answer equals that of analyze().")
     sys.exit(any(outcome[1:]))
 
 
