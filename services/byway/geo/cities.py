@@ -34,6 +34,11 @@ class City:
     radius_m: float
     boundary: str = ""
 
+    @property
+    def short_name(self) -> str:
+        """As people write it: Portland for "Portland, Oregon"."""
+        return self.name.partition(",")[0]
+
     @cached_property
     def bounds(self) -> tuple[float, float, float, float]:
         """(south, west, north, east) around the city. West exceeds east across the antimeridian."""

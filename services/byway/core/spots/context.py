@@ -18,4 +18,4 @@ class Context:
     @cached_property
     def city_terms(self) -> set[str]:
         """The city's own name, which tells no spot from another."""
-        return set(fold_all([self.city.name, self.city.name.partition(",")[0], *self.city.name.split()]))
+        return set(fold_all([self.city.name, self.city.short_name, *self.city.name.split()]))

@@ -42,7 +42,7 @@ class CityMap:
         self._origin = city.lat, city.lon
         entries = self._read(records, vocabulary)
         role, wide_m = pl.col("role"), width_m(entries.shapes)
-        own_name = pl.col("term").is_in(fold_all([city.name, city.name.partition(",")[0]]))
+        own_name = pl.col("term").is_in(fold_all([city.name, city.short_name]))
         self._districts = entries.where(role == "district")
         self._own_name = self._districts.frame.select(own_name).to_series().to_numpy()
         self.district_terms = self._districts.frame["term"].filter(~self._own_name)

@@ -10,7 +10,7 @@ from byway.core.arrays.table import Rows
 from byway.core.spots.places.candidates import Candidates
 from byway.core.spots.places.kinds import family_of
 from byway.core.spots.text.vocabulary import Vocabulary
-from byway.core.spots.text.words import WORD, fold, word_runs
+from byway.core.spots.text.words import WORD, fold, is_latin, word_runs
 from byway.geo.grid import Floats
 
 # The roles that an outline of each role takes in as its parts.
@@ -48,7 +48,7 @@ def nest(places: Candidates, namers: Floats, vocabulary: Vocabulary) -> Nesting:
         prominence=places.pull(namers),
         area=shapely.area(places.shapes),
         family=family_of(_KIND),
-        latin=places.frame["name"].str.contains(r"\p{Latin}"),
+        latin=is_latin(pl.lit(places.frame["name"])),
         telling=words.list.filter(~pl.element().is_in(plain.implode())),
     )
     twins = _twins(places, traits)
@@ -117,16 +117,18 @@ def _twins(places: Candidates, traits: pl.DataFrame) -> pl.DataFrame:
         & (pl.col("area") + pl.col("outer_area") == 0)
         & ~pl.col("venue")
     )
+    one_point = ~pl.col("venue") & ~pl.col("outer_venue") & (pl.col("area") <= pl.col("outer_area"))
+    own_stage = (_KIND == "theatre") & (_OUTER_KIND == "arts centre")
+    one_facility = (_ROLE == "facility") & (_KIND == _OUTER_KIND) & ~pl.col("venue")
+    reasons = (
+        (_SAME_POINT_M, one_point),
+        (_SAME_HOUSE_M, own_stage | translated),
+        (_PRECINCT_M, overshadowed),
+        (_SAME_FACILITY_M, one_facility),
+    )
+    alike = same_words & (pl.col("family") == pl.col("outer_family"))
     twins = pairs.filter(
-        (gap_m <= _SAME_POINT_M)
-        & ~pl.col("venue")
-        & ~pl.col("outer_venue")
-        & (pl.col("area") <= pl.col("outer_area"))
-        | (gap_m <= _SAME_HOUSE_M) & (_KIND == "theatre") & (_OUTER_KIND == "arts centre")
-        | (gap_m <= _SAME_HOUSE_M) & translated
-        | (gap_m <= _PRECINCT_M) & overshadowed
-        | same_words & (pl.col("family") == pl.col("outer_family"))
-        | (gap_m <= _SAME_FACILITY_M) & (_ROLE == "facility") & (_KIND == _OUTER_KIND) & ~pl.col("venue")
+        pl.any_horizontal(alike, *(holds & (gap_m <= reach_m) for reach_m, holds in reasons))
     )
     return _in_order(twins, pl.lit(True), -pl.col("outer_prominence"))
 

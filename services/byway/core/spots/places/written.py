@@ -10,7 +10,7 @@ from byway.core.spots.places.candidates import Candidates, namesake_groups
 from byway.core.spots.places.kinds import PLAIN_ROLES, family_of, kinds_from_names, with_traits
 from byway.core.spots.scoring.seasons import Calendar
 from byway.core.spots.text.vocabulary import Vocabulary
-from byway.core.spots.text.words import Kind, as_name, usual_spellings
+from byway.core.spots.text.words import Kind, as_name, is_latin, usual_spellings
 
 _VENUE_M, _VENUE_SHARE, _MOSTLY_PILED = 8.0, 0.3, 0.5
 _CHAIN_BRANCHES, _OPERATOR_VENUES, _MOSTLY_LATE = 3, 8, 0.45
@@ -205,9 +205,9 @@ def _sights_at(named: pl.DataFrame, known: Candidates, of_any_kind: bool) -> np.
         own_name=named["name"].gather(point),
         gap_m=shapely.distance(points[point], known.shapes[sight]),
     )
-    latin, own_latin = (pl.col(name).str.contains(r"\p{Latin}") for name in ("name", "own_name"))
+    translated = is_latin(pl.col("name")) != is_latin(pl.col("own_name"))
     akin = (family_of(pl.col("kind")) == family_of(pl.col("own"))).fill_null(False)
-    fits = akin | pl.col("own").is_null() & (latin != own_latin) | of_any_kind
+    fits = akin | pl.col("own").is_null() & translated | of_any_kind
     pairs = pairs.filter(akin & pl.col("lat").is_not_null() | fits & (gap_m <= _SAME_POINT_M))
     strength = (pl.col("pull") / (1 + (gap_m / _SAME_POINT_M) ** 2)).round(9)
     best = pairs.sort(~akin, -strength, "sight").unique("point", keep="first")

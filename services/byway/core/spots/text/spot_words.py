@@ -132,8 +132,7 @@ def sample_photos(
 
 def telling_words(photos: Photos, sample: pl.DataFrame, context: Context) -> pl.DataFrame:
     """The terms and whole titles of the `sample`'s rows that may name something, each beside its row."""
-    city = context.city.name.partition(",")[0]
-    return _telling(_classified(photos, sample, context.vocabulary, city), context)
+    return _telling(_classified(photos, sample, context.vocabulary, context.city.short_name), context)
 
 
 def _classified(

@@ -43,6 +43,10 @@ def printable(text: pl.Expr) -> pl.Expr:
     return text.str.replace_all(r"[\p{Cc}\u202a-\u202e\u2066-\u2069]+", " ").str.strip_chars()
 
 
+def is_latin(text: pl.Expr) -> pl.Expr:
+    return text.str.contains(r"\p{Latin}")
+
+
 def fold_all(texts: Iterable[str]) -> list[str]:
     return pl.select(fold(pl.lit(pl.Series(list(texts), dtype=pl.String)))).to_series().to_list()
 
