@@ -6,7 +6,7 @@ from copy import deepcopy
 import pytest
 
 from byway.core.model import MAIN, SLOW
-from byway.engine.commit.heads import CityEntry, CityHead
+from byway.engine.scheduling.city_head import CityEntry, CityHead
 from byway.engine.scheduling.plan import Due, Loaded, Plan, Schedule, next_look, plan, still_due
 
 NOW, QUIET_S, MAX_AGE_S = 1000.0, 5, 300

@@ -5,12 +5,12 @@ from functools import lru_cache
 from byway.core.authority.social.model import SocialModel
 from byway.core.authority.social.network import HOME, Network
 from byway.core.model import MAIN
-from byway.engine.commit.heads import CityHead
 from byway.engine.commit.results import Output
 from byway.engine.frontier import Frontier, earliest
 from byway.engine.node import Node
 from byway.engine.reading.progress import applied
 from byway.engine.reading.reader import Reader
+from byway.engine.scheduling.city_head import CityHead
 from byway.engine.scheduling.city_shard import PATIENCE_S, CityShard
 from byway.engine.scheduling.city_spec import CityWorkerSpec
 

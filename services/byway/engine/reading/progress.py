@@ -10,9 +10,10 @@ from byway.core.arrays.keys import city_partition
 from byway.core.model import MAIN
 from byway.engine.bus.log import Outgoing
 from byway.engine.bus.monitor import STALE_AFTER_S
-from byway.engine.commit.heads import CityHead, DueFit, Head
+from byway.engine.commit.heads import Head
 from byway.engine.frontier import Frontier, covers, earliest, from_token, latest, to_token
 from byway.engine.node import Node
+from byway.engine.scheduling.city_head import CityHead, DueFit
 from byway.engine.scheduling.plan import lanes_within
 from byway.engine.store.encoding import FORMAT
 from byway.errors import BywayError, InvalidInput, Lagging, Unavailable

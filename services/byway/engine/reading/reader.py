@@ -15,10 +15,11 @@ from byway.core.arrays.keys import city_partition
 from byway.core.arrays.rows import Delta, latest_rows, live
 from byway.core.model import MAIN, SLOW
 from byway.engine.commit.facts import Tables
-from byway.engine.commit.heads import CityHead, Head
+from byway.engine.commit.heads import Head
 from byway.engine.node import Node
 from byway.engine.reading.city_records import city_from_row
 from byway.engine.reading.progress import Progress
+from byway.engine.scheduling.city_head import CityHead
 from byway.engine.store.ledger import Manifest, find_manifests, read_ledger
 from byway.geo.cities import City, slug
 from byway.geo.tracked import known_as, no_longer_tracked, untracked

@@ -17,13 +17,13 @@ from byway.core.arrays.rows import latest_rows, tombstones
 from byway.core.model import MAIN, SLOW, CityModel
 from byway.engine import metrics
 from byway.engine.commit.facts import FactShard
-from byway.engine.commit.heads import CityEntry, CityHead, DueFit
 from byway.engine.commit.mirror import Mirror
 from byway.engine.commit.results import StoredResults
 from byway.engine.frontier import Frontier, covers, earliest, latest
 from byway.engine.node import Node
 from byway.engine.reading.city_records import city_from_row, city_row
 from byway.engine.scheduling import plan
+from byway.engine.scheduling.city_head import CityEntry, CityHead, DueFit
 from byway.engine.scheduling.plan import Due, Fit
 from byway.engine.store.encoding import decode
 from byway.errors import Lagging, Unavailable

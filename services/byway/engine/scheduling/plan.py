@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from byway.core.model import MAIN, SLOW
-from byway.engine.commit.heads import CityHead
 from byway.engine.frontier import Frontier, covers, earliest, latest
+from byway.engine.scheduling.city_head import CityHead
 
 Fit = tuple[str, str]  # a city and a lane
 _ASKED_LOOK_S, _IDLE_LOOK_S = 0.02, 0.25
