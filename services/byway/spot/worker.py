@@ -24,7 +24,7 @@ def _model(node: Node, city: City) -> SpotModel:
 
 def _documents(spots: pl.DataFrame) -> pl.DataFrame:
     named = spots.with_columns(*verdicts(), *head_counts(exact=True), spot_id=id_texts(spots["key"]))
-    return named.drop("key", "parent", "gone", "version", strict=False)
+    return named.drop("key", "parent", "gone", "version", "line", "neighbourhood", "^batch_.*$", strict=False)
 
 
 WORKER = CityWorkerSpec(
@@ -42,6 +42,6 @@ WORKER = CityWorkerSpec(
         **dict.fromkeys(("summary", "details", "former", "curated", "cells"), Output()),
     },
     lanes={MAIN: ("photos", "marks")},
-    revision=2,
+    revision=3,
     stored_only=("published",),
 )

@@ -52,9 +52,9 @@ class Tally:
         np.add.at(self.people, group, (after > 0).astype(np.int64) - (before > 0))
         np.add.at(self.photos, group, sign * counts)
 
-    def sum(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
-        """For each group, the sum of its people's `values`. One pass over the pairs."""
+    def sum(self, values: NDArray[np.float64], among: NDArray[np.bool_] | bool = True) -> NDArray[np.float64]:
+        """For each group, the sum of its people's `values`. One pass over the pairs, or those `among`."""
         from scipy.sparse import coo_matrix
 
         pairs, shape = self._pairs, (len(self.people), len(values))
-        return coo_matrix((pairs["weight"], (pairs["group"], pairs["person"])), shape) @ values
+        return coo_matrix((pairs["weight"] * among, (pairs["group"], pairs["person"])), shape) @ values

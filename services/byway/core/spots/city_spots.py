@@ -5,6 +5,7 @@ import polars as pl
 
 from byway.core.arrays.table import Keys, Rows
 from byway.core.arrays.tally import Tally, padded
+from byway.core.privacy.batches import BatchedTally, whole_batches
 from byway.core.spots import curation
 from byway.core.spots.clustering.geotags import picked_cells
 from byway.core.spots.clustering.levels import ALL_LEVELS, CELL_M, PLACES, SIGHT_LEVEL, level_name, place_keys
@@ -20,7 +21,7 @@ from byway.core.spots.places.kinds import PRIVATE_KINDS
 from byway.core.spots.places.profiles import with_profiles
 from byway.core.spots.scoring import obscurity, quality
 from byway.core.spots.scoring.seasons import Calendar
-from byway.core.spots.scoring.verdict import crowding
+from byway.core.spots.scoring.verdict import compared
 from byway.core.spots.tables import DETAILS, POSITION, SPOTS
 from byway.geo.grid import cell_centers
 
@@ -38,7 +39,7 @@ class CitySpots:
         self._context, self.marks, self._map = context, marks.clear(), city_map
         self.exclusions = curation.of_kind(marks, "exclude")
         self.tree = SpotTree((context.city.lat, context.city.lon))
-        self._visits, self._patch_visits, self._years = Tally(), Tally(), Tally()
+        self._visits, self._patch_visits, self._years = BatchedTally(context.floors), Tally(), Tally()
         # By place: the people who have changed or removed a photo there since the fit.
         self._retractions = Tally()
         # By photo: where and in which year it is counted.
@@ -80,30 +81,28 @@ class CitySpots:
             due |= (before > 0) & (before < _STEADY_PEOPLE) & (people >= 2 * before)
             self._describe(photos, due, marks)
 
-    def spots(self, authority: obscurity.Floats) -> tuple[pl.DataFrame, dict[str, float]]:
+    def spots(self, authority: obscurity.Floats, person_keys: Keys) -> tuple[pl.DataFrame, dict[str, float]]:
         """The `SPOTS` with enough people, scored by each person's `authority`, and each level's baseline."""
         table, floor = self.tree.spots, self._context.floors.spot
         level, people = table["level"].astype(np.int64), self._visits.people
         crowds = obscurity.Crowds.of(people, self._visits.sum, np.where(self._photos_of > 0, authority, 0))
         baselines = np.array([crowds.baseline(level == each) for each in ALL_LEVELS])
+        neighbourhoods = self._neighbourhoods()
         expected = np.where(
-            level == PLACES, crowds.around(self._neighbourhoods(), baselines[PLACES]), baselines[level]
+            level == PLACES, crowds.around(neighbourhoods, baselines[PLACES]), baselines[level]
         )
         scores = crowds.obscurity(baselines[level], expected) | {
             "local_share": crowds.local_share,
             "expected": expected,
             "scored": crowds.scored,
+            "neighbourhood": np.append(table["key"], table["key"])[neighbourhoods].view(np.int64),
+            **self._visits.batches(authority, person_keys),
         }
         spots = self._profiles.with_columns(self._names)
         rows = spots["spot"].to_numpy()
         # It changes only along with the descriptions, which must never say more than it allows.
         visibility = curation.Visibility(*(padded(flags, len(level)) for flags in self._standing))
         parent = table["parent"][rows]
-        flags = {"crowded": np.zeros(len(rows), bool), "busiest": np.zeros(len(rows), bool)}
-        for each in ALL_LEVELS:
-            at = level[rows] == each
-            for name, values in crowding(people[rows][at], spots["quality"].to_numpy()[at]).items():
-                flags[name][at] = values
         spots = spots.with_columns(
             level=level[rows],
             parent=np.where(parent >= 0, table["key"][parent], spots["parent"].to_numpy()),
@@ -113,12 +112,10 @@ class CitySpots:
             people=people[rows],
             photos=self._visits.photos[rows],
             **{name: values[rows] for name, values in scores.items()},
-            **flags,
-        )
-        # The stretches of one river are numbered from 1, the likeliest to be a find first.
-        place = pl.struct(-pl.col("obscurity_low").round(6), "key").rank("ordinal").over("term", "role")
-        spots = spots.with_columns(stretch=pl.when(role="line").then(place).otherwise(0))
+            line=pl.when(role="line").then(pl.col("term").fill_null("")),
+        ).pipe(compared)
         named = {f"baseline_{level_name(each)}": float(baselines[each]) for each in ALL_LEVELS}
+        named |= {f"visits_{level_name(each)}": crowds.scored[level == each].sum() for each in ALL_LEVELS}
         return spots.select(SPOTS.names()).cast(SPOTS), named
 
     def take_details(self) -> pl.DataFrame:
@@ -189,7 +186,11 @@ class CitySpots:
 
     def _count(self, photos: Photos, rows: Rows, sign: int) -> None:
         people, patches = photos.table["person"][rows], self._patch_of[rows]
-        self._visits.add(self.tree.holders(patches).ravel(), np.tile(people, len(ALL_LEVELS)), sign)
+        visits = self.tree.holders(patches).ravel(), np.tile(people, len(ALL_LEVELS))
+        self._visits.add(*visits, sign)
+        self._visits.queue(
+            *visits, np.tile(photos.table["local_s"][rows], len(ALL_LEVELS)), photos.people["key"]
+        )
         self._patch_visits.add(patches, people, sign)
         self._years.add(self._year_of[rows], people, sign)
         np.add.at(self._photos_of, people, sign)
@@ -288,7 +289,9 @@ class CitySpots:
         places = places.join(self._finder.places, on="key", how="left", maintain_order="left")
         depth, patch = np.nonzero(due[held])
         members = pl.DataFrame({"patch": patch, "spot": held[depth, patch], "depth": depth})
-        members = members.hstack(places.select(quality.standing().alias("standing"))[patch])
+        batched = places.with_columns(people=whole_batches(places["people"].to_numpy(), self._context.floors))
+        members = members.hstack(places.select(standing=quality.standing())[patch])
+        members = members.hstack(batched.select(batch_standing=quality.standing())[patch])
         self._note_private(describer, members, places)
         visibility = self._visibility()
         members = members.with_columns(

@@ -7,26 +7,27 @@ import polars as pl
 
 from byway.core.arrays.lazy import collect, collect_all, schema_of
 from byway.core.arrays.table import Rows
+from byway.core.privacy.batch_figures import BATCH_FIGURES, batch_figures
 from byway.core.spots.context import Context
 from byway.core.spots.photos import DAY_S, REACTIONS, Photos
 from byway.core.spots.scoring import quality, seasons
+from byway.core.spots.scoring.spread import radius_m
 from byway.core.spots.text.spot_words import SpotWords, Usage
 from byway.core.spots.text.words import printable
 from byway.geo.grid import project, unproject
 
 _MOST_PHOTOS = 6
-_MIN_RADIUS_M = 10
-# For people spread evenly over a disc, its radius is this many times their root-mean-square distance.
-_RADIUS_PER_RMS = 2**0.5
 LINK_FIELDS = ("title", "url", "thumbnail_url", "license")
+_LINK = pl.Struct({"key": pl.UInt64, "person_key": pl.UInt64, **dict.fromkeys(LINK_FIELDS, pl.String)})
 DESCRIPTION = schema_of(
     (pl.Int64, "spot last_active_year writers"),
     (pl.Float64, "lat lon radius_m standing appreciation attention outing appeal"),
     (pl.Boolean, "brief seasonal"),
     (pl.String, "subject"),
     (pl.List(pl.String), "terms"),
-    (pl.List(pl.Int64), "term_people best_months month_people years year_people"),
-    (pl.List(pl.Struct({"key": pl.UInt64, **dict.fromkeys(LINK_FIELDS, pl.String)})), "links"),
+    (pl.List(pl.Int64), "term_people term_users best_months month_people years year_people"),
+    (pl.List(_LINK), "links"),
+    *((dtype, name) for name, dtype in BATCH_FIGURES.items()),
 )
 
 
@@ -69,11 +70,16 @@ class Describer:
         placed, norms = quality.rate_photos(placed, fit.norms if fit else None)
         self._visits = placed.group_by("patch", "person").agg(
             pl.col("x", "y", "appreciation", "attention", "outing").mean(),
+            pl.col("person_key").first(),
+            photos=pl.len(),
+            first_s=pl.col("local_s").min(),
             last_s=pl.col("local_s").max(),
         )
         self._dates = placed.select("patch", "person", "month", day=pl.col("local_s") // DAY_S).unique()
         merit = pl.col("appreciation").fill_null(0).round(9)
-        linked = placed.lazy().filter("linked").select("patch", "person", "row", "key", merit=merit)
+        linked = (
+            placed.lazy().filter("linked").select("patch", "person", "person_key", "row", "key", merit=merit)
+        )
         # A spot's best photos are among the best of its patches.
         self._links = _best_by("patch", linked)
 
@@ -81,11 +87,11 @@ class Describer:
         self.fit = fit or Fit(norms, self.words.usage)
 
     def describe(self, members: pl.DataFrame) -> pl.DataFrame:
-        """A row of DESCRIPTION for each spot of `members`, (patch, spot, muted, standing)."""
+        """A row of DESCRIPTION for each spot of `members`, (patch, spot, muted, standing, batch_standing)."""
         floor = self._context.floors.figure
         dates = self._dates.join(members, on="patch")
-        figures, trend = collect_all(self._figures(members), seasons.trend(dates.lazy(), floor))
-        spots = figures.sort("spot")
+        people, trend = collect_all(self._people(members), seasons.trend(dates.lazy(), floor))
+        spots = self._figures(people).sort("spot")
         position = np.searchsorted(spots["spot"].to_numpy(), dates["spot"].to_numpy())
         months = seasons.month_people(
             position, dates["person"].to_numpy(), dates["month"].to_numpy(), spots.height, floor
@@ -102,28 +108,30 @@ class Describer:
             lat=lat.round(9).round(4),
             lon=lon.round(9).round(4),
         )
-        for part in (trend, self.words.describe(members), self._best_photos(members, spots)):
+        batched = batch_figures(people, dates, self._context.floors, self._origin)
+        for part in (trend, batched, self.words.describe(members), self._best_photos(members, spots)):
             spots = spots.join(part, on="spot", how="left")
         lists = [name for name, dtype in DESCRIPTION.items() if dtype == pl.List]
         return spots.select(DESCRIPTION.names()).cast(DESCRIPTION).with_columns(pl.col(lists).fill_null([]))
 
-    def _figures(self, members: pl.DataFrame) -> pl.LazyFrame:
+    def _people(self, members: pl.DataFrame) -> pl.LazyFrame:
         """Each person counts once, however many photos they took."""
         visits = self._visits.lazy().join(members.lazy(), on="patch")
         people = visits.group_by("spot", "person").agg(
-            pl.col("x", "y", "appreciation", "attention", "outing", "standing").mean(),
+            pl.col("x", "y", "appreciation", "attention", "outing", "standing", "batch_standing").mean(),
+            pl.col("person_key").first(),
+            pl.col("photos").sum(),
+            pl.col("first_s").min(),
             pl.col("last_s").max(),
         )
-        people = people.join(self.words.appeal(members), on=["spot", "person"], how="left")
-        rms_m = (pl.col("x").var(0) + pl.col("y").var(0)).sqrt()
+        return people.join(self.words.appeal(members), on=["spot", "person"], how="left")
+
+    def _figures(self, people: pl.DataFrame) -> pl.DataFrame:
         return people.group_by("spot").agg(
             pl.col("x", "y", "standing").mean(),
-            *(
-                quality.shrunk_mean(name).alias(name)
-                for name in ("appreciation", "attention", "outing", "appeal")
-            ),
+            *(quality.shrunk_mean(name).alias(name) for name in quality.BY_PERSON),
             people=pl.len(),
-            radius_m=((rms_m * _RADIUS_PER_RMS / 5).round(6).round() * 5).clip(_MIN_RADIUS_M),
+            radius_m=radius_m(),
             last_active_year=seasons.last_active_year(self._context.floors.figure),
         )
 
@@ -134,7 +142,7 @@ class Describer:
         text = self._photos.text(best["row"].to_numpy(), *LINK_FIELDS)
         text = text.select(printable(pl.col(LINK_FIELDS)).fill_null(""))
         return (
-            best.select("spot", links=best.select("key").hstack(text).to_struct())
+            best.select("spot", links=best.select("key", "person_key").hstack(text).to_struct())
             .group_by("spot")
             .agg("links")
         )

@@ -65,7 +65,7 @@ class SpotModel(CityModel):
         rows = self._scores.find(self._photos.people["key"])
         known = np.where(self._scores["live"], self._scores["authority"], np.nan)
         authority = np.append(known, np.nan)[rows]
-        spots, baselines = current.spots(authority)
+        spots, baselines = current.spots(authority, self._photos.people["key"])
         results.write("spots", spots)
         summary = current.evidence(authority) | baselines
         results.write("summary", pl.DataFrame([summary]).with_columns(key=pl.lit(0, pl.UInt64)))

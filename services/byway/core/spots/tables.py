@@ -13,8 +13,12 @@ SPOTS = schema_of(
     # `scored` counts the people who have an authority.
     # `expected` is the locals' share that a spot is shrunk towards.
     (pl.Float64, "scored local_share expected obscurity obscurity_low obscurity_high"),
-    (pl.String, "name names kind district credit"),
+    (pl.String, "name names kind district credit line"),
     (pl.List(pl.Int64), "best_months"),
+    # What a reader's figures are made from: see `core/privacy`.
+    (pl.Int64, "neighbourhood batch_people batch_key batch_photos_each"),
+    (pl.Float64, "batch_locals batch_scored batch_lat batch_lon batch_radius_m"),
+    (pl.Float64, "batch_quality batch_appreciation batch_attention"),
 )
 # What only one spot in full needs.
 DETAILS = (
@@ -31,5 +35,6 @@ DETAILS = (
         "year_people",
     ),
     *("links", "parts", "outline", "wikidata", "wikipedia", "website", "opening_hours"),
+    *("term_users", "batch_times", "batch_last_active_year", "batch_appeal", "batch_outing"),
 )
 POSITION = ("lat", "lon", "radius_m")

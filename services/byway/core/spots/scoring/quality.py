@@ -25,6 +25,8 @@ _WEIGHTS = {
     "outing": 1.2,
     "unconfirmed": -1.2,
 }
+# The evidence that is a mean over a spot's people.
+BY_PERSON = ("appreciation", "attention", "outing", "appeal")
 _NAMING_WEIGHT, _DRAWING_WEIGHT, _USUAL_PEOPLE = 0.6, 0.4, 10
 
 
@@ -130,13 +132,19 @@ def ratings() -> list[pl.Expr]:
     """`quality`, `appreciation` and `attention` (0 to 1), from a spot's evidence, as in `_WEIGHTS`.
 
     Appreciation counts for nothing: one half of a city's people does not predict the other's.
+    The same three with `batch_` before their names rest on the people whom a reader's figures count.
     """
+    return [*_ratings(""), *_ratings("batch_")]
+
+
+def _ratings(prefix: str) -> list[pl.Expr]:
+    own = {name: pl.col(prefix + name) for name in (*BY_PERSON, "standing")}
     # A check-in's title is its venue's name, which has given the kind already.
-    own = {"appeal": pl.col("appeal") * ~pl.col("venue")}
+    own["appeal"] *= ~pl.col("venue")
     evidence = (weight * own.get(name, pl.col(name)).fill_null(0) for name, weight in _WEIGHTS.items())
     return [
-        *(_probability(_STEEPNESS * pl.col(name)).name.keep() for name in ("appreciation", "attention")),
-        _probability(pl.sum_horizontal(evidence)).alias("quality"),
+        *(_probability(_STEEPNESS * own[name]).name.keep() for name in ("appreciation", "attention")),
+        _probability(pl.sum_horizontal(evidence)).alias(f"{prefix}quality"),
     ]
 
 

@@ -36,6 +36,19 @@ def crowding(people: Rows, quality: np.ndarray) -> dict[str, np.ndarray]:
     }
 
 
+def compared(spots: pl.DataFrame) -> pl.DataFrame:
+    """Adds what a verdict needs to know of the other spots: `crowded`, `busiest` and `stretch`."""
+    level, people, quality = (spots[name].to_numpy() for name in ("level", "people", "quality"))
+    flags = {name: np.zeros(spots.height, bool) for name in ("crowded", "busiest")}
+    for each in np.unique(level):
+        at = level == each
+        for name, values in crowding(people[at], quality[at]).items():
+            flags[name][at] = values
+    # The stretches of one river are numbered from 1, the likeliest to be a find first.
+    place = pl.struct(-pl.col("obscurity_low").round(6), "key").rank("ordinal").over("line")
+    return spots.with_columns(**flags, stretch=pl.when(pl.col("line").is_not_null()).then(place).otherwise(0))
+
+
 def verdicts(scale: float = 1.0) -> list[pl.Expr]:
     """`gem` and `quadrant`, from a row of `SPOTS` whose obscurity is at most `scale`."""
     lean, low, high = (pl.col(name) / scale for name in ("obscurity", "obscurity_low", "obscurity_high"))

@@ -56,13 +56,19 @@ class SpotWords:
         terms = (
             shared.select("code", "term", "role", "concept")
             .unique()
-            .join(self._uses.group_by("code").agg(uses=pl.len()), on="code")
+            .join(
+                self._uses.group_by("code").agg(uses=pl.len(), users=pl.col("person").n_unique()), on="code"
+            )
         )
         appeal = self._visits.select(_appeal().mean()).item() or 0.0
-        self.usage = usage or Usage(terms.select("term", known="uses"), self._visits.height, appeal)
+        self.usage = usage or Usage(
+            terms.select("term", known="uses", known_users="users"), self._visits.height, appeal
+        )
         known = terms.join(self.usage.terms, on="term", how="left")
         known = known.join(usual_spellings(shared.lazy(), "code").pipe(collect), on="code")
-        self._terms = known.with_columns(uses=pl.max_horizontal("uses", "known")).drop("role", "known")
+        self._terms = known.with_columns(
+            uses=pl.max_horizontal("uses", "known"), users=pl.max_horizontal("users", "known_users")
+        ).drop("role", "known", "known_users")
 
     def private_spots(self, members: pl.DataFrame) -> pl.Series:
         """The spots where a large share of those who wrote anything wrote of a home or a clinic."""
@@ -79,7 +85,11 @@ class SpotWords:
         return people.agg(appeal=_appeal().mean() - self.usage.appeal)
 
     def describe(self, members: pl.DataFrame) -> pl.DataFrame:
-        """(spot, writers, subject, terms, term_people). The `subject` is the kind of sight that many name."""
+        """(spot, writers, subject, terms, term_people, term_users).
+
+        The `subject` is the kind of sight that many name. `term_users` has how many in the city use each
+        term, and null for a word of the vocabulary.
+        """
         heard = members.lazy().filter(~pl.col("muted"))
         sizes = self._visits.lazy().join(heard, on="patch").group_by("spot")
         totals = sizes.agg(writers=pl.col("person").n_unique(), visits=pl.len())
@@ -182,8 +192,11 @@ def _appeal() -> pl.Expr:
 
 def _top_terms(terms: pl.LazyFrame, concepts: pl.LazyFrame) -> pl.LazyFrame:
     others = terms.filter(pl.col("concept") == "", pl.col("notable")).select(
-        "spot", term="text", people="people"
+        "spot", term="text", people="people", users="users"
     )
-    both = pl.concat([concepts.select("spot", term="concept", people="people"), others])
+    both = pl.concat([concepts.select("spot", term="concept", people="people"), others], how="diagonal")
     ranked = both.sort("people", "term", descending=[True, False]).group_by("spot")
-    return ranked.agg(terms=pl.col("term").head(_MOST_TERMS), term_people=pl.col("people").head(_MOST_TERMS))
+    return ranked.agg(
+        pl.col("term").head(_MOST_TERMS).alias("terms"),
+        pl.col("people", "users").head(_MOST_TERMS).name.prefix("term_"),
+    )

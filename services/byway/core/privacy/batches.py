@@ -1,0 +1,69 @@
+"""A reader's figures count a place's people in whole batches, in the order in which they first came.
+
+The latest one or two wait until their batch is full, so a figure changes only after several people have.
+Nothing here is secret: it is stored with the results, and `Gate` adds the noise.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from byway.core.arrays.table import Keys, Rows
+from byway.core.arrays.tally import Indices, Tally, padded, pair_keys
+from byway.core.privacy.floors import Floors
+
+Flags = NDArray[np.bool_]
+_NEVER = np.iinfo(np.int64).max
+
+
+def whole_batches(people: Indices, floors: Floors) -> Rows:
+    """How many of so many people count: those whom a spot needs, and then `floors.figure` at a time."""
+    return people - np.maximum(people - floors.spot, 0) % floors.figure
+
+
+def tickets(person_keys: Keys) -> Rows:
+    """A number for each person. Its sum over a group, the cell key, is the same for the same people."""
+    return (person_keys >> np.uint64(32)).astype(np.int64)
+
+
+def turns(groups: Indices, first_s: Indices, person_keys: Keys) -> Rows:
+    """For visits, one for each group and person: how many came to the group before."""
+    order = np.lexsort((person_keys, first_s, groups))
+    found = np.empty(len(order), np.int64)
+    found[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    return found
+
+
+class BatchedTally(Tally):
+    """A tally that also knows each visit's turn. Later arrivals queue behind, whatever their dates."""
+
+    def __init__(self, floors: Floors) -> None:
+        super().__init__()
+        self._floors = floors
+        self._turns, self._arrived = np.zeros((2, 0), np.int64)
+
+    def queue(self, groups: Indices, people: Indices, times: Indices, person_keys: Keys) -> None:
+        """Gives turns to the new visits among the photos just added. `person_keys` is by person."""
+        rows, known = self._pairs.find(pair_keys(groups, people)), len(self._turns)
+        first_s = np.full(len(self._pairs) - known, _NEVER)
+        np.minimum.at(first_s, rows[rows >= known] - known, times[rows >= known])
+        group, arrived = self._pairs["group"][known:], padded(self._arrived, len(self.people))
+        behind = turns(group, first_s, person_keys[self._pairs["person"][known:]])
+        self._turns = np.concatenate([self._turns, arrived[group] + behind])
+        self._arrived = arrived + np.bincount(group, minlength=len(arrived))
+
+    def counts(self, groups: Indices, people: Indices) -> Flags:
+        """Whether each of these visits is in a whole batch."""
+        return self._counted()[self._pairs.find(pair_keys(groups, people))]
+
+    def batches(self, authority: NDArray[np.float64], person_keys: Keys) -> dict[str, NDArray[np.float64]]:
+        """By group, the `batch_` columns that `Gate.heads` takes. An authority of NaN is none."""
+        scored = ~np.isnan(authority)
+        each = [np.ones(len(scored)), tickets(person_keys), np.where(scored, authority, 0), scored]
+        sums = self.sum(np.column_stack(each), self._counted()).T
+        return dict(zip(("batch_people", "batch_key", "batch_locals", "batch_scored"), sums, strict=True))
+
+    def _counted(self) -> Flags:
+        # Those who have left keep their turns, which must not leave too few.
+        floors, left = self._floors, self._arrived - self.people
+        whole = whole_batches(self._arrived, floors)
+        return self._turns < np.where(whole - left < floors.spot, self._arrived, whole)[self._pairs["group"]]
