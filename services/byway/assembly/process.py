@@ -12,7 +12,7 @@ from google.protobuf.descriptor import MethodDescriptor
 from byway.assembly.handlers import service_handlers
 from byway.core.authority.methods import SLOW_METHODS
 from byway.core.records.fields import routed
-from byway.core.records.routing import PLACE_COLUMNS
+from byway.core.records.routing import MARK_COLUMNS
 from byway.engine.node import Node
 from byway.engine.reading.internal import InternalApi
 from byway.engine.reading.reader import Reader
@@ -47,7 +47,7 @@ class Process:
             node.column_types = {
                 "photos": routed("photos"),
                 "labels": routed("labels"),
-                "marks": PLACE_COLUMNS,
+                "marks": MARK_COLUMNS,
             }
         self._stopping = node.stopping if node else threading.Event()
         self._ready = node is None

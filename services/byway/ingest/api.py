@@ -6,9 +6,10 @@ from typing import Any
 
 import polars as pl
 
-from byway.core.arrays.keys import person_keys, text_key
+from byway.core.arrays.keys import person_keys
 from byway.core.records.fields import DEFAULT_SOURCE, MAX_BATCH_RECORDS, SCHEMAS
 from byway.core.records.identity import with_keys
+from byway.core.records.marks import mark_record
 from byway.core.records.validation import check_source
 from byway.core.spots.clustering.levels import ALL_LEVELS
 from byway.engine import metrics
@@ -32,7 +33,6 @@ _LATEST = Wait(token="latest")
 _MAX_LISTED_PEOPLE, _MAX_LISTED_PHOTOS = 200, 20_000
 _MAX_LABELLED_CITIES = 1_000
 _OF_PEOPLE = [kind for kind, schema in SCHEMAS.items() if "user_id" in schema]
-_MARK_TOPICS = {"name": "name", "hide": "visibility", "show": "visibility", "exclude": "exclude"}
 
 
 class Api:
@@ -79,21 +79,13 @@ class Api:
             yield pb.StreamPhotosResponse(receipt=receipt)
 
     def send_mark(self, request: pb.SendMarkRequest, call: Call) -> pb.SendMarkResponse:
-        if request.kind not in _MARK_TOPICS or not (abs(request.lat) <= 90 and abs(request.lon) <= 180):
-            raise InvalidInput(
-                f"A mark needs a place on Earth and one of the kinds {', '.join(_MARK_TOPICS)}."
-            )
         if request.level not in ALL_LEVELS:
             raise InvalidInput(
                 f"There is no level {request.level}. Give -1 for a place, or 0 to 4 for an area."
             )
-        key = text_key(
-            f"{request.city}/{_MARK_TOPICS[request.kind]}/{request.level}/{request.lat:.7f}/{request.lon:.7f}"
+        rows = mark_record(
+            **{field.name: getattr(request, field.name) for field in request.DESCRIPTOR.fields}
         )
-        mark = pl.DataFrame(
-            [{field.name: getattr(request, field.name) for field in request.DESCRIPTOR.fields}]
-        )
-        rows = mark.with_columns(key=pl.lit(key, pl.UInt64), person=pl.lit(key, pl.UInt64))
         return pb.SendMarkResponse(
             token=self._publish(list(input_messages("marks", "", rows, self._node.partitions)))
         )

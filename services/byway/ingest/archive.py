@@ -10,6 +10,7 @@ from byway.core.arrays.keys import mix
 from byway.core.arrays.rows import has_repeats, latest_rows, tombstones
 from byway.core.arrays.table import Keys, Table
 from byway.core.records.fields import SCHEMAS
+from byway.core.records.marks import with_replaced
 from byway.engine.store.ledger import Ledgers
 
 KINDS = (*SCHEMAS, "marks")
@@ -28,8 +29,9 @@ class Archive:
         if kind == "photos":
             return self._take_photos(source, rows)
         changes = rows.with_columns(gone=pl.col("deleted"))
+        routed = with_replaced(self.records(kind, source), rows) if kind == "marks" else changes
         self._store(kind, source, changes)
-        return changes
+        return routed
 
     def records(self, kind: str, source: str, *columns: str) -> pl.DataFrame | None:
         """The records that stand, or None."""

@@ -14,7 +14,7 @@ from byway.engine.commit.shard import Shard, WorkerSpec
 from byway.engine.frontier import UNCONCERNED
 from byway.engine.node import Node
 from byway.engine.reading.city_records import city_from_message, city_from_row, city_message, city_row
-from byway.engine.store.encoding import decode
+from byway.engine.store.encoding import FORMAT, decode
 from byway.geo.cities import City
 from byway.ingest.archive import Archive
 from byway.ingest.outbox import NoOutbox, Outbox
@@ -36,6 +36,7 @@ for _kind in SCHEMAS:
 class IngestHead(Head):
     commands: list[str] = []  # the ids of the last ones obeyed
     origins: dict[str, int] = {}  # the next offset of each partition of the photos topic
+    marks_shared: bool = False  # releases before 0.3.0 sent a mark only to the city that it was made in
 
 
 class IngestShard(Shard):
@@ -55,6 +56,11 @@ class IngestShard(Shard):
         }
         self._router = self._make_router()
         self._reach(self.head.frontier[number])
+        if not self.head.marks_shared and self.outbox_type is Outbox:
+            self.head.marks_shared = True
+            if self._archive.records("marks", "", "kind") is not None:
+                event = Input(format=FORMAT, command=Command(id="resend-marks", resend_marks=True))
+                self.outgoing.append(Outgoing(INPUT, number, event.SerializeToString()))
 
     def consume(self, messages: Sequence[Message]) -> None:
         outbox = self.outbox_type(self.number, self.node.partitions)
@@ -124,6 +130,8 @@ class IngestShard(Shard):
             self._erase(self._archive.remove_source(command.remove_source), position, outbox)
         elif command.rebuild:
             self._rebuild("" if command.rebuild == "all" else command.rebuild, position, outbox)
+        elif command.resend_marks and (marks := self._archive.records("marks", "")) is not None:
+            outbox.send(self._router.route("marks", "", as_changes(marks, position)), position, position)
 
     def _make_router(self) -> Router:
         tracked = (change.city for _, change in sorted(self._cities.items()) if change.tracked)

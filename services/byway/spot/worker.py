@@ -4,10 +4,9 @@ import polars as pl
 
 from byway.core.model import MAIN
 from byway.core.privacy.floors import head_counts
-from byway.core.records.routing import PLACE_COLUMNS
+from byway.core.records.routing import MARK_COLUMNS
 from byway.core.spots.clustering.levels import id_texts
 from byway.core.spots.context import Context
-from byway.core.spots.curation import MARKS
 from byway.core.spots.model import SpotModel
 from byway.core.spots.photos import COLUMNS
 from byway.core.spots.scoring.verdict import verdicts
@@ -30,7 +29,7 @@ def _documents(spots: pl.DataFrame) -> pl.DataFrame:
 WORKER = CityWorkerSpec(
     name="spot",
     model=_model,
-    facts={"photos": COLUMNS, "marks": (*MARKS.names()[1:], *PLACE_COLUMNS)},
+    facts={"photos": COLUMNS, "marks": tuple(MARK_COLUMNS)},
     upstream={
         "ensemble": {
             "scores": ["authority", "social", "temporal", "span"],

@@ -76,6 +76,7 @@ class Command(_message.Message):
     FORGET_FIELD_NUMBER: _builtins.int
     REMOVE_SOURCE_FIELD_NUMBER: _builtins.int
     REBUILD_FIELD_NUMBER: _builtins.int
+    RESEND_MARKS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Unique, so that a repeat is dropped."""
     issued_ns: _builtins.int
@@ -88,6 +89,8 @@ class Command(_message.Message):
     """Erase this source."""
     rebuild: _builtins.str
     """Send the archive again, to this service or to "all"."""
+    resend_marks: _builtins.bool
+    """Send the marks again, to every city that they reach."""
     @_builtins.property
     def set_city(self) -> _common_pb2.City:
         """Track this city."""
@@ -102,10 +105,11 @@ class Command(_message.Message):
         forget: _builtins.int | None = ...,
         remove_source: _builtins.str = ...,
         rebuild: _builtins.str = ...,
+        resend_marks: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_forget", b"_forget", "forget", b"forget", "set_city", b"set_city"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_forget", b"_forget", "forget", b"forget", "id", b"id", "issued_ns", b"issued_ns", "rebuild", b"rebuild", "remove_city", b"remove_city", "remove_source", b"remove_source", "set_city", b"set_city"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_forget", b"_forget", "forget", b"forget", "id", b"id", "issued_ns", b"issued_ns", "rebuild", b"rebuild", "remove_city", b"remove_city", "remove_source", b"remove_source", "resend_marks", b"resend_marks", "set_city", b"set_city"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__forget: _TypeAlias = _typing.Literal["forget"]  # noqa: Y015
     _WhichOneofArgType__forget: _TypeAlias = _typing.Literal["_forget", b"_forget"]  # noqa: Y015

@@ -26,7 +26,7 @@ from byway.v1 import common_pb2 as byway_dot_v1_dot_common__pb2
 from byway.v1 import records_pb2 as byway_dot_v1_dot_records__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15\x62yway/v1/ingest.proto\x12\x08\x62yway.v1\x1a\x15\x62yway/v1/common.proto\x1a\x16\x62yway/v1/records.proto\"Q\n\x07Receipt\x12\r\n\x05token\x18\x01 \x01(\t\x12\x10\n\x08\x61\x63\x63\x65pted\x18\x02 \x01(\r\x12%\n\x08rejected\x18\x03 \x03(\x0b\x32\x13.byway.v1.Rejection\"-\n\tRejection\x12\x10\n\x08position\x18\x01 \x01(\r\x12\x0e\n\x06reason\x18\x02 \x01(\t\"D\n\x11SendPhotosRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x1f\n\x06photos\x18\x02 \x03(\x0b\x32\x0f.byway.v1.Photo\"8\n\x12SendPhotosResponse\x12\"\n\x07receipt\x18\x01 \x01(\x0b\x32\x11.byway.v1.Receipt\"A\n\x10SendUsersRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x1d\n\x05users\x18\x02 \x03(\x0b\x32\x0e.byway.v1.User\"7\n\x11SendUsersResponse\x12\"\n\x07receipt\x18\x01 \x01(\x0b\x32\x11.byway.v1.Receipt\"S\n\x16SendFriendshipsRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12)\n\x0b\x66riendships\x18\x02 \x03(\x0b\x32\x14.byway.v1.Friendship\"=\n\x17SendFriendshipsResponse\x12\"\n\x07receipt\x18\x01 \x01(\x0b\x32\x11.byway.v1.Receipt\"D\n\x11SendLabelsRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x1f\n\x06labels\x18\x02 \x03(\x0b\x32\x0f.byway.v1.Label\"8\n\x12SendLabelsResponse\x12\"\n\x07receipt\x18\x01 \x01(\x0b\x32\x11.byway.v1.Receipt\"D\n\x11SendPlacesRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x1f\n\x06places\x18\x02 \x03(\x0b\x32\x0f.byway.v1.Place\"8\n\x12SendPlacesResponse\x12\"\n\x07receipt\x18\x01 \x01(\x0b\x32\x11.byway.v1.Receipt\"U\n\x12SendColumnsRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12!\n\x07\x63olumns\x18\x03 \x03(\x0b\x32\x10.byway.v1.Column\"9\n\x13SendColumnsResponse\x12\"\n\x07receipt\x18\x01 \x01(\x0b\x32\x11.byway.v1.Receipt\"i\n\x13StreamPhotosRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x1f\n\x06photos\x18\x02 \x03(\x0b\x32\x0f.byway.v1.Photo\x12!\n\x07\x63olumns\x18\x03 \x03(\x0b\x32\x10.byway.v1.Column\":\n\x14StreamPhotosResponse\x12\"\n\x07receipt\x18\x01 \x01(\x0b\x32\x11.byway.v1.Receipt\"\x87\x01\n\x0fSendMarkRequest\x12\x0c\n\x04\x63ity\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x0b\n\x03lat\x18\x03 \x01(\x01\x12\x0b\n\x03lon\x18\x04 \x01(\x01\x12\r\n\x05level\x18\x05 \x01(\x05\x12\x10\n\x08radius_m\x18\x06 \x01(\x01\x12\x0c\n\x04text\x18\x07 \x01(\t\x12\x0f\n\x07\x64\x65leted\x18\x08 \x01(\x08\"!\n\x10SendMarkResponse\x12\r\n\x05token\x18\x01 \x01(\t\".\n\x0e\x41\x64\x64\x43ityRequest\x12\x1c\n\x04\x63ity\x18\x01 \x01(\x0b\x32\x0e.byway.v1.City\">\n\x0f\x41\x64\x64\x43ityResponse\x12\r\n\x05token\x18\x01 \x01(\t\x12\x1c\n\x04\x63ity\x18\x02 \x01(\x0b\x32\x0e.byway.v1.City\"!\n\x11RemoveCityRequest\x12\x0c\n\x04\x63ity\x18\x01 \x01(\t\"#\n\x12RemoveCityResponse\x12\r\n\x05token\x18\x01 \x01(\t\"E\n\x11ListCitiesRequest\x12\x1c\n\x04wait\x18\x01 \x01(\x0b\x32\x0e.byway.v1.Wait\x12\x12\n\nboundaries\x18\x02 \x01(\x08\"\\\n\x12ListCitiesResponse\x12\x1e\n\x06\x63ities\x18\x01 \x03(\x0b\x32\x0e.byway.v1.City\x12&\n\tfreshness\x18\x02 \x01(\x0b\x32\x13.byway.v1.Freshness\"2\n\x12ListSourcesRequest\x12\x1c\n\x04wait\x18\x01 \x01(\x0b\x32\x0e.byway.v1.Wait\"j\n\x06Source\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06photos\x18\x02 \x01(\x04\x12\r\n\x05users\x18\x03 \x01(\x04\x12\x13\n\x0b\x66riendships\x18\x04 \x01(\x04\x12\x0e\n\x06labels\x18\x05 \x01(\x04\x12\x0e\n\x06places\x18\x06 \x01(\x04\"`\n\x13ListSourcesResponse\x12!\n\x07sources\x18\x01 \x03(\x0b\x32\x10.byway.v1.Source\x12&\n\tfreshness\x18\x02 \x01(\x0b\x32\x13.byway.v1.Freshness\"%\n\x13RemoveSourceRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\"%\n\x14RemoveSourceResponse\x12\r\n\x05token\x18\x01 \x01(\t\"S\n\x11ListPhotosRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x10\n\x08user_ids\x18\x02 \x03(\t\x12\x1c\n\x04wait\x18\x03 \x01(\x0b\x32\x0e.byway.v1.Wait\"_\n\x12ListPhotosResponse\x12!\n\x07\x63olumns\x18\x01 \x03(\x0b\x32\x10.byway.v1.Column\x12&\n\tfreshness\x18\x02 \x01(\x0b\x32\x13.byway.v1.Freshness\"n\n\x11ListPlacesRequest\x12\x0c\n\x04\x63ity\x18\x01 \x01(\t\x12\x0e\n\x06source\x18\x02 \x01(\t\x12\x0e\n\x06offset\x18\x03 \x01(\r\x12\r\n\x05limit\x18\x04 \x01(\r\x12\x1c\n\x04wait\x18\x05 \x01(\x0b\x32\x0e.byway.v1.Wait\"n\n\x12ListPlacesResponse\x12!\n\x07\x63olumns\x18\x01 \x03(\x0b\x32\x10.byway.v1.Column\x12\r\n\x05total\x18\x02 \x01(\r\x12&\n\tfreshness\x18\x03 \x01(\x0b\x32\x13.byway.v1.Freshness\"0\n\rForgetRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x0f\n\x07user_id\x18\x02 \x01(\t\"\x1f\n\x0e\x46orgetResponse\x12\r\n\x05token\x18\x01 \x01(\t\"!\n\x0eRebuildRequest\x12\x0f\n\x07service\x18\x01 \x01(\t\" \n\x0fRebuildResponse\x12\r\n\x05token\x18\x01 \x01(\t2\xcc\n\n\rIngestService\x12M\n\nSendPhotos\x12\x1b.byway.v1.SendPhotosRequest\x1a\x1c.byway.v1.SendPhotosResponse\"\x04\xa8\xe3\x18\x02\x12J\n\tSendUsers\x12\x1a.byway.v1.SendUsersRequest\x1a\x1b.byway.v1.SendUsersResponse\"\x04\xa8\xe3\x18\x02\x12\\\n\x0fSendFriendships\x12 .byway.v1.SendFriendshipsRequest\x1a!.byway.v1.SendFriendshipsResponse\"\x04\xa8\xe3\x18\x02\x12M\n\nSendLabels\x12\x1b.byway.v1.SendLabelsRequest\x1a\x1c.byway.v1.SendLabelsResponse\"\x04\xa8\xe3\x18\x02\x12M\n\nSendPlaces\x12\x1b.byway.v1.SendPlacesRequest\x1a\x1c.byway.v1.SendPlacesResponse\"\x04\xa8\xe3\x18\x02\x12P\n\x0bSendColumns\x12\x1c.byway.v1.SendColumnsRequest\x1a\x1d.byway.v1.SendColumnsResponse\"\x04\xa8\xe3\x18\x02\x12W\n\x0cStreamPhotos\x12\x1d.byway.v1.StreamPhotosRequest\x1a\x1e.byway.v1.StreamPhotosResponse\"\x04\xa8\xe3\x18\x02(\x01\x30\x01\x12G\n\x08SendMark\x12\x19.byway.v1.SendMarkRequest\x1a\x1a.byway.v1.SendMarkResponse\"\x04\xa8\xe3\x18\x03\x12\x44\n\x07\x41\x64\x64\x43ity\x12\x18.byway.v1.AddCityRequest\x1a\x19.byway.v1.AddCityResponse\"\x04\xa8\xe3\x18\x03\x12M\n\nRemoveCity\x12\x1b.byway.v1.RemoveCityRequest\x1a\x1c.byway.v1.RemoveCityResponse\"\x04\xa8\xe3\x18\x03\x12M\n\nListCities\x12\x1b.byway.v1.ListCitiesRequest\x1a\x1c.byway.v1.ListCitiesResponse\"\x04\xa8\xe3\x18\x01\x12P\n\x0bListSources\x12\x1c.byway.v1.ListSourcesRequest\x1a\x1d.byway.v1.ListSourcesResponse\"\x04\xa8\xe3\x18\x03\x12S\n\x0cRemoveSource\x12\x1d.byway.v1.RemoveSourceRequest\x1a\x1e.byway.v1.RemoveSourceResponse\"\x04\xa8\xe3\x18\x03\x12M\n\nListPhotos\x12\x1b.byway.v1.ListPhotosRequest\x1a\x1c.byway.v1.ListPhotosResponse\"\x04\xa8\xe3\x18\x03\x12M\n\nListPlaces\x12\x1b.byway.v1.ListPlacesRequest\x1a\x1c.byway.v1.ListPlacesResponse\"\x04\xa8\xe3\x18\x03\x12\x41\n\x06\x46orget\x12\x17.byway.v1.ForgetRequest\x1a\x18.byway.v1.ForgetResponse\"\x04\xa8\xe3\x18\x03\x12\x44\n\x07Rebuild\x12\x18.byway.v1.RebuildRequest\x1a\x19.byway.v1.RebuildResponse\"\x04\xa8\xe3\x18\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15\x62yway/v1/ingest.proto\x12\x08\x62yway.v1\x1a\x15\x62yway/v1/common.proto\x1a\x16\x62yway/v1/records.proto\"Q\n\x07Receipt\x12\r\n\x05token\x18\x01 \x01(\t\x12\x10\n\x08\x61\x63\x63\x65pted\x18\x02 \x01(\r\x12%\n\x08rejected\x18\x03 \x03(\x0b\x32\x13.byway.v1.Rejection\"-\n\tRejection\x12\x10\n\x08position\x18\x01 \x01(\r\x12\x0e\n\x06reason\x18\x02 \x01(\t\"D\n\x11SendPhotosRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x1f\n\x06photos\x18\x02 \x03(\x0b\x32\x0f.byway.v1.Photo\"8\n\x12SendPhotosResponse\x12\"\n\x07receipt\x18\x01 \x01(\x0b\x32\x11.byway.v1.Receipt\"A\n\x10SendUsersRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x1d\n\x05users\x18\x02 \x03(\x0b\x32\x0e.byway.v1.User\"7\n\x11SendUsersResponse\x12\"\n\x07receipt\x18\x01 \x01(\x0b\x32\x11.byway.v1.Receipt\"S\n\x16SendFriendshipsRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12)\n\x0b\x66riendships\x18\x02 \x03(\x0b\x32\x14.byway.v1.Friendship\"=\n\x17SendFriendshipsResponse\x12\"\n\x07receipt\x18\x01 \x01(\x0b\x32\x11.byway.v1.Receipt\"D\n\x11SendLabelsRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x1f\n\x06labels\x18\x02 \x03(\x0b\x32\x0f.byway.v1.Label\"8\n\x12SendLabelsResponse\x12\"\n\x07receipt\x18\x01 \x01(\x0b\x32\x11.byway.v1.Receipt\"D\n\x11SendPlacesRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x1f\n\x06places\x18\x02 \x03(\x0b\x32\x0f.byway.v1.Place\"8\n\x12SendPlacesResponse\x12\"\n\x07receipt\x18\x01 \x01(\x0b\x32\x11.byway.v1.Receipt\"U\n\x12SendColumnsRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12!\n\x07\x63olumns\x18\x03 \x03(\x0b\x32\x10.byway.v1.Column\"9\n\x13SendColumnsResponse\x12\"\n\x07receipt\x18\x01 \x01(\x0b\x32\x11.byway.v1.Receipt\"i\n\x13StreamPhotosRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x1f\n\x06photos\x18\x02 \x03(\x0b\x32\x0f.byway.v1.Photo\x12!\n\x07\x63olumns\x18\x03 \x03(\x0b\x32\x10.byway.v1.Column\":\n\x14StreamPhotosResponse\x12\"\n\x07receipt\x18\x01 \x01(\x0b\x32\x11.byway.v1.Receipt\"\xb5\x01\n\x0fSendMarkRequest\x12\x0c\n\x04\x63ity\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x0b\n\x03lat\x18\x03 \x01(\x01\x12\x0b\n\x03lon\x18\x04 \x01(\x01\x12\r\n\x05level\x18\x05 \x01(\x05\x12\x10\n\x08radius_m\x18\x06 \x01(\x01\x12\x0c\n\x04text\x18\x07 \x01(\t\x12\x0f\n\x07\x64\x65leted\x18\x08 \x01(\x08\x12\x0e\n\x06ground\x18\t \x01(\t\x12\x0f\n\x07subject\x18\n \x01(\t\x12\x0b\n\x03key\x18\x0b \x01(\x06\"!\n\x10SendMarkResponse\x12\r\n\x05token\x18\x01 \x01(\t\".\n\x0e\x41\x64\x64\x43ityRequest\x12\x1c\n\x04\x63ity\x18\x01 \x01(\x0b\x32\x0e.byway.v1.City\">\n\x0f\x41\x64\x64\x43ityResponse\x12\r\n\x05token\x18\x01 \x01(\t\x12\x1c\n\x04\x63ity\x18\x02 \x01(\x0b\x32\x0e.byway.v1.City\"!\n\x11RemoveCityRequest\x12\x0c\n\x04\x63ity\x18\x01 \x01(\t\"#\n\x12RemoveCityResponse\x12\r\n\x05token\x18\x01 \x01(\t\"E\n\x11ListCitiesRequest\x12\x1c\n\x04wait\x18\x01 \x01(\x0b\x32\x0e.byway.v1.Wait\x12\x12\n\nboundaries\x18\x02 \x01(\x08\"\\\n\x12ListCitiesResponse\x12\x1e\n\x06\x63ities\x18\x01 \x03(\x0b\x32\x0e.byway.v1.City\x12&\n\tfreshness\x18\x02 \x01(\x0b\x32\x13.byway.v1.Freshness\"2\n\x12ListSourcesRequest\x12\x1c\n\x04wait\x18\x01 \x01(\x0b\x32\x0e.byway.v1.Wait\"j\n\x06Source\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06photos\x18\x02 \x01(\x04\x12\r\n\x05users\x18\x03 \x01(\x04\x12\x13\n\x0b\x66riendships\x18\x04 \x01(\x04\x12\x0e\n\x06labels\x18\x05 \x01(\x04\x12\x0e\n\x06places\x18\x06 \x01(\x04\"`\n\x13ListSourcesResponse\x12!\n\x07sources\x18\x01 \x03(\x0b\x32\x10.byway.v1.Source\x12&\n\tfreshness\x18\x02 \x01(\x0b\x32\x13.byway.v1.Freshness\"%\n\x13RemoveSourceRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\"%\n\x14RemoveSourceResponse\x12\r\n\x05token\x18\x01 \x01(\t\"S\n\x11ListPhotosRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x10\n\x08user_ids\x18\x02 \x03(\t\x12\x1c\n\x04wait\x18\x03 \x01(\x0b\x32\x0e.byway.v1.Wait\"_\n\x12ListPhotosResponse\x12!\n\x07\x63olumns\x18\x01 \x03(\x0b\x32\x10.byway.v1.Column\x12&\n\tfreshness\x18\x02 \x01(\x0b\x32\x13.byway.v1.Freshness\"n\n\x11ListPlacesRequest\x12\x0c\n\x04\x63ity\x18\x01 \x01(\t\x12\x0e\n\x06source\x18\x02 \x01(\t\x12\x0e\n\x06offset\x18\x03 \x01(\r\x12\r\n\x05limit\x18\x04 \x01(\r\x12\x1c\n\x04wait\x18\x05 \x01(\x0b\x32\x0e.byway.v1.Wait\"n\n\x12ListPlacesResponse\x12!\n\x07\x63olumns\x18\x01 \x03(\x0b\x32\x10.byway.v1.Column\x12\r\n\x05total\x18\x02 \x01(\r\x12&\n\tfreshness\x18\x03 \x01(\x0b\x32\x13.byway.v1.Freshness\"0\n\rForgetRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x0f\n\x07user_id\x18\x02 \x01(\t\"\x1f\n\x0e\x46orgetResponse\x12\r\n\x05token\x18\x01 \x01(\t\"!\n\x0eRebuildRequest\x12\x0f\n\x07service\x18\x01 \x01(\t\" \n\x0fRebuildResponse\x12\r\n\x05token\x18\x01 \x01(\t2\xcc\n\n\rIngestService\x12M\n\nSendPhotos\x12\x1b.byway.v1.SendPhotosRequest\x1a\x1c.byway.v1.SendPhotosResponse\"\x04\xa8\xe3\x18\x02\x12J\n\tSendUsers\x12\x1a.byway.v1.SendUsersRequest\x1a\x1b.byway.v1.SendUsersResponse\"\x04\xa8\xe3\x18\x02\x12\\\n\x0fSendFriendships\x12 .byway.v1.SendFriendshipsRequest\x1a!.byway.v1.SendFriendshipsResponse\"\x04\xa8\xe3\x18\x02\x12M\n\nSendLabels\x12\x1b.byway.v1.SendLabelsRequest\x1a\x1c.byway.v1.SendLabelsResponse\"\x04\xa8\xe3\x18\x02\x12M\n\nSendPlaces\x12\x1b.byway.v1.SendPlacesRequest\x1a\x1c.byway.v1.SendPlacesResponse\"\x04\xa8\xe3\x18\x02\x12P\n\x0bSendColumns\x12\x1c.byway.v1.SendColumnsRequest\x1a\x1d.byway.v1.SendColumnsResponse\"\x04\xa8\xe3\x18\x02\x12W\n\x0cStreamPhotos\x12\x1d.byway.v1.StreamPhotosRequest\x1a\x1e.byway.v1.StreamPhotosResponse\"\x04\xa8\xe3\x18\x02(\x01\x30\x01\x12G\n\x08SendMark\x12\x19.byway.v1.SendMarkRequest\x1a\x1a.byway.v1.SendMarkResponse\"\x04\xa8\xe3\x18\x03\x12\x44\n\x07\x41\x64\x64\x43ity\x12\x18.byway.v1.AddCityRequest\x1a\x19.byway.v1.AddCityResponse\"\x04\xa8\xe3\x18\x03\x12M\n\nRemoveCity\x12\x1b.byway.v1.RemoveCityRequest\x1a\x1c.byway.v1.RemoveCityResponse\"\x04\xa8\xe3\x18\x03\x12M\n\nListCities\x12\x1b.byway.v1.ListCitiesRequest\x1a\x1c.byway.v1.ListCitiesResponse\"\x04\xa8\xe3\x18\x01\x12P\n\x0bListSources\x12\x1c.byway.v1.ListSourcesRequest\x1a\x1d.byway.v1.ListSourcesResponse\"\x04\xa8\xe3\x18\x03\x12S\n\x0cRemoveSource\x12\x1d.byway.v1.RemoveSourceRequest\x1a\x1e.byway.v1.RemoveSourceResponse\"\x04\xa8\xe3\x18\x03\x12M\n\nListPhotos\x12\x1b.byway.v1.ListPhotosRequest\x1a\x1c.byway.v1.ListPhotosResponse\"\x04\xa8\xe3\x18\x03\x12M\n\nListPlaces\x12\x1b.byway.v1.ListPlacesRequest\x1a\x1c.byway.v1.ListPlacesResponse\"\x04\xa8\xe3\x18\x03\x12\x41\n\x06\x46orget\x12\x17.byway.v1.ForgetRequest\x1a\x18.byway.v1.ForgetResponse\"\x04\xa8\xe3\x18\x03\x12\x44\n\x07Rebuild\x12\x18.byway.v1.RebuildRequest\x1a\x19.byway.v1.RebuildResponse\"\x04\xa8\xe3\x18\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -100,47 +100,47 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_STREAMPHOTOSRESPONSE']._serialized_start=1121
   _globals['_STREAMPHOTOSRESPONSE']._serialized_end=1179
   _globals['_SENDMARKREQUEST']._serialized_start=1182
-  _globals['_SENDMARKREQUEST']._serialized_end=1317
-  _globals['_SENDMARKRESPONSE']._serialized_start=1319
-  _globals['_SENDMARKRESPONSE']._serialized_end=1352
-  _globals['_ADDCITYREQUEST']._serialized_start=1354
-  _globals['_ADDCITYREQUEST']._serialized_end=1400
-  _globals['_ADDCITYRESPONSE']._serialized_start=1402
-  _globals['_ADDCITYRESPONSE']._serialized_end=1464
-  _globals['_REMOVECITYREQUEST']._serialized_start=1466
-  _globals['_REMOVECITYREQUEST']._serialized_end=1499
-  _globals['_REMOVECITYRESPONSE']._serialized_start=1501
-  _globals['_REMOVECITYRESPONSE']._serialized_end=1536
-  _globals['_LISTCITIESREQUEST']._serialized_start=1538
-  _globals['_LISTCITIESREQUEST']._serialized_end=1607
-  _globals['_LISTCITIESRESPONSE']._serialized_start=1609
-  _globals['_LISTCITIESRESPONSE']._serialized_end=1701
-  _globals['_LISTSOURCESREQUEST']._serialized_start=1703
-  _globals['_LISTSOURCESREQUEST']._serialized_end=1753
-  _globals['_SOURCE']._serialized_start=1755
-  _globals['_SOURCE']._serialized_end=1861
-  _globals['_LISTSOURCESRESPONSE']._serialized_start=1863
-  _globals['_LISTSOURCESRESPONSE']._serialized_end=1959
-  _globals['_REMOVESOURCEREQUEST']._serialized_start=1961
-  _globals['_REMOVESOURCEREQUEST']._serialized_end=1998
-  _globals['_REMOVESOURCERESPONSE']._serialized_start=2000
-  _globals['_REMOVESOURCERESPONSE']._serialized_end=2037
-  _globals['_LISTPHOTOSREQUEST']._serialized_start=2039
-  _globals['_LISTPHOTOSREQUEST']._serialized_end=2122
-  _globals['_LISTPHOTOSRESPONSE']._serialized_start=2124
-  _globals['_LISTPHOTOSRESPONSE']._serialized_end=2219
-  _globals['_LISTPLACESREQUEST']._serialized_start=2221
-  _globals['_LISTPLACESREQUEST']._serialized_end=2331
-  _globals['_LISTPLACESRESPONSE']._serialized_start=2333
-  _globals['_LISTPLACESRESPONSE']._serialized_end=2443
-  _globals['_FORGETREQUEST']._serialized_start=2445
-  _globals['_FORGETREQUEST']._serialized_end=2493
-  _globals['_FORGETRESPONSE']._serialized_start=2495
-  _globals['_FORGETRESPONSE']._serialized_end=2526
-  _globals['_REBUILDREQUEST']._serialized_start=2528
-  _globals['_REBUILDREQUEST']._serialized_end=2561
-  _globals['_REBUILDRESPONSE']._serialized_start=2563
-  _globals['_REBUILDRESPONSE']._serialized_end=2595
-  _globals['_INGESTSERVICE']._serialized_start=2598
-  _globals['_INGESTSERVICE']._serialized_end=3954
+  _globals['_SENDMARKREQUEST']._serialized_end=1363
+  _globals['_SENDMARKRESPONSE']._serialized_start=1365
+  _globals['_SENDMARKRESPONSE']._serialized_end=1398
+  _globals['_ADDCITYREQUEST']._serialized_start=1400
+  _globals['_ADDCITYREQUEST']._serialized_end=1446
+  _globals['_ADDCITYRESPONSE']._serialized_start=1448
+  _globals['_ADDCITYRESPONSE']._serialized_end=1510
+  _globals['_REMOVECITYREQUEST']._serialized_start=1512
+  _globals['_REMOVECITYREQUEST']._serialized_end=1545
+  _globals['_REMOVECITYRESPONSE']._serialized_start=1547
+  _globals['_REMOVECITYRESPONSE']._serialized_end=1582
+  _globals['_LISTCITIESREQUEST']._serialized_start=1584
+  _globals['_LISTCITIESREQUEST']._serialized_end=1653
+  _globals['_LISTCITIESRESPONSE']._serialized_start=1655
+  _globals['_LISTCITIESRESPONSE']._serialized_end=1747
+  _globals['_LISTSOURCESREQUEST']._serialized_start=1749
+  _globals['_LISTSOURCESREQUEST']._serialized_end=1799
+  _globals['_SOURCE']._serialized_start=1801
+  _globals['_SOURCE']._serialized_end=1907
+  _globals['_LISTSOURCESRESPONSE']._serialized_start=1909
+  _globals['_LISTSOURCESRESPONSE']._serialized_end=2005
+  _globals['_REMOVESOURCEREQUEST']._serialized_start=2007
+  _globals['_REMOVESOURCEREQUEST']._serialized_end=2044
+  _globals['_REMOVESOURCERESPONSE']._serialized_start=2046
+  _globals['_REMOVESOURCERESPONSE']._serialized_end=2083
+  _globals['_LISTPHOTOSREQUEST']._serialized_start=2085
+  _globals['_LISTPHOTOSREQUEST']._serialized_end=2168
+  _globals['_LISTPHOTOSRESPONSE']._serialized_start=2170
+  _globals['_LISTPHOTOSRESPONSE']._serialized_end=2265
+  _globals['_LISTPLACESREQUEST']._serialized_start=2267
+  _globals['_LISTPLACESREQUEST']._serialized_end=2377
+  _globals['_LISTPLACESRESPONSE']._serialized_start=2379
+  _globals['_LISTPLACESRESPONSE']._serialized_end=2489
+  _globals['_FORGETREQUEST']._serialized_start=2491
+  _globals['_FORGETREQUEST']._serialized_end=2539
+  _globals['_FORGETRESPONSE']._serialized_start=2541
+  _globals['_FORGETRESPONSE']._serialized_end=2572
+  _globals['_REBUILDREQUEST']._serialized_start=2574
+  _globals['_REBUILDREQUEST']._serialized_end=2607
+  _globals['_REBUILDRESPONSE']._serialized_start=2609
+  _globals['_REBUILDRESPONSE']._serialized_end=2641
+  _globals['_INGESTSERVICE']._serialized_start=2644
+  _globals['_INGESTSERVICE']._serialized_end=4000
 # @@protoc_insertion_point(module_scope)

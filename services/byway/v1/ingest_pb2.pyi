@@ -454,7 +454,9 @@ Global___StreamPhotosResponse: _TypeAlias = StreamPhotosResponse  # noqa: Y015
 
 @_typing.final
 class SendMarkRequest(_message.Message):
-    """A decision about a place in a city. A later one at the same place and level replaces it."""
+    """A decision about a place, for every city that covers it. A later one that is made in the same city, at the same point
+    and level, replaces it.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -466,8 +468,11 @@ class SendMarkRequest(_message.Message):
     RADIUS_M_FIELD_NUMBER: _builtins.int
     TEXT_FIELD_NUMBER: _builtins.int
     DELETED_FIELD_NUMBER: _builtins.int
+    GROUND_FIELD_NUMBER: _builtins.int
+    SUBJECT_FIELD_NUMBER: _builtins.int
+    KEY_FIELD_NUMBER: _builtins.int
     city: _builtins.str
-    """The city's id."""
+    """The id of the city that it is made in."""
     kind: _builtins.str
     """"name", "hide", "show" or "exclude". The last of "hide" and "show" counts."""
     lat: _builtins.float
@@ -482,6 +487,14 @@ class SendMarkRequest(_message.Message):
     """The new name."""
     deleted: _builtins.bool
     """Withdraws the decision."""
+    ground: _builtins.str
+    """The spot's ground: a polygon as WKT, in metres east and north of the point. Without it, the mark is for whichever
+    spot holds the point.
+    """
+    subject: _builtins.str
+    """The name that the marked place has of its own, if any."""
+    key: _builtins.int
+    """With `deleted`: the key of the mark to withdraw, in whichever city it was made."""
     def __init__(
         self,
         *,
@@ -493,10 +506,13 @@ class SendMarkRequest(_message.Message):
         radius_m: _builtins.float = ...,
         text: _builtins.str = ...,
         deleted: _builtins.bool = ...,
+        ground: _builtins.str = ...,
+        subject: _builtins.str = ...,
+        key: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["city", b"city", "deleted", b"deleted", "kind", b"kind", "lat", b"lat", "level", b"level", "lon", b"lon", "radius_m", b"radius_m", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["city", b"city", "deleted", b"deleted", "ground", b"ground", "key", b"key", "kind", b"kind", "lat", b"lat", "level", b"level", "lon", b"lon", "radius_m", b"radius_m", "subject", b"subject", "text", b"text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

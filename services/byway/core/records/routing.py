@@ -10,8 +10,10 @@ import polars as pl
 from byway.core.arrays.keys import mix, text_key
 from byway.core.arrays.table import Rows
 from byway.core.records.fields import Clock, routed, with_all
+from byway.core.records.marks import MARKS
 from byway.core.records.validation import DAY_S
 from byway.geo.cities import City
+from byway.geo.grid import distance_m
 
 # A park that straddles the boundary may have its position outside it.
 PLACE_MARGIN_M = 2000
@@ -23,7 +25,7 @@ PLACE_COLUMNS = {
 }
 
 _ROW = ("key", "gone", "position")
-_MARK = ("kind", "lat", "lon", "level", "radius_m", "text", *PLACE_COLUMNS)
+MARK_COLUMNS = {name: dtype for name, dtype in MARKS.items() if name != "key"} | PLACE_COLUMNS
 
 
 class Fact(NamedTuple):
@@ -66,7 +68,7 @@ class Router:
 
         Rows that were archived before a field existed have no column for it.
         """
-        changes = with_all(PLACE_COLUMNS if kind == "marks" else routed(kind), changes)
+        changes = with_all(MARK_COLUMNS if kind == "marks" else routed(kind), changes)
         match kind:
             case "photos":
                 yield from self._photos(source, changes)
@@ -79,21 +81,26 @@ class Router:
                 labels = changes.with_columns(
                     city=pl.when(named.is_in(list(self.cities))).then(named).otherwise("known")
                 )
-                yield from self._by_id(labels, "labels", "person", *routed(kind))
+                for (named_city,), own in labels.partition_by("city", as_dict=True).items():
+                    if named_city in self.cities:
+                        yield _fact(str(named_city), "labels", own.select(*_ROW, "person", *routed(kind)))
             case "places":
                 marks = changes.rename({"kind": "place_kind"}).with_columns(
                     kind=pl.lit("place"), level=pl.lit(0, pl.Int64), radius_m=0.0, text="name"
                 )
+                marks = with_all(MARK_COLUMNS, marks)
                 # The position is part of a place's identity, so an edit or a deletion goes where it went.
                 for city, rows in self._surroundings.holding(changes):
-                    yield _fact(city.id, "marks", marks[rows].select(*_ROW, *_MARK))
+                    yield _fact(city.id, "marks", marks[rows].select(*_ROW, *MARK_COLUMNS))
             case "marks":
-                yield from self._by_id(changes, "marks", *_MARK)
+                yield from self._marks(changes)
 
-    def _by_id(self, changes: pl.DataFrame, table: str, *columns: str) -> Iterator[Fact]:
-        for (city,), rows in changes.partition_by("city", as_dict=True).items():
-            if city in self.cities:
-                yield _fact(str(city), table, rows.select(*_ROW, *columns))
+    def _marks(self, marks: pl.DataFrame) -> Iterator[Fact]:
+        """A mark goes to every city whose photos or places it may reach, wherever it was made."""
+        lat, lon, radius_m = marks["lat", "lon", "radius_m"].to_numpy().T
+        for city in map(surroundings, self.cities.values()):
+            if (reached := distance_m(lat, lon, city.lat, city.lon) <= city.radius_m + radius_m).any():
+                yield _fact(city.id, "marks", marks.filter(reached).select(*_ROW, *MARK_COLUMNS))
 
     def _photos(self, source: str, photos: pl.DataFrame) -> Iterator[Fact]:
         elsewhere = np.ones(photos.height, bool)

@@ -14,18 +14,6 @@ from byway.geo.grid import distance_m
 
 Flags = NDArray[np.bool_]
 
-MARKS = pl.Schema(
-    {
-        "key": pl.UInt64,
-        "kind": pl.String,
-        "lat": pl.Float64,
-        "lon": pl.Float64,
-        "level": pl.Int64,
-        "radius_m": pl.Float64,
-        "text": pl.String,
-    }
-)
-
 
 def of_kind(marks: pl.DataFrame, *kinds: str) -> pl.DataFrame:
     return marks.filter(pl.col("kind").is_in(kinds)).sort("key")

@@ -10,10 +10,11 @@ from byway.core.arrays.keys import mix
 from byway.core.arrays.table import Rows, Table
 from byway.core.model import CityModel, Results
 from byway.core.records.fields import with_all
+from byway.core.records.marks import MARKS
 from byway.core.records.routing import PLACE_COLUMNS
 from byway.core.spots.city_spots import CitySpots
 from byway.core.spots.context import Context
-from byway.core.spots.curation import MARKS, of_kind
+from byway.core.spots.curation import of_kind
 from byway.core.spots.photos import Photos
 from byway.core.spots.places.city_map import CityMap
 from byway.core.spots.tables import POSITION
