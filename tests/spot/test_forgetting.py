@@ -47,10 +47,10 @@ def test_no_word_link_key_or_place_of_a_forgotten_person_stays(tmp_path):
     cells = cell_keys(theirs["lat"].to_numpy(), theirs["lon"].to_numpy(), 5).tolist()
     traces = {*theirs["title"], *theirs["lat"], *theirs["taken_at"], own["url"], own["views"], *cells}
     held = stored_values(tmp_path)
-    # The keys of the person, of their photos and of their cells are hashes or grid positions above 2⁵².
+    # The keys of the person, and of their photos, cells and patches, are hashes or grid positions above 2⁵².
     keys = {value for value in held - of_others if isinstance(value, int) and value > 2**52}
     assert traces <= held
-    assert len(keys) == 1 + 3 + 3
+    assert len(keys) == 1 + 3 + 3 + 3
 
     with served(tmp_path) as client:
         client.forget("ghost")

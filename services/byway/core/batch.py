@@ -87,7 +87,7 @@ STEPS = {
         _spots,
         MAIN,
         ("photos", "marks", "scores"),
-        ("spots", "summary", "details", "former", "curated", "cells"),
+        ("spots", "summary", "details", "former", "curated", "struck", "muted", "cells"),
     ),
 }
 # The kinds of record that each routed table comes from.

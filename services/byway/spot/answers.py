@@ -26,7 +26,7 @@ from byway.spot.requests import read_box, read_distance, read_language, read_lim
 from byway.v1 import spot_pb2 as pb
 
 _MOST_CELLS = 20_000
-_RESCORING_INPUTS = ("spots", "summary", "cells", "photos", "scores", "published")
+_RESCORING_INPUTS = ("spots", "summary", "cells", "muted", "struck", "photos", "scores", "published")
 
 
 @dataclass(frozen=True)

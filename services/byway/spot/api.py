@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 import polars as pl
 from google.protobuf.message import Message
 
-from byway.core.spots.queries.finding import find_spot
 from byway.core.spots.queries.stored import StoredSpots
 from byway.engine.frontier import from_token, latest, to_token
 from byway.engine.reading.interface import CityView, Reading
@@ -15,7 +14,7 @@ from byway.errors import NotReady
 from byway.rpc.call import Call
 from byway.spot import messages
 from byway.spot.answers import SpotAnswers
-from byway.spot.decisions import exclusion_mark, spot_marks
+from byway.spot.decisions import decide
 from byway.spot.requests import read_query
 from byway.v1 import spot_pb2 as pb
 from byway.v1.common_pb2 import Wait
@@ -73,14 +72,8 @@ class Api:
     def curate(self, request: pb.CurateRequest, call: Call) -> pb.CurateResponse:
         view = self._reader.city(call, request.city, Wait(token="latest"))
         stored = StoredSpots(view, self._node.settings.floors, with_hidden=True)
-        if request.HasField("exclude"):
-            spot, marks = None, [exclusion_mark(request, view.city.id)]
-        else:
-            found = find_spot(stored, request.spot)
-            spot, marks = (
-                self._answers(view, request, call).spots(found)[0],
-                spot_marks(request, stored, found),
-            )
+        found, marks = decide(request, stored)
+        spot = None if found is None else self._answers(view, request, call).spots(found)[0]
         ingest = self._node.peers["ingest"].stub(IngestServiceStub, call.deadline - time.monotonic())
         receipts = [ingest.SendMark(mark) for mark in marks]
         return pb.CurateResponse(

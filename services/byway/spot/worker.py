@@ -38,7 +38,7 @@ WORKER = CityWorkerSpec(
     },
     outputs={
         "spots": Output(documents=_documents),
-        **dict.fromkeys(("summary", "details", "former", "curated", "cells"), Output()),
+        **dict.fromkeys(("summary", "details", "former", "curated", "struck", "muted", "cells"), Output()),
     },
     lanes={MAIN: ("photos", "marks")},
     revision=3,

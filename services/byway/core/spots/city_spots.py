@@ -4,14 +4,17 @@ import numpy as np
 import polars as pl
 
 from byway.core.arrays.table import Keys, Rows
-from byway.core.arrays.tally import Tally, padded
+from byway.core.arrays.tally import Tally, distinct_pairs, padded
 from byway.core.privacy.batches import BatchedTally, whole_batches
-from byway.core.spots import curation
 from byway.core.spots.clustering.geotags import picked_cells
 from byway.core.spots.clustering.levels import ALL_LEVELS, CELL_M, PLACES, SIGHT_LEVEL, level_name, place_keys
 from byway.core.spots.clustering.spot_tree import SpotTree
 from byway.core.spots.context import Context
-from byway.core.spots.curation import Flags
+from byway.core.spots.curation.curated import Curation
+from byway.core.spots.curation.ground import Flags, within
+from byway.core.spots.curation.locating import of_kind
+from byway.core.spots.curation.struck import Telltales
+from byway.core.spots.curation.visibility import Visibility
 from byway.core.spots.describing import DESCRIPTION, Describer, Fit
 from byway.core.spots.naming import name_spots
 from byway.core.spots.photos import DAY_S, Photos
@@ -36,8 +39,8 @@ class CitySpots:
     """When built, it is a pure function of the city's photos, marks and map. `update` keeps it current."""
 
     def __init__(self, context: Context, photos: Photos, marks: pl.DataFrame, city_map: CityMap) -> None:
-        self._context, self.marks, self._map = context, marks.clear(), city_map
-        self.exclusions = curation.of_kind(marks, "exclude")
+        self._context, self._map = context, city_map
+        self.exclusions = of_kind(marks, "exclude")
         self.tree = SpotTree((context.city.lat, context.city.lon))
         self._visits, self._patch_visits, self._years = BatchedTally(context.floors), Tally(), Tally()
         # By place: the people who have changed or removed a photo there since the fit.
@@ -49,41 +52,59 @@ class CitySpots:
         # By spot.
         self._described_people = np.zeros(0, np.int64)
         self._private, self._undelivered = np.zeros((2, 0), bool)
-        self._standing = curation.Visibility(*np.zeros((4, 0), bool))
+        self._standing = Visibility(*np.zeros((3, 0), bool))
+        # By (level, patch): whether the patch's photos count in its spot of that level.
+        self._counted = np.zeros((len(ALL_LEVELS), 0), bool)
+        self._telltales = Telltales()
         self._fit: Fit | None = None
         rows = photos.table.live_rows()
         self.tree.leave_out(picked_cells(photos, rows, context.city))
-        self._find_places(photos, rows)
+        self._find_places(photos, rows, marks)
         self._profiles = self._with_profiles(DESCRIPTION.to_frame())
-        self.update(photos, rows, marks)
+
+        # Photos are counted in spots only when their words have said which are private.
+        self._place(photos, rows)
+        self._review(photos, rows)
+        everything = np.ones(len(self.tree.spots), bool)
+        describer = self._read(photos, everything)
+        self._review(photos, rows[:0])
+        self._count_in_spots(photos, rows, self._counted, 1)
+        self._describe(describer, everything)
 
     def update(self, photos: Photos, rows: Rows, marks: pl.DataFrame) -> None:
         """Recounts the distinct photo `rows`, and describes the spots that need it. Exclusions are fixed."""
         self._patch_of = padded(self._patch_of, len(photos.table), -1)
-        self._year_of = padded(self._year_of, len(photos.table))
-        self._photos_of = padded(self._photos_of, len(photos.people))
         counted = rows[self._patch_of[rows] >= 0]
         left = self.tree.holders(self._patch_of[counted])
-        self._count(photos, counted, -1)
         self._retractions.add(left[PLACES], photos.table["person"][counted], 1)
-        self._patch_of[counted] = -1
-        self._count(photos, self._place(photos, rows[photos.table["live"][rows]]), 1)
+        remarked, known = marks is not self.curation.marks, len(self.tree.patches)
+        struck = self.curation.struck
+        moved = self._remark(photos, marks) if remarked else rows[:0]
+        rows = np.union1d(rows, moved) if remarked else rows
+        self._lift(photos, rows[self._patch_of[rows] >= 0])
+        placed = self._place(photos, rows[photos.table["live"][rows]])
+        if remarked or len(self.tree.patches) > known:
+            due = self._recount(photos, placed)
+        else:
+            due = np.zeros(len(self.tree.spots), bool)
+            self._telltales.update(photos, placed, self.curation.struck)
+        self._count_in_spots(photos, placed, self._counted, 1)
 
-        size = len(self.tree.spots)
-        before = self._described_people = padded(self._described_people, size)
+        before = self._described_people = padded(self._described_people, len(due))
         people, floors = self._visits.people, self._context.floors
-        due = (before == 0) & (people >= floors.spot)
+        due |= (before == 0) & (people >= floors.spot)
         due[left] |= (before[left] > 0) & (people[left] < max(_STEADY_PEOPLE, floors.spot, floors.links))
+        due[self.tree.holders(self._patch_of[np.intersect1d(moved, placed)])] = True
         if len(counted):
             self._unlink(photos.table["key"][counted])
             due[self._profiles.filter(self._unsupported())["spot"].to_numpy()] = True
-        if marks is not self.marks or due.any():
+        if remarked or due.any() or self.curation.struck is not struck:
             due |= (before > 0) & (before < _STEADY_PEOPLE) & (people >= 2 * before)
-            self._describe(photos, due, marks)
+            self._redescribe(photos, due)
 
     def spots(self, authority: obscurity.Floats, person_keys: Keys) -> tuple[pl.DataFrame, dict[str, float]]:
         """The `SPOTS` with enough people, scored by each person's `authority`, and each level's baseline."""
-        table, floor = self.tree.spots, self._context.floors.spot
+        table = self.tree.spots
         level, people = table["level"].astype(np.int64), self._visits.people
         crowds = obscurity.Crowds.of(people, self._visits.sum, np.where(self._photos_of > 0, authority, 0))
         baselines = np.array([crowds.baseline(level == each) for each in ALL_LEVELS])
@@ -100,15 +121,11 @@ class CitySpots:
         }
         spots = self._profiles.with_columns(self._names)
         rows = spots["spot"].to_numpy()
-        # It changes only along with the descriptions, which must never say more than it allows.
-        visibility = curation.Visibility(*(padded(flags, len(level)) for flags in self._standing))
         parent = table["parent"][rows]
         spots = spots.with_columns(
             level=level[rows],
             parent=np.where(parent >= 0, table["key"][parent], spots["parent"].to_numpy()),
-            hidden=curation.with_thin_parents(self.tree, visibility, people, floor)[rows],
-            withheld=visibility.withheld[rows],
-            shown=visibility.shown[rows],
+            hidden=self._standing.hidden[rows],
             people=people[rows],
             photos=self._visits.photos[rows],
             **{name: values[rows] for name, values in scores.items()},
@@ -120,24 +137,34 @@ class CitySpots:
 
     def take_details(self) -> pl.DataFrame:
         """The `DETAILS` and `POSITION` of the spots described since the last call."""
-        fresh = self._profiles.filter(self._undelivered[self._profiles["spot"].to_numpy()])
+        rows = self._profiles["spot"].to_numpy()
+        fresh = self._profiles.with_columns(
+            hidden=self._standing.hidden[rows], own_name=pl.when(pl.col("role") != "line").then("name")
+        ).filter(self._undelivered[rows])
         self._undelivered[:] = False
-        return fresh.select(*DETAILS, *POSITION)
+        return self.curation.cleaned(fresh).select(*DETAILS, *POSITION)
 
     def cells(self, start: int = 0) -> pl.DataFrame:
-        """The cells from row `start` on that are in a spot, with its key at each level. Rows never change."""
+        """The cells from row `start` on that are in a spot, with its key at each level and their patch's.
+
+        Rows change only with the marks.
+        """
         rows = start + np.flatnonzero(self.tree.cells["patch"][start:] >= 0)
-        held = self.tree.spots["key"][self.tree.holders(self.tree.cells["patch"][rows])]
-        return pl.DataFrame(
-            {"key": self.tree.cells["key"][rows], **{level_name(n): held[n] for n in ALL_LEVELS}}
-        )
+        patches = self.tree.cells["patch"][rows]
+        held = self.tree.spots["key"][self.tree.holders(patches)]
+        keys = {"key": self.tree.cells["key"][rows], "patch": self.tree.patches["key"][patches]}
+        return pl.DataFrame(keys | {level_name(n): held[n] for n in ALL_LEVELS})
+
+    def muted(self) -> pl.DataFrame:
+        """The `key` of each patch whose photos count in hidden spots alone."""
+        return pl.DataFrame({"key": self.tree.patches["key"][self._standing.muted]})
 
     def evidence(self, authority: obscurity.Floats) -> dict[str, int]:
         """What the city's lists rest on."""
         years = np.flatnonzero(self._years.people >= self._context.floors.figure)
         return obscurity.evidence(authority[self._photos_of > 0], int(self._photos_of.sum()), years)
 
-    def _find_places(self, photos: Photos, rows: Rows) -> None:
+    def _find_places(self, photos: Photos, rows: Rows, marks: pl.DataFrame) -> None:
         """Draws the whole tree, and gives each of its cells a place."""
         cells = self._new_cells(photos, rows)
         cells = cells[np.argsort(self.tree.cells["key"][cells])]
@@ -158,11 +185,19 @@ class CitySpots:
             leaf_xy,
             self._calendar,
         )
-        self.tree.attach(cells, self._finder.keys)
-        sights = self._finder.places.filter(
-            pl.col("lat").is_not_null(), pl.col("role").is_in(["ground", "sight"])
-        )
-        self._sights = sights["key"].to_numpy()
+        self.curation = Curation(marks, self._context, self.tree, self._finder)
+        self.curation.locator.attach(cells, self._finder.keys)
+
+    def _remark(self, photos: Photos, marks: pl.DataFrame) -> Rows:
+        """Cuts the patches along the grounds of other marks. Returns the photos that are now in another."""
+        cells = np.flatnonzero(self.tree.cells["patch"] >= 0)
+        places = self.tree.spots["key"][self.tree.patches["place"][self.tree.cells["patch"][cells]]]
+        self.curation = Curation(marks, self._context, self.tree, self._finder)
+        self.curation.locator.attach(cells, places)
+        self._undelivered[:] = True
+        rows = np.flatnonzero(self._patch_of >= 0)
+        patches = np.append(self.tree.cells["patch"], -1)[self.tree.cells.find(photos.table["cell"][rows])]
+        return rows[patches != self._patch_of[rows]]
 
     def _new_cells(self, photos: Photos, rows: Rows) -> Rows:
         """Adds the photos' new cells to the tree, and returns those that are not excluded."""
@@ -171,29 +206,73 @@ class CitySpots:
         if new.any():
             barred = np.zeros(new.sum(), bool)
             if self.exclusions.height:
-                barred = curation.excluded(self.exclusions, *cell_centers(cells[new], CELL_M))
+                barred = within(self.exclusions, *cell_centers(cells[new], CELL_M))
                 self.tree.leave_out(cells[new][barred])
             self.tree.extend(photos.frame(rows[new][~barred], "cell", "local_s", "key"))
         return first + np.flatnonzero(self.tree.cells["leaf"][first:] >= 0)
 
     def _place(self, photos: Photos, rows: Rows) -> Rows:
-        """Finds the patch of each photo, and returns those that have one."""
+        """Counts each photo in its patch, and returns those that have one."""
+        self._patch_of = padded(self._patch_of, len(photos.table), -1)
+        self._year_of = padded(self._year_of, len(photos.table))
+        self._photos_of = padded(self._photos_of, len(photos.people))
         if len(cells := self._new_cells(photos, rows)):
-            self.tree.attach(cells, self._finder.assign(*self.tree.points(cells)))
+            self.curation.locator.attach(cells, self._finder.assign(*self.tree.points(cells)))
         self._patch_of[rows] = self.tree.cells["patch"][self.tree.cells.find(photos.table["cell"][rows])]
         self._year_of[rows] = photos.table["month"][rows] // 12 + 1970
-        return rows[self._patch_of[rows] >= 0]
+        placed = rows[self._patch_of[rows] >= 0]
+        self._count(photos, placed, 1)
+        return placed
+
+    def _lift(self, photos: Photos, rows: Rows) -> None:
+        self._count(photos, rows, -1)
+        self._count_in_spots(photos, rows, self._counted, -1)
+        self._patch_of[rows] = -1
 
     def _count(self, photos: Photos, rows: Rows, sign: int) -> None:
-        people, patches = photos.table["person"][rows], self._patch_of[rows]
-        visits = self.tree.holders(patches).ravel(), np.tile(people, len(ALL_LEVELS))
-        self._visits.add(*visits, sign)
-        self._visits.queue(
-            *visits, np.tile(photos.table["local_s"][rows], len(ALL_LEVELS)), photos.people["key"]
-        )
-        self._patch_visits.add(patches, people, sign)
+        people = photos.table["person"][rows]
+        self._patch_visits.add(self._patch_of[rows], people, sign)
         self._years.add(self._year_of[rows], people, sign)
         np.add.at(self._photos_of, people, sign)
+
+    def _count_in_spots(self, photos: Photos, rows: Rows, levels: Flags, sign: int) -> None:
+        """Counts each photo at some `levels`, which are by (level, patch)."""
+        rows = rows[self._patch_of[rows] >= 0]
+        wanted = levels[:, self._patch_of[rows]]
+        spots, each = (
+            self.tree.holders(self._patch_of[rows])[wanted],
+            np.broadcast_to(rows, wanted.shape)[wanted],
+        )
+        self._visits.add(spots, photos.table["person"][each], sign)
+        self._visits.queue(
+            spots, photos.table["person"][each], photos.table["local_s"][each], photos.people["key"]
+        )
+
+    def _review(self, photos: Photos, changed: Rows) -> Rows:
+        """Decides what is hidden. Returns the photos that newly struck or freed names are in."""
+        self._private = padded(self._private, len(self.tree.spots))
+        visits = padded(self._patch_visits.people, len(self.tree.patches))
+        self._standing = self.curation.review(self._private, visits)
+        self._counted = ~self._standing.muted | self._standing.hidden[self.tree.holders()]
+        return self._telltales.update(photos, changed, self.curation.struck)
+
+    def _recount(self, photos: Photos, uncounted: Rows) -> Flags:
+        """Reviews a city whose photos are counted in spots, but for some. Returns the spots to describe."""
+        before, hidden, struck = self._counted, self._standing.hidden, self.curation.struck
+        retold = self._patch_of[self._review(photos, uncounted)]
+        now = self._counted[:, : before.shape[1]]
+        if (turned := (now != before).any(axis=0)).any():
+            # One more place, for the photos that have no patch.
+            rows = np.flatnonzero(padded(turned, len(self.tree.patches) + 1)[self._patch_of])
+            rows = np.setdiff1d(rows, uncounted)
+            self._count_in_spots(photos, rows, before & ~now, -1)
+            self._count_in_spots(photos, rows, now & ~before, 1)
+        due = padded(self._standing.hidden[: len(hidden)] != hidden, len(self.tree.spots))
+        due[self.tree.holders(slice(before.shape[1]))[now != before]] = True
+        due[self.tree.holders(retold[retold >= 0])] = True
+        if not self.curation.struck.equals(struck):
+            self._undelivered[:] = True
+        return due
 
     def _neighbourhoods(self) -> Rows:
         """For each place, the area that holds its busiest patch. An area has a number of its own."""
@@ -220,36 +299,34 @@ class CitySpots:
         doubted = (pl.col("namers") - retracted < self._context.floors.figure) & (retracted > 0)
         return (written & doubted).fill_null(False)
 
-    def _visibility(self) -> curation.Visibility:
-        self._private = padded(self._private, len(self.tree.spots))
-        public = np.isin(self.tree.spots["key"], self._sights)
-        return curation.visibility(self.tree, self.located, self._private, public, self._patch_visits.people)
+    def _redescribe(self, photos: Photos, due: Flags) -> None:
+        """A spot that turns out to be private changes those around it, which are then due too."""
+        describer, read = None, np.zeros_like(due)
+        while (due & ~read).any():
+            describer, read = self._read(photos, due), due
+            due = due | self._recount(photos, np.zeros(0, np.int64))
+        self._describe(describer, due)
 
-    def _describe(self, photos: Photos, due: Flags, marks: pl.DataFrame) -> None:
-        self.located = curation.locate(marks, self.tree, self._finder.places, self._patch_visits.people)
-        # A spot in or around what was just hidden or shown has other words and photos to show.
-        now, then = self._visibility(), self._standing
-        due[self.tree.holders(np.flatnonzero(now.muted != padded(then.muted, len(now.muted))))] = True
-        due |= padded(then.hidden, len(due)) & ~now.hidden
+    def _describe(self, describer: Describer | None, due: Flags) -> None:
         enough = self._visits.people >= self._context.floors.spot
-        self._private &= ~due
         self._undelivered = padded(self._undelivered, len(due)) | due
-        self._described_people[due] = (self._visits.people * enough)[due]
-        kept = self._profiles.filter(~due[self._profiles["spot"].to_numpy()])
-        fresh = (
-            [self._with_profiles(pl.concat(self._descriptions_of(photos, due & enough)))]
-            if (due & enough).any()
-            else []
+        self._described_people = np.where(
+            due, self._visits.people * enough, padded(self._described_people, len(due))
         )
-        self._profiles = pl.concat([kept, *fresh]).rechunk()
-        self._rename(marks)
+        profiles = [self._profiles.filter(~due[self._profiles["spot"].to_numpy()])]
+        if describer and (due & enough).any():
+            members = self._members(due & enough)
+            # A level at a time bounds the memory of a whole city; all at once is quicker for a few spots.
+            parts = members.partition_by("depth") if due.all() else [members]
+            profiles.append(self._with_profiles(pl.concat(map(describer.describe, parts))))
+        self._profiles = pl.concat(profiles).rechunk()
+        self._rename()
 
     def _with_profiles(self, described: pl.DataFrame) -> pl.DataFrame:
         keyed = described.with_columns(key=self.tree.spots["key"][described["spot"].to_numpy()])
-        return with_profiles(keyed, self._finder, self._map, self.tree.origin)
+        return self.curation.placed(with_profiles(keyed, self._finder, self._map, self.tree.origin))
 
-    def _rename(self, marks: pl.DataFrame) -> None:
-        self.marks, self._standing = marks, self._visibility()
+    def _rename(self) -> None:
         rows, hidden = self._profiles["spot"].to_numpy(), self._standing.hidden
         holders = self.tree.holders()
         visits = self._patch_visits.people * ~self._standing.muted
@@ -271,40 +348,45 @@ class CitySpots:
         mapped = self._map.places.frame.with_columns(key=place_keys(self._map.places["key"]))
         # A part is no landmark, since it may be another name for a hidden place.
         mapped = mapped.with_columns(whole=pl.col("key").is_in(self._finder.places["key"].implode()))
-        self._names = name_spots(spots, contents, self.located, mapped, self._context.city)
+        spots, mapped = self.curation.unnamed(spots), self.curation.landmarks(mapped)
+        names = name_spots(spots, contents, self.curation.located, mapped, self._context.city)
+        self._names = names.with_columns(spots["district"])
 
-    def _descriptions_of(self, photos: Photos, due: Flags) -> list[pl.DataFrame]:
-        """Describes the `due` spots, and notes which are private. The first call fits the whole city."""
-        first, held = self._fit is None, self.tree.holders()
-        wanted = np.append(due[held].any(axis=0) | first, False)
-        rows = np.flatnonzero(wanted[self._patch_of])
+    def _read(self, photos: Photos, due: Flags) -> Describer:
+        """Reads the `due` spots' photos, and notes which are private. The first call fits the city."""
+        held = self.tree.holders()
+        rows = np.flatnonzero(np.append(due[held].any(axis=0), False)[self._patch_of])
         patch_of = self._patch_of[rows]
+        # A hidden spot keeps its own name among its words, for the admin.
+        heard = ~self._telltales.flags[rows] | self._standing.muted[patch_of]
         describer = Describer(
-            self._context, photos, rows, patch_of, held[PLACES, patch_of], self._calendar, self._fit
+            self._context, photos, rows, patch_of, held[PLACES, patch_of], heard, self._calendar, self._fit
         )
         self._fit = describer.fit
-        places = pl.DataFrame(
-            {"key": self.tree.spots["key"][held[PLACES]], "people": self._visits.people[held[PLACES]]}
-        )
-        places = places.join(self._finder.places, on="key", how="left", maintain_order="left")
-        depth, patch = np.nonzero(due[held])
+
+        small, people = held[SIGHT_LEVEL:], photos.table["person"][rows]
+        patches, people = distinct_pairs(patch_of, people)
+        spots, _ = distinct_pairs(small[:, patches].ravel(), np.tile(people, len(small)))
+        judged = due & (np.bincount(spots, minlength=len(due)) >= self._context.floors.spot)
+        places = self._places_of(held[PLACES])
+        # A mapped park or museum is no home, whatever is written there.
+        depth, patch = np.nonzero(judged[small] & ~self.curation.is_public(places["key"].to_numpy()))
+        self._private &= ~due
+        members = pl.DataFrame({"patch": patch, "spot": small[depth, patch]})
+        self._private[describer.words.private_spots(members).to_numpy()] = True
+        self._private[held[PLACES, places["kind"].is_in(PRIVATE_KINDS).fill_null(False).to_numpy()]] = True
+        return describer
+
+    def _members(self, spots: Flags) -> pl.DataFrame:
+        """The patches that count in each of some spots, as `Describer.describe` takes them."""
+        held = self.tree.holders()
+        places = self._places_of(held[PLACES]).with_columns(people=self._visits.people[held[PLACES]])
+        depth, patch = np.nonzero(spots[held] & self._counted)
         members = pl.DataFrame({"patch": patch, "spot": held[depth, patch], "depth": depth})
         batched = places.with_columns(people=whole_batches(places["people"].to_numpy(), self._context.floors))
         members = members.hstack(places.select(standing=quality.standing())[patch])
-        members = members.hstack(batched.select(batch_standing=quality.standing())[patch])
-        self._note_private(describer, members, places)
-        visibility = self._visibility()
-        members = members.with_columns(
-            muted=visibility.muted[patch] & ~(visibility.hidden & visibility.withheld)[held[depth, patch]]
-        )
-        # A level at a time bounds the memory of a whole city; all at once is quicker for a few spots.
-        return [describer.describe(part) for part in (members.partition_by("depth") if first else [members])]
+        return members.hstack(batched.select(batch_standing=quality.standing())[patch])
 
-    def _note_private(self, describer: Describer, members: pl.DataFrame, places: pl.DataFrame) -> None:
-        """`places` has each patch's place. A mapped park or museum is no home, whatever is written there."""
-        public = np.isin(places["key"].to_numpy(), self._sights)
-        small = members.filter(pl.col("depth") >= SIGHT_LEVEL, ~public[members["patch"].to_numpy()])
-        self._private[describer.words.private_spots(small).to_numpy()] = True
-        self._private[
-            self.tree.patches["place"][places["kind"].is_in(PRIVATE_KINDS).fill_null(False).to_numpy()]
-        ] = True
+    def _places_of(self, spots: Rows) -> pl.DataFrame:
+        keys = pl.DataFrame({"key": self.tree.spots["key"][spots]})
+        return keys.join(self._finder.places, on="key", how="left", maintain_order="left")

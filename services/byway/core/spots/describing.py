@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from byway.core.arrays.lazy import collect, collect_all, schema_of
 from byway.core.arrays.table import Rows
@@ -42,8 +43,8 @@ class Fit:
 class Describer:
     """Some photos summed up by visit (a person in a patch), ready to describe spots at any level.
 
-    `patches` and `places` give each photo's patch and place. Without a `fit`, the
-    photos are taken to be the whole city's.
+    `patches` and `places` give each photo's patch and place. One that is not `heard` lends no word or link.
+    Without a `fit`, the photos are taken to be the whole city's.
     """
 
     def __init__(
@@ -53,6 +54,7 @@ class Describer:
         rows: Rows,
         patches: Rows,
         places: Rows,
+        heard: NDArray[np.bool_],
         calendar: seasons.Calendar,
         fit: Fit | None,
     ) -> None:
@@ -63,6 +65,7 @@ class Describer:
         placed = photos.frame(rows, *columns).with_columns(
             patch=patches,
             sight=places,
+            heard=heard,
             x=x,
             y=y,
             person_key=photos.people["key"][photos.table["person"][rows]],
@@ -78,7 +81,9 @@ class Describer:
         self._dates = placed.select("patch", "person", "month", day=pl.col("local_s") // DAY_S).unique()
         merit = pl.col("appreciation").fill_null(0).round(9)
         linked = (
-            placed.lazy().filter("linked").select("patch", "person", "person_key", "row", "key", merit=merit)
+            placed.lazy()
+            .filter("linked", "heard")
+            .select("patch", "person", "person_key", "row", "key", merit=merit)
         )
         # A spot's best photos are among the best of its patches.
         self._links = _best_by("patch", linked)
@@ -87,7 +92,7 @@ class Describer:
         self.fit = fit or Fit(norms, self.words.usage)
 
     def describe(self, members: pl.DataFrame) -> pl.DataFrame:
-        """A row of DESCRIPTION for each spot of `members`, (patch, spot, muted, standing, batch_standing)."""
+        """A row of DESCRIPTION for each spot of `members`, (patch, spot, standing, batch_standing)."""
         floor = self._context.floors.figure
         dates = self._dates.join(members, on="patch")
         people, trend = collect_all(self._people(members), seasons.trend(dates.lazy(), floor))
@@ -137,7 +142,7 @@ class Describer:
 
     def _best_photos(self, members: pl.DataFrame, spots: pl.DataFrame) -> pl.DataFrame:
         busy = spots.filter(pl.col("people") >= self._context.floors.links)
-        heard = members.filter(~pl.col("muted")).join(busy, on="spot", how="semi")
+        heard = members.join(busy, on="spot", how="semi")
         best = _best_by("spot", self._links.lazy().join(heard.lazy(), on="patch"))
         text = self._photos.text(best["row"].to_numpy(), *LINK_FIELDS)
         text = text.select(printable(pl.col(LINK_FIELDS)).fill_null(""))

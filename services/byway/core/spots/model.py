@@ -6,7 +6,6 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from byway.core.arrays.keys import mix
 from byway.core.arrays.table import Rows, Table
 from byway.core.model import CityModel, Results
 from byway.core.records.fields import with_all
@@ -14,7 +13,7 @@ from byway.core.records.marks import MARKS
 from byway.core.records.routing import PLACE_COLUMNS
 from byway.core.spots.city_spots import CitySpots
 from byway.core.spots.context import Context
-from byway.core.spots.curation import of_kind
+from byway.core.spots.curation.locating import of_kind
 from byway.core.spots.photos import Photos
 from byway.core.spots.places.city_map import CityMap
 from byway.core.spots.tables import POSITION
@@ -76,13 +75,9 @@ class SpotModel(CityModel):
         results.retain("details", spots["key"].to_numpy())
         # Never removed, so that an old id resolves. It holds published centres, and no photo's own place.
         results.update("former", details.select("key", *POSITION))
-        marked = current.tree.spots["key"][current.located["spot"].to_numpy()]
-        results.write(
-            "curated",
-            current.located.select(
-                key=mix(current.located["key"].to_numpy(), marked), mark="key", spot=marked
-            ),
-        )
+        results.write("curated", current.curation.undone_at())
+        results.write("struck", current.curation.struck)
+        results.write("muted", current.muted())
         if self._cells_stored is None:
             results.write("cells", current.cells())
         elif self._cells_stored < len(current.tree.cells):
@@ -92,11 +87,13 @@ class SpotModel(CityModel):
     def _current_spots(self) -> CitySpots:
         # An excluded area must not wait for the next settling.
         if self._spots is None or (
-            self._spots.marks is not self._marks
+            self._spots.curation.marks is not self._marks
             and not self._spots.exclusions.equals(of_kind(self._marks, "exclude"))
         ):
             return self._adopt(CitySpots(self._context, self._photos, self._marks, self._map()), [])
         rows = np.unique(np.concatenate([np.zeros(0, np.int64), *self._uncounted]))
+        if self._spots.curation.marks is not self._marks:
+            self._cells_stored = None
         self._spots.update(self._photos, rows, self._marks)
         self._uncounted = []
         return self._spots

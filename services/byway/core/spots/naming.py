@@ -6,7 +6,8 @@ import polars as pl
 from byway.core.arrays.table import Rows
 from byway.core.spots.clustering.levels import PLACES
 from byway.core.spots.clustering.spot_tree import Points
-from byway.core.spots.curation import in_force
+from byway.core.spots.curation.locating import in_force
+from byway.core.spots.places.candidates import LANDMARK_DRAW
 from byway.core.spots.places.languages import composed
 from byway.geo.cities import City
 from byway.geo.grid import project
@@ -18,7 +19,7 @@ _STEP_M = 50
 _LANDMARK_REACH_M = 4000.0
 _CANDIDATES = 4
 # As a landmark, a sight on the map counts like a spot of this many people.
-_PLACE_FAME, _LANDMARK_DRAW = 20, 6
+_PLACE_FAME = 20
 _SECOND_SHARE = 0.4
 _FAME_POWER = 0.3
 
@@ -42,7 +43,7 @@ def name_spots(
     spots = spots.update(areas, on="spot", maintain_order="left")
     columns = ("name", "x", "y", "people", "credit")
     unvisited = mapped.filter(
-        "whole", pl.col("draw") >= _LANDMARK_DRAW, ~pl.col("key").is_in(spots["key"].implode())
+        "whole", pl.col("draw") >= LANDMARK_DRAW, ~pl.col("key").is_in(spots["key"].implode())
     )
     landmarks = pl.concat(
         [

@@ -7,8 +7,7 @@ from byway.core.arrays.lazy import schema_of
 SPOTS = schema_of(
     (pl.UInt64, "key parent"),
     (pl.Int64, "level people photos stretch"),
-    # `withheld` and `shown` are those of `curation.Visibility`.
-    (pl.Boolean, "hidden withheld shown event named mapped crowded busiest"),
+    (pl.Boolean, "hidden event named mapped crowded busiest"),
     (pl.Float64, "lat lon radius_m quality appreciation attention passers_by"),
     # `scored` counts the people who have an authority.
     # `expected` is the locals' share that a spot is shrunk towards.
@@ -24,6 +23,7 @@ SPOTS = schema_of(
 DETAILS = (
     *(
         "key",
+        "own_name",
         "last_active_year",
         "appeal",
         "outing",

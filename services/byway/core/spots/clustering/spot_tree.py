@@ -33,7 +33,8 @@ class SpotTree:
     """The tree of areas, and the places beside it.
 
     `leaf`, `place` and `parent` are rows of `spots`, and -1 is none.
-    A *patch* is the cells that share a finest area and a place, so every spot is a set of patches.
+    A *patch* is the cells that share a finest area, a place and a zone, which is the grounds of curators'
+    marks that they lie on. So every spot is a set of patches, and so is every ground.
 
     The first call to `extend` gives exact centroid linkage. Later calls leave standing spots as they are.
     """
@@ -89,13 +90,13 @@ class SpotTree:
             held[level] = self.spots["parent"][held[level + 1]]
         return held
 
-    def attach(self, cells: Rows, keys: Keys) -> None:
+    def attach(self, cells: Rows, keys: Keys, zones: Keys) -> None:
         """Gives rows of `cells` their places' keys. Those with 0 make one place of each sight's area."""
         leaves = self.cells["leaf"][cells]
         keys = np.where(keys == 0, place_keys(self.spots["key"][self.lineage(leaves)[SIGHT_LEVEL]]), keys)
         places = self.spots.add(keys)
         self.spots["level"][places], self.spots["parent"][places] = PLACES, -1
-        patches = self.cells["patch"][cells] = self.patches.add(mix(self.spots["key"][leaves], keys))
+        patches = self.cells["patch"][cells] = self.patches.add(mix(self.spots["key"][leaves], keys) + zones)
         self.patches["leaf"][patches], self.patches["place"][patches] = leaves, places
 
     def holders(self, patches: Rows | slice = slice(None)) -> Rows:

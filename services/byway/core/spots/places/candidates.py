@@ -26,6 +26,8 @@ CANDIDATE = schema_of(
     (pl.Boolean, "venue event"),
 )
 
+# With no photos, a place of this draw is still a landmark.
+LANDMARK_DRAW = 6
 # The people who name a place multiply its pull by this power of their number, and each adds to it.
 _FAME_POWER, _PULL_A_NAMER = 0.3, 4.0
 _SAME_PLACE_M, _SAME_BUSINESS_M, _SEARCH_M = 250.0, 40.0, 1500.0

@@ -35,11 +35,16 @@ PLACE = schema_of(
 # Where no district is known, a street is cut at the lines of a grid this wide.
 _STRETCH_M = 1000.0
 _MOST_PARTS = 12
+# Part of a name means its place from this weight on.
+_CALLED_WEIGHT = 0.3
 _PILE_PEOPLE, _PHOTOS_A_PERSON = 24, 4
 
 
 class PlaceFinder:
-    """`keys` has the key of each cell's place, or 0 for none, and `places` a row of `PLACE` for each key."""
+    """`keys` has the key of each cell's place, or 0 for none, and `places` a row of `PLACE` for each key.
+
+    `called` is (shape, term) for the words by which people name each place or one of its parts.
+    """
 
     def __init__(
         self,
@@ -64,6 +69,9 @@ class PlaceFinder:
         nesting = nest(self.candidates, people_naming(mentions, len(self.candidates)), context.vocabulary)
         self._matcher = Matcher(self.candidates, nesting, mentions, geotags)
         self._keys = np.append(place_keys(self.candidates["key"]), np.uint64(0))
+        called = mentions.filter(pl.col("weight") >= _CALLED_WEIGHT).select("place", "term").unique()
+        called = called.filter(~pl.col("term").is_in(city_map.wide_terms.implode()))
+        self.called = called.select("term", shape=nesting.whole[called["place"].to_numpy()])
         writers = said.group_by("cell").agg(writers=pl.col("person").n_unique())
         named = mentions.group_by("cell", "place", "person").agg(pl.col("weight").max()).sort("weight")
         named = named.group_by("cell", "place").agg(pl.col("weight").sum()).join(writers, on="cell")

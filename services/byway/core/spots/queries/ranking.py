@@ -148,7 +148,8 @@ def _select(
     """The photos that pass. Terms are counted over all dates, so a period cannot single out a word."""
     if topic := selection.topic:
         floor, exact = stored.floors.figure, selection.exact
-        search = TopicSearch(searchable.photos, searchable.index(), usable, vocabulary, floor, exact)
+        heard = usable & ~searchable.telltales(stored)
+        search = TopicSearch(searchable.photos, searchable.index(), heard, vocabulary, floor, exact)
         rows, terms = searchable.remember(stored, (topic, exact), lambda: search.run(topic))
         rows = np.union1d(rows, np.flatnonzero(of_kind & usable)) if of_kind.any() else rows
     else:

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from byway.core.arrays.table import Rows, Table
 from byway.core.arrays.tally import padded
 from byway.core.model import CityTables
-from byway.core.spots.clustering.levels import ALL_LEVELS, PLACES, level_name
-from byway.core.spots.curation import is_muted
+from byway.core.spots.clustering.levels import ALL_LEVELS, level_name
+from byway.core.spots.curation.struck import STRUCK, Telltales
 from byway.core.spots.photos import COLUMNS, LINK_COLUMNS, Photos
 from byway.core.spots.queries.stored import StoredSpots
 from byway.core.spots.scoring.obscurity import Floats
@@ -36,9 +36,10 @@ class SearchablePhotos:
     def _start_over(self) -> None:
         self.photos, self._index = Photos(), WordIndex()
         # A cell is live while it is in a spot, and then has that spot's row in `_spots` for each level.
-        self._cells, self._spots = Table(dict.fromkeys(_HOLDERS, np.int32)), Table()
+        self._cells, self._spots = Table(dict.fromkeys(_HOLDERS, np.int32) | {"patch": np.uint64}), Table()
         self._cell_of = np.zeros(0, np.int64)  # by photo: a row of `_cells`
         self._unindexed: list[Rows] = []
+        self._telltales, self._unread = Telltales(), np.zeros(0, bool)
         self._photos_version = self._cells_version = 0
         self._state: object = None
         self._recent: dict[Hashable, Any] = {}
@@ -54,6 +55,8 @@ class SearchablePhotos:
             self._cell_of = padded(self._cell_of, len(self.photos.table))
             self._cell_of[changed] = self._cells.add(self.photos.table["cell"][changed])
             self._unindexed.append(changed)
+            self._unread = padded(self._unread, len(self.photos.table))
+            self._unread[changed] = True
 
         cells, reset, self._cells_version = tables.changes("cells", self._cells_version)
         if reset:
@@ -71,14 +74,24 @@ class SearchablePhotos:
     def places(self, stored: StoredSpots, level: int) -> Places:
         """By photo: its spot's row in `stored.all`, or that frame's height; and whether it may count.
 
-        A photo in an excluded area or at a picked point may not, nor one in a spot that `stored` hides.
+        A photo in an excluded area or at a picked point may not, nor one at a spot that `stored` hides.
         """
         return self.remember(stored, level, lambda: self._place(stored, level))
 
+    def telltales(self, stored: StoredSpots) -> NDArray[np.bool_]:
+        """By photo: whether its words name a place that `stored` hides, so that it is on no topic."""
+        if stored.with_hidden:
+            return np.zeros(len(self.photos.table), bool)
+        struck = stored.tables.table("struck")
+        struck = STRUCK.to_frame() if struck is None else struck.select(STRUCK.names()).sort("key")
+        self._telltales.update(self.photos, np.flatnonzero(self._unread), struck)
+        self._unread[:] = False
+        return self._telltales.flags
+
     def remember(self, stored: StoredSpots, key: Hashable, build: Callable[[], Value]) -> Value:
         """Keeps a few values until the photos or spots change, since a map asks again at each zoom."""
-        spots_version = stored.tables.version("spots")
-        state = self._photos_version, self._cells_version, spots_version, stored.spots.height
+        versions = [stored.tables.version(name) for name in ("spots", "muted", "struck")]
+        state = self._photos_version, self._cells_version, versions, stored.with_hidden
         if state != self._state:
             self._state, self._recent = state, {}
         value = self._recent[key] = self._recent.pop(key) if key in self._recent else build()
@@ -91,15 +104,10 @@ class SearchablePhotos:
         rows = self._spots.add(spots["key"].to_numpy())
         position = np.full(len(self._spots) + 1, spots.height, np.int32)
         position[rows] = np.arange(spots.height)
-        withheld = np.append(spots["withheld"].to_numpy() & (stored.spots.height < spots.height), False)
-        muted = np.zeros(len(self._cells), bool)
-        for holder in _HOLDERS[:PLACES] if withheld.any() else ():
-            held = position[self._cells[holder]]
-            # The finest spot that is stored decides, since a curator may show a part of a hidden one.
-            muted = np.where(held < spots.height, withheld[held], muted)
-        place = position[self._cells[_HOLDERS[PLACES]]]
-        muted = is_muted(muted, withheld[place], np.append(spots["shown"].to_numpy(), False)[place])
-        spot_of, usable = position[self._cells[_HOLDERS[level]]], self._cells["live"] & ~muted
+        spot_of, usable = position[self._cells[_HOLDERS[level]]], self._cells["live"]
+        if (muted := stored.tables.table("muted")) is not None:
+            seen = np.append(spots["hidden"].to_numpy() & stored.with_hidden, False)[spot_of]
+            usable = usable & (seen | ~np.isin(self._cells["patch"], muted["key"].to_numpy()))
         return spot_of[self._cell_of], usable[self._cell_of] & self.photos.table["live"]
 
     def by_person(self, scores: pl.DataFrame | None, column: str) -> Floats:

@@ -27,7 +27,7 @@ class StoredSpots:
     """A hidden spot exists only `with_hidden`. Reading no photo, it answers at the cost of the list."""
 
     def __init__(self, tables: CityTables, floors: Floors, with_hidden: bool = False) -> None:
-        self.tables, self.floors, self._with_hidden = tables, floors, with_hidden
+        self.tables, self.floors, self.with_hidden = tables, floors, with_hidden
 
     @cached_property
     def summary(self) -> Row:
@@ -59,7 +59,7 @@ class StoredSpots:
         return self.summary[f"baseline_{level_name(level)}"]
 
     def visible(self, spots: pl.DataFrame) -> pl.DataFrame:
-        return spots if self._with_hidden else spots.filter(~pl.col("hidden"))
+        return spots if self.with_hidden else spots.filter(~pl.col("hidden"))
 
     def check_rankable(self) -> None:
         name = self.tables.city.name

@@ -30,9 +30,9 @@ class Usage:
 
 
 class SpotWords:
-    """The words of some photos, given as (row, key, person, person_key, patch, worded).
+    """The words of some photos, given as (row, key, person, person_key, patch, worded, heard).
 
-    Its methods take `members`, (patch, spot, muted), and answer by spot. A muted patch names nothing.
+    Its methods take `members`, (patch, spot), and answer by spot. A photo that is not `heard` names nothing.
     """
 
     def __init__(
@@ -46,7 +46,7 @@ class SpotWords:
         said = _classified(photos, sample, context.vocabulary)
         self._floor = floor = context.floors.figure
         self._visits = _roles_by_visit(sample, said)
-        telling = _telling(said, context)
+        telling = _telling(said, context).join(placed.filter(~pl.col("heard")), on="row", how="anti")
         shared = telling.filter(pl.col("person").n_unique().over("code") >= floor)
         self._uses = shared.select("patch", "person", "code").unique()
         self._concepts = (
@@ -90,7 +90,7 @@ class SpotWords:
         The `subject` is the kind of sight that many name. `term_users` has how many in the city use each
         term, and null for a word of the vocabulary.
         """
-        heard = members.lazy().filter(~pl.col("muted"))
+        heard = members.lazy()
         sizes = self._visits.lazy().join(heard, on="patch").group_by("spot")
         totals = sizes.agg(writers=pl.col("person").n_unique(), visits=pl.len())
         by_person = self._uses.lazy().join(heard, on="patch").group_by("spot", "code", "person")

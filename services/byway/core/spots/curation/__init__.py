@@ -1,0 +1,1 @@
+"""What curators' marks do to spots: hide, show, rename, exclude."""
