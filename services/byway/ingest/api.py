@@ -1,5 +1,6 @@
 """`IngestService`: validates writes, and answers once the bus has them."""
 
+import time
 import uuid
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -18,8 +19,9 @@ from byway.engine.frontier import to_token
 from byway.engine.reading.city_records import city_message
 from byway.engine.reading.reader import Reader
 from byway.engine.store.encoding import FORMAT
-from byway.errors import InvalidInput, NotFound, OverLimit
+from byway.errors import InvalidInput, Lagging, NotFound, OverLimit
 from byway.ingest.admission import input_messages, record_frame, validate
+from byway.ingest.barring import seal
 from byway.ingest.contents import ArchiveContents, draw_city
 from byway.ingest.listing import page, stored_places
 from byway.rpc.call import Call
@@ -117,12 +119,19 @@ class Api:
         return pb.ListSourcesResponse(sources=sources, freshness=contents.freshness)
 
     def remove_source(self, request: pb.RemoveSourceRequest, call: Call) -> pb.RemoveSourceResponse:
-        if request.source not in (sources := self._contents(call, _LATEST).sources()):
+        contents = self._contents(call, _LATEST)
+        if request.source not in (sources := contents.sources()):
             raise NotFound(
                 f"There is no source {request.source[:80]!r}. "
                 f"The sources are: {', '.join(sources) or 'none'}."
             )
-        return pb.RemoveSourceResponse(token=self._command(Command(remove_source=request.source)))
+        # A caller who has given up may have written again since, and the frontier may include that.
+        if not call.active() or time.monotonic() >= call.deadline:
+            raise Lagging(
+                "The deadline came before the source could be removed. Nothing was erased. Try again."
+            )
+        command = Command(remove_source=request.source, before=contents.frontier)
+        return pb.RemoveSourceResponse(token=self._command(command))
 
     def list_photos(self, request: pb.ListPhotosRequest, call: Call) -> pb.ListPhotosResponse:
         if len(request.user_ids) > _MAX_LISTED_PEOPLE:
@@ -157,9 +166,9 @@ class Api:
                 f"Each source has its own ids. Say which holds this one, with --source: {', '.join(sources)}."
             )
         check_source(sources[0])
-        return pb.ForgetResponse(
-            token=self._command(Command(forget=int(person_keys(sources[0], pl.Series([user_id]))[0])))
-        )
+        person = person_keys(sources[0], pl.Series([user_id]))
+        command = Command(forget=int(person[0]), forget_sealed=seal(self._node.secret, person).tolist())
+        return pb.ForgetResponse(token=self._command(command))
 
     def rebuild(self, request: pb.RebuildRequest, call: Call) -> pb.RebuildResponse:
         if request.service not in ("", "all", *SERVICES):

@@ -1,31 +1,32 @@
 """One shard of the archive: the current records, in a ledger for each source and kind."""
 
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from byway.core.arrays.keys import mix
-from byway.core.arrays.rows import has_repeats, latest_rows, tombstones
+from byway.core.arrays.rows import has_repeats, latest_rows, selected, tombstones
 from byway.core.arrays.table import Keys, Table
 from byway.core.records.fields import SCHEMAS
 from byway.core.records.marks import with_replaced
 from byway.engine.store.ledger import Ledgers
+from byway.ingest.barring import BARRED_LEDGER, PEOPLE_COLUMNS, Barred
 
 KINDS = (*SCHEMAS, "marks")
+# A kind, a source, and the records that an erasure took from them.
+Lost = tuple[str, str, pl.DataFrame]
 
 
 class Archive:
     def __init__(self, ledgers: Ledgers, secret: bytes) -> None:
-        self._ledgers = ledgers
-        self._secret = np.frombuffer(secret, np.uint64)
+        self._ledgers, self._secret = ledgers, secret
 
     def take(self, kind: str, source: str, rows: pl.DataFrame) -> pl.DataFrame:
         """Archives rows, which are in the order sent. Returns what changed, in order, for `Router.route`."""
-        if len(self._forgotten):
-            for name in _people_columns(kind):
-                rows = rows.filter(~np.isin(self._seal(rows[name].to_numpy()), self._forgotten))
+        if (barred := self.barred.named_in(kind, source, rows)).any():
+            rows = rows.filter(~barred)
         if kind == "photos":
             return self._take_photos(source, rows)
         changes = rows.with_columns(gone=pl.col("deleted"))
@@ -36,43 +37,53 @@ class Archive:
     def records(self, kind: str, source: str, *columns: str) -> pl.DataFrame | None:
         """The records that stand, or None."""
         rows = self._ledgers.get(source, kind).read([*columns, "deleted"] if columns else ())
-        return None if rows is None else rows.filter(~pl.col("deleted"))
+        return None if rows is None else standing_rows(rows)
 
     def shelves(self) -> Iterator[tuple[str, str]]:
         """Each kind and source that has, or had, records."""
         return ((kind, source) for kind in KINDS for source in self._ledgers.scopes(kind))
 
-    def forget(self, person: int) -> Iterator[tuple[str, str, pl.DataFrame]]:
-        """Removes all that names the person, and bars their return.
-
-        Yields each kind, source and lost records.
-        """
-        sealed = self._seal(np.array([person], np.uint64))
-        self._forgotten = np.union1d(self._forgotten, sealed)
-        self._ledgers.get("", "forgotten").append(pl.DataFrame({"key": sealed}))
-        for kind, source in list(self.shelves()):
-            ledger, columns = self._ledgers.get(source, kind), _people_columns(kind)
-            theirs = pl.any_horizontal(pl.col(columns) == pl.lit(person, pl.UInt64))
-            if (names := ledger.read(columns)) is not None and names.filter(theirs).height:
-                rows = ledger.read()
-                assert rows is not None
-                ledger.replace(rows.filter(~theirs))
-                yield kind, source, rows.filter(theirs, ~pl.col("deleted"))
-        self.__dict__.pop("_photos", None)
-
-    def remove_source(self, source: str) -> Iterator[tuple[str, str, pl.DataFrame]]:
-        for kind in SCHEMAS:
-            if (kind, source) in self.shelves():
-                rows = self.records(kind, source)
-                self._ledgers.get(source, kind).replace(None)
-                if rows is not None:
-                    yield kind, source, rows
-        self.__dict__.pop("_photos", None)
-
     @cached_property
-    def _forgotten(self) -> Keys:
-        rows = self._ledgers.get("", "forgotten").read()
-        return np.zeros(0, np.uint64) if rows is None else rows["key"].to_numpy()
+    def barred(self) -> Barred:
+        rows = self._ledgers.get(*BARRED_LEDGER).read()
+        return Barred(self._secret, None if rows is None else rows["key"].to_numpy())
+
+    def forget(self, sealed: Keys) -> list[Lost]:
+        """Removes all that names the people with these hashes, and bars their return."""
+        new = Barred(self._secret, sealed[~self.barred.has(sealed)])
+        if not new:
+            return []
+        self.barred = Barred(self._secret, np.concatenate([self.barred.sealed, new.sealed]))
+        self._ledgers.get(*BARRED_LEDGER).append(pl.DataFrame({"key": new.sealed}))
+        lost = []
+        for kind, source in [shelf for shelf in self.shelves() if shelf[0] in PEOPLE_COLUMNS]:
+            names = self._ledgers.get(source, kind).read(PEOPLE_COLUMNS[kind])
+            if names is not None and new.named_in(kind, source, names).any():
+                lost += self._erase(kind, source, partial(new.named_in, kind, source))
+        return lost
+
+    def remove_source(self, source: str, before: int | None = None) -> list[Lost]:
+        """Removes the records that were archived before an input position, or all of them."""
+
+        def old(rows: pl.DataFrame) -> NDArray[np.bool_]:
+            # Earlier releases stored no position.
+            positions = selected(rows, ["position"]).to_series().cast(pl.Int64).fill_null(0).to_numpy()
+            return positions < (np.inf if before is None else before)
+
+        kinds = [kind for kind in SCHEMAS if (kind, source) in self.shelves()]
+        return [lost for kind in kinds for lost in self._erase(kind, source, old)]
+
+    def _erase(
+        self, kind: str, source: str, which: Callable[[pl.DataFrame], NDArray[np.bool_]]
+    ) -> list[Lost]:
+        ledger = self._ledgers.get(source, kind)
+        self.__dict__.pop("_photos", None)
+        if (rows := ledger.read()) is None:
+            ledger.replace(None)
+            return []
+        erased = which(rows)
+        ledger.replace(rows.filter(~erased))
+        return [(kind, source, standing_rows(rows.filter(erased)))]
 
     @cached_property
     def _photos(self) -> Table:
@@ -82,9 +93,6 @@ class Archive:
             if (rows := self._ledgers.get(source, "photos").read(["revision", "lat", "lon"])) is not None:
                 table.upsert(rows)
         return table
-
-    def _seal(self, people: Keys) -> Keys:
-        return mix(mix(people, self._secret[0]), self._secret[1])
 
     def _take_photos(self, source: str, photos: pl.DataFrame) -> pl.DataFrame:
         index = self._photos
@@ -124,11 +132,12 @@ class Archive:
     def _store(self, kind: str, source: str, changes: pl.DataFrame) -> None:
         if changes.is_empty():
             return
-        rows = latest_rows([changes]).drop("position")
+        rows = latest_rows([changes])
         if rows["gone"].any():
             rows = pl.concat([rows.filter(~pl.col("gone")), tombstones(rows.filter("gone"))])
         self._ledgers.get(source, kind).append(rows)
 
 
-def _people_columns(kind: str) -> list[str]:
-    return ["person", "friend"] if kind == "friendships" else ["person"]
+def standing_rows(rows: pl.DataFrame) -> pl.DataFrame:
+    """A ledger's rows as records: without the deletions, or the position at which each was archived."""
+    return rows.drop("position", strict=False).filter(~pl.col("deleted"))

@@ -11,6 +11,7 @@ from byway.core.arrays.table import Keys
 from byway.core.records.fields import SCHEMAS
 from byway.engine.bus.log import MAX_PAYLOAD
 from byway.engine.commit.heads import Head
+from byway.engine.frontier import Frontier, earliest
 from byway.engine.reading.city_records import city_from_row
 from byway.engine.reading.reader import Reader
 from byway.engine.store.documents import Document
@@ -18,6 +19,7 @@ from byway.engine.store.ledger import Manifest, read_ledger
 from byway.errors import OverLimit
 from byway.geo.cities import City, circle, polygon
 from byway.geo.tracked import known_city, tracked_id
+from byway.ingest.archive import standing_rows
 from byway.v1 import common_pb2
 
 _LISTED = ("user_id", "photo_id", "taken_at", "clock", "lat", "lon")
@@ -28,6 +30,11 @@ class ArchiveContents:
     reader: Reader
     heads: list[Head]
     freshness: common_pb2.Freshness
+
+    @property
+    def frontier(self) -> Frontier:
+        """The input that the archive includes."""
+        return earliest(head.frontier for head in self.heads)
 
     def cities(self) -> list[City]:
         return [city_from_row(row) for _, row in sorted(self._city_rows().items()) if row["tracked"]]
@@ -68,7 +75,7 @@ class ArchiveContents:
     def records(self, source: str, kind: str) -> Iterator[pl.DataFrame]:
         """Each shard's standing records."""
         tables = (self._read(manifest) for manifest in self._manifests(source, kind))
-        return (rows.filter(~pl.col("deleted")) for rows in tables if rows is not None)
+        return (standing_rows(rows) for rows in tables if rows is not None)
 
     def _city_rows(self) -> dict[str, Document]:
         rows = self.reader.table(self.reader.manifests(self.heads[0]).get(("", "cities")))

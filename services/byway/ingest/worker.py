@@ -17,6 +17,7 @@ from byway.engine.reading.city_records import city_from_message, city_from_row, 
 from byway.engine.store.encoding import FORMAT, decode
 from byway.geo.cities import City
 from byway.ingest.archive import Archive
+from byway.ingest.barring import sealed_by
 from byway.ingest.outbox import NoOutbox, Outbox
 from byway.topology import INPUT
 from byway.v1 import common_pb2
@@ -124,10 +125,13 @@ class IngestShard(Shard):
         elif command.remove_city:
             city = common_pb2.City(id=command.remove_city)
             self._change_city(CityChange(city=city, revision=command.issued_ns), position, outbox)
-        elif command.HasField("forget"):
-            self._erase(self._archive.forget(command.forget), position, outbox)
+        elif command.forget_sealed or command.HasField("forget"):
+            sealed = sealed_by(command, self.node.secret)
+            if not self._archive.barred.has(sealed).all():
+                self._erase(self._archive.forget(sealed), position, outbox)
         elif command.remove_source:
-            self._erase(self._archive.remove_source(command.remove_source), position, outbox)
+            before = command.before[self.number] if command.before else None
+            self._erase(self._archive.remove_source(command.remove_source, before), position, outbox)
         elif command.rebuild:
             self._rebuild("" if command.rebuild == "all" else command.rebuild, position, outbox)
         elif command.resend_marks and (marks := self._archive.records("marks", "")) is not None:

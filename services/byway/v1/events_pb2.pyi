@@ -65,7 +65,7 @@ Global___Input: _TypeAlias = Input  # noqa: Y015
 
 @_typing.final
 class Command(_message.Message):
-    """Something that every ingest shard must do once. One of the last five fields is set."""
+    """Something that every ingest shard must do once. It sets or removes a city, forgets, removes a source or rebuilds."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -76,6 +76,8 @@ class Command(_message.Message):
     FORGET_FIELD_NUMBER: _builtins.int
     REMOVE_SOURCE_FIELD_NUMBER: _builtins.int
     REBUILD_FIELD_NUMBER: _builtins.int
+    FORGET_SEALED_FIELD_NUMBER: _builtins.int
+    BEFORE_FIELD_NUMBER: _builtins.int
     RESEND_MARKS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Unique, so that a repeat is dropped."""
@@ -84,7 +86,7 @@ class Command(_message.Message):
     remove_city: _builtins.str
     """Stop tracking the city with this id."""
     forget: _builtins.int
-    """Erase the person with this key."""
+    """Erase the person with this key. Releases before 0.3.0 read this and not `forget_sealed`."""
     remove_source: _builtins.str
     """Erase this source."""
     rebuild: _builtins.str
@@ -94,6 +96,14 @@ class Command(_message.Message):
     @_builtins.property
     def set_city(self) -> _common_pb2.City:
         """Track this city."""
+
+    @_builtins.property
+    def forget_sealed(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Erase and bar whoever has these sealed hashes. Each stands for a person of one source, or an id in every source."""
+
+    @_builtins.property
+    def before(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """With `remove_source`, spare what was archived from this frontier on, so that a late repeat does no harm."""
 
     def __init__(
         self,
@@ -105,11 +115,13 @@ class Command(_message.Message):
         forget: _builtins.int | None = ...,
         remove_source: _builtins.str = ...,
         rebuild: _builtins.str = ...,
+        forget_sealed: _abc.Iterable[_builtins.int] | None = ...,
+        before: _abc.Iterable[_builtins.int] | None = ...,
         resend_marks: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_forget", b"_forget", "forget", b"forget", "set_city", b"set_city"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_forget", b"_forget", "forget", b"forget", "id", b"id", "issued_ns", b"issued_ns", "rebuild", b"rebuild", "remove_city", b"remove_city", "remove_source", b"remove_source", "resend_marks", b"resend_marks", "set_city", b"set_city"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_forget", b"_forget", "before", b"before", "forget", b"forget", "forget_sealed", b"forget_sealed", "id", b"id", "issued_ns", b"issued_ns", "rebuild", b"rebuild", "remove_city", b"remove_city", "remove_source", b"remove_source", "resend_marks", b"resend_marks", "set_city", b"set_city"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__forget: _TypeAlias = _typing.Literal["forget"]  # noqa: Y015
     _WhichOneofArgType__forget: _TypeAlias = _typing.Literal["_forget", b"_forget"]  # noqa: Y015

@@ -28,6 +28,11 @@ def person_keys(source: str, user_ids: pl.Series) -> Keys:
     return np.repeat(mix(text_keys(runs["value"]), text_key(source)), runs["len"].to_numpy())
 
 
+def in_source(source: str, people: Keys, theirs: str) -> Keys:
+    """The keys that people of the source `theirs` would have in `source`, under the same ids."""
+    return _scramble(_unscramble(people) + np.uint64((text_key(source) - text_key(theirs)) % 2**64))
+
+
 def city_partition(city: str, partitions: int) -> int:
     return text_key(city) % partitions
 
@@ -50,3 +55,12 @@ def _scramble(keys: Keys) -> Keys:
     keys = (keys ^ (keys >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     keys = (keys ^ (keys >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return keys ^ (keys >> np.uint64(31))
+
+
+def _unscramble(keys: Keys) -> Keys:
+    def unshift(keys: Keys, bits: int) -> Keys:
+        return keys ^ (keys >> np.uint64(bits)) ^ (keys >> np.uint64(2 * bits))
+
+    keys = unshift(keys, 31) * np.uint64(pow(0x94D049BB133111EB, -1, 2**64))
+    keys = unshift(keys, 27) * np.uint64(pow(0xBF58476D1CE4E5B9, -1, 2**64))
+    return unshift(keys, 30)
