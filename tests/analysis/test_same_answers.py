@@ -54,7 +54,7 @@ def test_spots_and_the_map_need_no_server_library_and_no_folder(kyoto, tmp_path,
     ("question", "arguments", "options"),
     [
         ("spots", (), {}),
-        ("spots", (), {"as_reader": True, "sort": "popularity", "limit": 5, "offset": 2}),
+        ("spots", (), {"sort": "popularity", "limit": 5, "offset": 2}),
         ("spots", ("temple",), {"level": 2, "near": (35.01, 135.77), "distance_m": 9000}),
         ("spots", (), {"month": "November", "since": "2012"}),
         ("spots", (), {"method": "svm", "score": "contrast"}),

@@ -7,6 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from byway import Client
 from tests.gateway.town import furnish, gateway, map_places
+from tests.spot.towns import with_known_secret
 
 PATIENCE_MS = 60_000
 
@@ -14,7 +15,7 @@ PATIENCE_MS = 60_000
 @pytest.fixture(scope="package")
 def town(tmp_path_factory):
     """Shared: a test that adds to it uses a source of its own, and removes that."""
-    with Client(data_dir=tmp_path_factory.mktemp("town"), lasting=True) as client:
+    with Client(data_dir=with_known_secret(tmp_path_factory.mktemp("town")), lasting=True) as client:
         yield furnish(client)
 
 

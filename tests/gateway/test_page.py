@@ -31,14 +31,15 @@ def test_a_search_finds_a_topic_across_languages_or_suggests_others(page, site):
     expect(page.locator("#summary")).to_contain_text("2 spots in view in April")
 
 
-def test_a_spot_opens_from_the_map_and_leads_to_an_alternative(page, site):
+def test_a_spot_opens_from_the_map_and_leads_to_an_alternative(page, site, town):
     page.route("https://photos.example/*", lambda route: route.fulfill(body=PIXEL, content_type="image/gif"))
     page.goto(f"{site}#{at(3000, 0, 12.5)}")
     expect(page.locator(".name", has_text="Old Cathedral")).to_be_visible()
     page.locator("#map").click()
     panel = page.locator("#panel")
-    expect(panel.locator("#reason")).to_contain_text("64 people")
-    expect(panel.get_by_role("img", name="2019: 20 people")).to_be_visible()
+    cathedral = town.spot("Testville", "Old Cathedral", as_reader=True)
+    expect(panel.locator("#reason")).to_contain_text(f"About {cathedral.spot.people} people")
+    expect(panel.get_by_role("img", name=f"2019: {cathedral.years[1].people} people")).to_be_visible()
     panel.locator("#alternatives").get_by_text(MARKUP).click()
     expect(panel.locator("h2")).to_have_text(MARKUP)
     expect(panel.locator("#photos a").first).to_have_attribute("href", re.compile("^https://photos.example/"))
@@ -59,21 +60,23 @@ def test_a_link_restores_the_view(page, site):
     link = page.url
     page.goto("about:blank")
     page.goto(link)
-    expect(page.locator("#panel")).to_contain_text("7 people photographed “maples” here in November")
+    expect(page.locator("#panel")).to_contain_text(
+        re.compile("About [3-9] people photographed “maples” here in November")
+    )
     expect(page.locator("#chart circle")).to_have_count(2)
     expect(page.get_by_label("Topic", exact=True)).to_have_value("maples")
     assert page.url == link
 
 
-def test_a_new_photo_changes_the_list_and_the_panel_without_a_reload(page, site, newcomers):
+def test_newcomers_change_the_list_and_the_panel_without_a_reload(page, site, newcomers):
     page.goto(f"{site}#{at(0, 0, 12)}&spot=Maple+Garden")
-    expect(page.locator("#panel")).to_contain_text("13 people")
+    expect(page.locator("#panel")).to_contain_text(re.compile("1[1-3] people"))
     expect(page.locator("#live")).to_have_text("Live")
     row(page, "Maple Garden").focus()
     page.evaluate("window.unbroken = true")
-    newcomers(shots(["stranger"], 0, 2000))
-    expect(row(page, "Maple Garden")).to_contain_text("14 people")
-    expect(page.locator("#panel")).to_contain_text("14 people")
+    newcomers(shots(["one", "another", "a third"], 0, 2000))
+    expect(row(page, "Maple Garden")).to_contain_text(re.compile("1[4-6] people"))
+    expect(page.locator("#panel")).to_contain_text(re.compile("1[4-6] people"))
     expect(row(page, "Maple Garden")).to_be_focused()
     assert page.evaluate("window.unbroken")
 

@@ -48,13 +48,14 @@ def test_the_list_its_watch_and_its_file_hold_the_same_places_at_every_zoom(page
     assert names_in(downloaded(page)) == names
 
 
-def test_only_the_places_in_view_are_loaded(page, site):
+def test_only_the_places_in_view_are_loaded(page, site, town):
     asked = []
     page.on("request", lambda request: asked.append(urlsplit(request.url)))
     page.goto(f"{site}#{at(130, 2000, 16)}")
     expect(rows(page)).to_have_count(2)
-    expect(row(page, "Koi Pond")).to_contain_text("9 people")
-    expect(row(page, "Maple Garden")).to_contain_text("13 people")
+    for name in ("Koi Pond", "Maple Garden"):
+        people = town.spot("Testville", name, as_reader=True).spot.people
+        expect(row(page, name)).to_contain_text(f"{people} people")
     page.get_by_text("Show all").click()
     expect(rows(page)).to_have_count(6)
     layers = [parse_qs(url.query) for url in asked if url.path.endswith(("/cells", "/events"))]

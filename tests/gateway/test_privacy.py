@@ -28,8 +28,7 @@ def check(data):
     places = 0
     for each in objects(data):
         assert not PERSONAL & each.keys()
-        assert all(each.get(name, 0) % 5 == 0 for name in ("locals", "visitors", "likely_locals"))
-        assert each.get("obscurity", 0) == round(each.get("obscurity", 0), 2)
+        assert all(each.get(name, 0) == round(each.get(name, 0), 2) for name in ("obscurity", "quality"))
         counts = [each.get("people"), each.get("matching_people"), *each.get("month_people", [])]
         assert not {1, 2} & set(counts)
         if "obscurity" in each and "lat" in each:

@@ -3,7 +3,6 @@ import polars as pl
 import pytest
 from scipy.stats import binomtest, norm
 
-from byway.core.privacy import floors as privacy
 from byway.core.spots.scoring import obscurity, verdict
 
 
@@ -87,12 +86,3 @@ def test_gems_are_obscure_well_evidenced_good_and_lasting():
         ]
     )
     assert spots["gem"].is_sorted(descending=True)
-
-
-def test_coarse_counts_are_multiples_of_five_and_never_exceed_the_people():
-    people = np.repeat(np.arange(5, 40), 11)
-    spots = pl.DataFrame({"people": people, "local_share": np.tile(np.linspace(0, 1, 11), 35)})
-    counts = spots.select(privacy.head_counts(exact=False)).to_numpy()
-    assert not (counts % 5).any()
-    assert (counts <= people[:, None]).all()
-    assert np.abs(counts[:, 0] - people * spots["local_share"].to_numpy()).max() < 5

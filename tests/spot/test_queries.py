@@ -59,7 +59,7 @@ def test_a_locals_supermarket_is_obscure_and_no_gem(town):
 
 def test_a_spot_has_its_season_its_trend_and_its_place_in_the_tree(town):
     spots = town.reader.spots(CITY)
-    gorge = town.reader.spot(CITY, at(spots, *GORGE)["spot_id"].item())
+    gorge = town.admin.spot(CITY, at(spots, *GORGE)["spot_id"].item())
     assert (gorge.spot.best_months, gorge.month_people[10], gorge.last_active_year) == ([11], 12, 2020)
     assert [(each.year, each.people) for each in gorge.years] == [(2018, 4), (2019, 4), (2020, 4)]
     area = town.reader.spot(CITY, at(town.reader.spots(CITY, level=3), *GORGE)["spot_id"].item())
@@ -73,7 +73,7 @@ def test_a_spot_without_words_is_named_by_its_bearing(town):
 
 def test_months_and_periods_keep_the_spots_photographed_then(town):
     def matching(place, **filters):
-        return at(town.reader.spots(CITY, **filters), *place)["matching_people"].to_list()
+        return at(town.admin.spots(CITY, **filters), *place)["matching_people"].to_list()
 
     assert (matching(GORGE, month=11), matching(GORGE, month=10)) == ([12], [])
     assert (matching(GORGE, since="2019"), matching(GORGE, until="2018-11")) == ([8], [4])

@@ -63,14 +63,16 @@ def kilometres(spots):
     ],
 )
 def test_a_topic_matches_across_case_plural_accents_joined_words_and_languages(town, topic, expected):
-    assert kilometres(town.reader.spots(CITY, topic)) == expected
+    for caller in (town.admin, town.reader):
+        assert kilometres(caller.spots(CITY, topic)) == expected
 
 
 @pytest.mark.parametrize(
     ("topic", "expected"), [("maples", [1]), ("Brücke", [4]), ("cherry blossoms", [10, 11]), ("autumn", [])]
 )
 def test_an_exact_match_takes_the_topics_own_words_only(town, topic, expected):
-    assert kilometres(town.reader.spots(CITY, topic, exact=True)) == expected
+    for caller in (town.admin, town.reader):
+        assert kilometres(caller.spots(CITY, topic, exact=True)) == expected
 
 
 def test_the_answer_says_which_terms_matched_and_why(town):
@@ -84,10 +86,10 @@ def test_the_answer_says_which_terms_matched_and_why(town):
 
 
 def test_an_untagged_shot_from_the_same_minutes_and_place_joins_the_topic(town):
-    spots = town.reader.spots(CITY, "maple")
+    spots = town.admin.spots(CITY, "maple")
     assert at(spots, 0, 1000)["photos", "matching_photos"].row(0) == (18, 12)
     assert at(spots, 0, 2000)["photos", "matching_photos"].row(0) == (12, 6)
-    assert town.reader.spots(CITY, "maple", exact=True)["matching_photos"].item() == 6
+    assert town.admin.spots(CITY, "maple", exact=True)["matching_photos"].item() == 6
 
 
 def test_a_topic_that_finds_nothing_suggests_ones_that_do(town, command):

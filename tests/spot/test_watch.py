@@ -69,7 +69,7 @@ def test_a_watcher_gets_a_snapshot_then_spots_that_appear_change_turn_mainstream
             ("SNAPSHOT", "Long Meadow"),
             ("SNAPSHOT", "Old Cathedral"),
         ]
-        for people, change in ((LOCALS[:5], "APPEARED"), (LOCALS[:7], "CHANGED"), (VISITORS, "MAINSTREAM")):
+        for people, change in ((LOCALS[:5], "APPEARED"), (LOCALS[:8], "CHANGED"), (VISITORS, "MAINSTREAM")):
             town.admin.send("photos", shots(people, 0, title="Old Mill"))
             mill = watcher.until(change, "Old Mill")
         assert mill.obscurity <= 0
@@ -91,7 +91,6 @@ def test_a_watcher_never_hears_of_a_thin_or_private_place_or_of_another_topic(to
     for watcher, others in ((maples, set()), (everything, {"Long Meadow", "Old Cathedral"})):
         heard = [spot for change, spot in watcher.told if change != "GONE"]
         assert {spot.name for spot in heard if spot.lat > point(0, -2900)[0]} == others
-    assert {spot.locals % 5 for _, spot in everything.told} == {0}
 
 
 def test_a_watcher_who_does_not_read_holds_up_no_one_and_catches_up(town):

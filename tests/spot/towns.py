@@ -4,6 +4,7 @@ import json
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import polars as pl
 import shapely
@@ -108,6 +109,13 @@ def only(spots, east_m, north_m=0, within_m=100):
     return SimpleNamespace(**row)
 
 
+def with_known_secret(folder, secret=b"a sixteen-letter"):
+    """Makes a data folder whose readers get the same noise in every run."""
+    with patch("secrets.token_bytes", return_value=secret), Client(data_dir=folder) as client:
+        client.cities()
+    return folder
+
+
 @contextmanager
 def serving(folder, port=0, **settings):
     """A server on loopback that scores unasked. Yields its address."""
@@ -119,7 +127,7 @@ def serving(folder, port=0, **settings):
 @contextmanager
 def served_town(folder, *photos, places=(), **settings):
     with (
-        serving(folder, **settings) as address,
+        serving(with_known_secret(folder), **settings) as address,
         Client(address, ADMIN_TOKEN) as admin,
         Client(address, READER_TOKEN) as reader,
     ):

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 from typing import Any, Protocol, TypeVar
 
 from byway.core.batch import Batch
+from byway.core.privacy.gate import Gate, secret_of
 from byway.spot.answers import SpotAnswers
 from byway.v1 import spot_pb2 as pb
 from byway.v1.common_pb2 import Freshness
@@ -44,8 +45,12 @@ class LocalSpots:
 
     def _answers(self, request: Any, method: str = "") -> SpotAnswers:
         batch = self._methods if method else self.ranking
-        exact = not getattr(request, "as_reader", False)
-        return SpotAnswers(batch.tables(request.city, [method]), batch.floors, batch.vocabulary, exact)
+        gate = self._gate(request.city) if request.as_reader else None
+        return SpotAnswers(batch.tables(request.city, [method]), batch.floors, batch.vocabulary, gate)
+
+    def _gate(self, city: str) -> Gate:
+        batch = self._methods
+        return batch.once((city, "gate"), lambda: Gate(secret_of(batch.table(city, "photos")), batch.floors))
 
     def _fresh(self, response: Response) -> Response:
         response.freshness.CopyFrom(self.freshness)

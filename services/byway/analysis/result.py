@@ -102,9 +102,11 @@ class Analysis:
         """The locals-and-visitors layer: `lat`, `lon`, `people`, `obscurity` and `size_m`."""
         return self._about(city).cells(options)
 
-    def topics(self, prefix: str = "", *, city: CityName = None, limit: int = 20) -> pl.DataFrame:
+    def topics(
+        self, prefix: str = "", *, city: CityName = None, limit: int = 20, as_reader: bool = False
+    ) -> pl.DataFrame:
         """The `text` and `people` of the city's topics."""
-        return self._about(city).topics(prefix, limit)
+        return self._about(city).topics(prefix, limit, as_reader)
 
     def photos(self, *, city: CityName = None, level: int | None = None) -> pl.DataFrame:
         """Each photo that was read, in order, with the `spot_id` and `name` of its spot at `level`.

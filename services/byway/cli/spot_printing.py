@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from byway.v1.spot_pb2 import GetSpotResponse, ListSpotsResponse, SpotEvent
 
 SpotFormat = Literal["table", "csv", "json", "geojson", "gpx"]
-# A map is made to be passed on, so it gets a reader's coarse figures.
+# A map is made to be passed on, so it gets a reader's protected figures.
 MAP_FORMATS = ("geojson", "gpx")
 _TABLE_COLUMNS = ("name", "kind", "obscurity", "quality", "quadrant", "people", "best_months")
 # Only some questions give these a value.
@@ -46,7 +46,7 @@ def print_list(spots: "pl.DataFrame", form: SpotFormat, extra_columns: list[str]
 
 def summary(about: "ListSpotsResponse", shown: int, topic: str | None) -> str:
     """What a list rests on, and what to try if it is empty."""
-    evidence, lines = about.evidence, []
+    evidence, lines = about.evidence, [about.note] if about.note else []
     if about.matched_terms:
         terms = (
             f"{term.text} ({term.people:,}{', related' * (term.origin == 'related')})"

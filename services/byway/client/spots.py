@@ -67,10 +67,16 @@ class SpotCalls(Connection):
         return self._about(city, wait).cells(options)
 
     def topics(
-        self, city: str, prefix: str = "", *, limit: int = 20, wait: Waiting = "settled"
+        self,
+        city: str,
+        prefix: str = "",
+        *,
+        limit: int = 20,
+        as_reader: bool = False,
+        wait: Waiting = "settled",
     ) -> pl.DataFrame:
         """The `text` and `people` of the city's topics."""
-        return self._about(city, wait).topics(prefix, limit)
+        return self._about(city, wait).topics(prefix, limit, as_reader)
 
     def watch(
         self,

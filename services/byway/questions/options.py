@@ -40,7 +40,7 @@ class SpotFilters(TypedDict, total=False):
 
 
 class SpotOptions(TypedDict, total=False):
-    """The fields of `GetSpotRequest`. `as_reader` rounds the figures, as for an answer to be published."""
+    """The fields of `GetSpotRequest`. `as_reader` protects the figures, as for an answer to be published."""
 
     lang: str | None
     as_reader: bool

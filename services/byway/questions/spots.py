@@ -84,9 +84,14 @@ class SpotQuestions(NamedTuple):
         answer = self.service.ListCells(make_request(pb.ListCellsRequest, self.wait, options, city=self.city))
         return frame_of(pb.Cell, answer.cells).with_columns(size_m=answer.size_m)
 
-    def topics(self, prefix: str, limit: int) -> pl.DataFrame:
+    def topics(self, prefix: str, limit: int, as_reader: bool) -> pl.DataFrame:
         request = make_request(
-            pb.ListTopicsRequest, self.wait, {}, city=self.city, prefix=prefix, limit=_page(limit)
+            pb.ListTopicsRequest,
+            self.wait,
+            {"as_reader": as_reader},
+            city=self.city,
+            prefix=prefix,
+            limit=_page(limit),
         )
         return frame_of(pb.Term, self.service.ListTopics(request).topics).drop("origin")
 

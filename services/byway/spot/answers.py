@@ -6,7 +6,12 @@ from pathlib import Path
 import polars as pl
 
 from byway.core.model import CityTables
-from byway.core.privacy.floors import Floors, as_shown, coarse_count
+from byway.core.privacy.cells import cells_for_reader
+from byway.core.privacy.filters import in_whole_years, rank_for_reader
+from byway.core.privacy.floors import Floors
+from byway.core.privacy.gate import Gate
+from byway.core.privacy.reader_spots import ReaderSpots
+from byway.core.privacy.watching import SteadyList
 from byway.core.spots.clustering.levels import LEVEL_DISTANCES_M
 from byway.core.spots.describing import LINK_FIELDS
 from byway.core.spots.places.candidates import LINKS
@@ -17,6 +22,7 @@ from byway.core.spots.queries.finding import find_spot
 from byway.core.spots.queries.query import Area, Query
 from byway.core.spots.queries.ranking import Ranking, rank
 from byway.core.spots.queries.stored import StoredSpots
+from byway.core.spots.scoring.obscurity import head_counts
 from byway.core.spots.scoring.seasons import quieter_months
 from byway.core.spots.text.suggestions import city_topics, starting_with, suggest_topics
 from byway.core.spots.text.vocabulary import Vocabulary, load_vocabulary
@@ -26,45 +32,57 @@ from byway.spot.requests import read_box, read_distance, read_language, read_lim
 from byway.v1 import spot_pb2 as pb
 
 _MOST_CELLS = 20_000
-_RESCORING_INPUTS = ("spots", "summary", "cells", "muted", "struck", "photos", "scores", "published")
+_RESCORING_INPUTS = (
+    "spots",
+    "summary",
+    "details",
+    "cells",
+    "muted",
+    "struck",
+    "photos",
+    "scores",
+    "published",
+)
 
 
 @dataclass(frozen=True)
 class SpotAnswers:
-    """`exact` is for the admin's own eyes. No answer has its `freshness` set."""
+    """Every figure passes the `gate`. With none, they are exact, for the admin's own eyes.
+
+    No answer has its `freshness` set.
+    """
 
     tables: CityTables
     floors: Floors
     vocabulary: Path | None
-    exact: bool
+    gate: Gate | None
 
     def list_spots(self, request: pb.ListSpotsRequest) -> pb.ListSpotsResponse:
         limit, query = read_limit(request.limit, 50, request.offset), read_query(request)
         stored = self._stored(query.include_hidden)
         ranking = self._rank(stored, query)
-        spots, evidence = ranking.select(query, stored, self._words), ranking.evidence
-        if not self.exact:
-            likely_locals = coarse_count(evidence["likely_locals"], evidence["people"])
-            evidence = evidence | {"likely_locals": likely_locals}
+        spots, asked = ranking.select(query, stored, self._words), query.scoring.selection
         lost = request.topic.strip() and ranking.spots.is_empty()
         return pb.ListSpotsResponse(
             spots=self.spots(
                 spots.slice(request.offset, limit), request.lang, query.scoring.score == "contrast"
             ),
             total=spots.height,
-            evidence=pb.Evidence(**evidence),
+            evidence=pb.Evidence(**ranking.evidence),
             matched_terms=[pb.Term(**term) for term in ranking.terms.to_dicts()],
             suggestions=suggest_topics(self._topics(), request.topic) if lost else [],
             level=query.scoring.level,
             level_distances_m=LEVEL_DISTANCES_M,
             city_bounds=pb.Bounds(**bounds) if (bounds := stored.bounds()) else None,
+            note=messages.widening(asked, in_whole_years(asked)) if self.gate else "",
         )
 
-    def listed(self, query: Query, language: str) -> pl.DataFrame:
-        """A whole list, as `messages` takes it."""
+    def listed(self, query: Query, language: str, watched: SteadyList) -> pl.DataFrame:
+        """A whole list, as `messages` takes it. A reader's is what `watched` lets them see of it."""
         stored = self._stored(query.include_hidden)
         spots = self._rank(stored, query).select(query, stored, self._words)
-        return self._shown(spots, language, query.scoring.score == "contrast")
+        shown = self._shown(spots, language, query.scoring.score == "contrast")
+        return watched.follow(shown, StoredSpots(self.tables, self.floors).all) if self.gate else shown
 
     def get_spot(self, request: pb.GetSpotRequest) -> pb.GetSpotResponse:
         stored = self._rankable()
@@ -82,7 +100,7 @@ class SpotAnswers:
             parent=parents[0] if parents else None,
             children=self.spots(children, request.lang),
             photos=[pb.PhotoLink(**{name: link[name] for name in LINK_FIELDS}) for link in links],
-            reason=messages.reason(spot, stored.baseline(spot["level"])),
+            reason=messages.reason(spot, stored.baseline(spot["level"]), exact=not self.gate),
             **{name: spot[name] for name in ("terms", "parts", "outline", *LINKS)},
         )
 
@@ -106,10 +124,16 @@ class SpotAnswers:
         size_m = next((size for size in SIZES_M if size >= wanted_m), SIZES_M[-1])
         area = Area(read_box(request.bbox) if request.HasField("bbox") else None)
         stored = self._rankable()
-        cells = self.tables.cached(("cells", size_m), _RESCORING_INPUTS, lambda _: grid_cells(stored, size_m))
+
+        def build(_: object) -> pl.DataFrame:
+            return (
+                cells_for_reader(stored, size_m)
+                if isinstance(stored, ReaderSpots)
+                else grid_cells(stored, size_m)
+            )
+
+        cells = self.tables.cached(("cells", size_m, self.gate), _RESCORING_INPUTS, build)
         cells = area.keep(cells).head(_MOST_CELLS)
-        if not self.exact:
-            cells = cells.with_columns(pl.col("obscurity").round(1))
         return pb.ListCellsResponse(cells=[pb.Cell(**cell) for cell in cells.to_dicts()], size_m=size_m)
 
     def list_topics(self, request: pb.ListTopicsRequest) -> pb.ListTopicsResponse:
@@ -126,14 +150,20 @@ class SpotAnswers:
         return load_vocabulary(self.vocabulary)
 
     def _shown(self, spots: pl.DataFrame, language: str, contrast: bool = False) -> pl.DataFrame:
-        return as_shown(
-            spots.with_columns(in_language(read_language(language))), exact=self.exact, contrast=contrast
-        )
+        scores = pl.col("obscurity", "obscurity_low", "obscurity_high", "gem")
+        if self.gate:
+            scores = scores.round_sig_figs(2) if contrast else scores.round(2)
+        shown = spots.with_columns(in_language(read_language(language)), *head_counts(), scores)
+        return shown.drop("scored", "local_share", "expected", "^batch_.*$")
 
     def _stored(self, with_hidden: bool = False) -> StoredSpots:
-        if with_hidden and not self.exact:
+        if with_hidden and self.gate:
             raise Denied("Hidden spots are for the admin's own eyes. Use the admin token, or leave them out.")
-        return StoredSpots(self.tables, self.floors, with_hidden)
+        return (
+            ReaderSpots(self.tables, self.gate)
+            if self.gate
+            else StoredSpots(self.tables, self.floors, with_hidden)
+        )
 
     def _rankable(self) -> StoredSpots:
         stored = self._stored()
@@ -142,11 +172,13 @@ class SpotAnswers:
 
     def _rank(self, stored: StoredSpots, query: Query) -> Ranking:
         def build(_: object = None) -> Ranking:
+            if isinstance(stored, ReaderSpots):
+                return rank_for_reader(stored, query.scoring, self._words)
             return rank(stored, query.scoring, self._words)
 
         if query.scoring.stored:
             return build()
-        return self.tables.cached((query.scoring, query.include_hidden), _RESCORING_INPUTS, build)
+        return self.tables.cached((query.scoring, query.include_hidden, self.gate), _RESCORING_INPUTS, build)
 
     def _topics(self) -> pl.DataFrame:
         def build(_: object) -> pl.DataFrame:
@@ -154,4 +186,4 @@ class SpotAnswers:
             sights = stored.details(stored.at_level())
             return city_topics(sights, self._words)
 
-        return self.tables.cached("topics", ["spots", "details"], build)
+        return self.tables.cached(("topics", self.gate), ["spots", "details"], build)

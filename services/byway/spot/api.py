@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 import polars as pl
 from google.protobuf.message import Message
 
+from byway.core.privacy.gate import Gate
+from byway.core.privacy.watching import SteadyList
 from byway.core.spots.queries.stored import StoredSpots
 from byway.engine.frontier import from_token, latest, to_token
 from byway.engine.reading.interface import CityView, Reading
@@ -30,6 +32,7 @@ Response = TypeVar("Response", bound=Message)
 class Api:
     def __init__(self, reader: Reading) -> None:
         self._node, self._reader = reader.node, reader
+        self._gate = Gate(reader.node.secret, reader.node.settings.floors)
 
     def list_spots(self, request: pb.ListSpotsRequest, call: Call) -> pb.ListSpotsResponse:
         return self._answer(SpotAnswers.list_spots, request, call, [read_query(request).scoring.method])
@@ -52,10 +55,11 @@ class Api:
         """A message is made when the last has been taken, so a slow watcher skips versions."""
         query = read_query(request.query)
         view = self._reader.city(call, request.query.city, request.query.wait, [query.scoring.method])
+        watched = SteadyList(self._node.settings.floors)
 
         def listed(view: CityView) -> pl.DataFrame:
             try:
-                return self._answers(view, request.query, call).listed(query, request.query.lang)
+                return self._answers(view, request.query, call).listed(query, request.query.lang, watched)
             except NotReady:
                 # A young city is worth watching: its spots appear once it can be ranked.
                 return pl.DataFrame()
@@ -94,7 +98,9 @@ class Api:
 
     def _answers(self, view: CityView, request: Any, call: Call) -> SpotAnswers:
         exact = call.admin and not getattr(request, "as_reader", False)
-        return SpotAnswers(view, self._node.settings.floors, self._node.settings.vocabulary, exact)
+        return SpotAnswers(
+            view, self._node.settings.floors, self._node.settings.vocabulary, None if exact else self._gate
+        )
 
 
 def _in_messages(events: list[pb.SpotEvent], view: CityView, first: bool) -> Iterator[pb.WatchSpotsResponse]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from byway.core.spots.clustering.levels import PLACES, id_texts
+from byway.core.spots.queries.query import Selection
 from byway.core.spots.queries.stored import Row
 from byway.core.spots.scoring.verdict import SETTLED
 from byway.v1.spot_pb2 import Spot, SpotChange, SpotEvent
@@ -16,7 +17,7 @@ _NOTICEABLE = 0.005
 
 
 def spot_messages(shown: pl.DataFrame) -> list[Spot]:
-    """From spots that passed through `privacy.as_shown`."""
+    """From spots as `SpotAnswers` shows them."""
     ids = zip(id_texts(shown["key"]), id_texts(shown["parent"]), strict=True)
     rows = shown[[name for name in shown.columns if name in _FIELDS]].to_dicts()
     return [Spot(**row, spot_id=own, parent_id=parent) for row, (own, parent) in zip(rows, ids, strict=True)]
@@ -67,9 +68,18 @@ def _gone(spots: pl.DataFrame) -> list[SpotEvent]:
     return [SpotEvent(change=SpotChange.SPOT_CHANGE_GONE, spot=Spot(spot_id=each)) for each in ids]
 
 
-def reason(spot: Row, baseline: float) -> str:
+def widening(asked: Selection | None, used: Selection | None) -> str:
+    """Says that a reader's period is not the one asked for, if so."""
+    if used is None or used == asked:
+        return ""
+    ends = (("from", used.since), ("to the end of", used.until))
+    period = " ".join(f"{word} {month // 12 + 1970}" for word, month in ends if month is not None)
+    return f"A reader's period is in whole years, so this list is {period}."
+
+
+def reason(spot: Row, baseline: float, exact: bool) -> str:
     """Why a spot scores as it does, from its shown figures and details alone."""
-    return " ".join(_sentences(spot, baseline))
+    return ("" if exact else "About ") + " ".join(_sentences(spot, baseline))
 
 
 def _sentences(spot: Row, baseline: float) -> Iterator[str]:

@@ -3,12 +3,12 @@
 import polars as pl
 
 from byway.core.model import MAIN
-from byway.core.privacy.floors import head_counts
 from byway.core.records.routing import MARK_COLUMNS
 from byway.core.spots.clustering.levels import id_texts
 from byway.core.spots.context import Context
 from byway.core.spots.model import SpotModel
 from byway.core.spots.photos import COLUMNS
+from byway.core.spots.scoring.obscurity import head_counts
 from byway.core.spots.scoring.verdict import verdicts
 from byway.core.spots.text.vocabulary import load_vocabulary
 from byway.engine.commit.results import Output
@@ -22,7 +22,7 @@ def _model(node: Node, city: City) -> SpotModel:
 
 
 def _documents(spots: pl.DataFrame) -> pl.DataFrame:
-    named = spots.with_columns(*verdicts(), *head_counts(exact=True), spot_id=id_texts(spots["key"]))
+    named = spots.with_columns(*verdicts(), *head_counts(), spot_id=id_texts(spots["key"]))
     return named.drop("key", "parent", "gone", "version", "line", "neighbourhood", "^batch_.*$", strict=False)
 
 

@@ -155,7 +155,9 @@ class Spot(_message.Message):
     name: _builtins.str
     """From a curator, the map, the photos' words, a street and district, or else the bearing from a named spot."""
     lat: _builtins.float
-    """A mapped place's own latitude, or else the mean over people of theirs, to 4 decimals."""
+    """A mapped place's own latitude, or else the mean over people of theirs, to 4 decimals.
+    Below admin, that mean is over its first people, and lies on a grid of 20 m or more.
+    """
     lon: _builtins.float
     """The same for the longitude."""
     radius_m: _builtins.float
@@ -175,11 +177,11 @@ class Spot(_message.Message):
     people: _builtins.int
     """Everyone who photographed the spot, whatever the filter."""
     locals: _builtins.int
-    """The expected number of locals among them; below admin, to the nearest 5."""
+    """The expected number of locals among them."""
     visitors: _builtins.int
-    """The expected number of visitors among them; below admin, to the nearest 5."""
+    """The rest of them."""
     photos: _builtins.int
-    """All of the spot's photos, whatever the filter."""
+    """All of the spot's photos, whatever the filter. Below admin, its people times what a typical one of them took."""
     level: _builtins.int
     """-1 for a place. For an area, 0 is the coarsest."""
     gem: _builtins.float
@@ -195,7 +197,9 @@ class Spot(_message.Message):
     parent_id: _builtins.str
     """The area that holds this one, a level up, or the place that this one stands in. May be empty."""
     matching_people: _builtins.int
-    """The people whose photos pass the topic, month and period filters. Unset without such a filter."""
+    """The people whose photos pass the topic, month and period filters. Unset without such a filter.
+    Below admin, those with the one of the topic's words that most people there use.
+    """
     matching_photos: _builtins.int
     """The photos that pass those filters."""
     distance_m: _builtins.float
@@ -317,7 +321,7 @@ class ListSpotsRequest(_message.Message):
     month: _builtins.int
     """Keeps the spots photographed in this month, 1 to 12, of any year."""
     since: _builtins.str
-    """The start of the period, as YYYY, YYYY-MM or YYYY-MM-DD, widened to a whole month."""
+    """The start of the period, as YYYY, YYYY-MM or YYYY-MM-DD, widened to a whole month; below admin, to a year."""
     until: _builtins.str
     """The end of the period, included, in the same form."""
     limit: _builtins.int
@@ -327,7 +331,7 @@ class ListSpotsRequest(_message.Message):
     include_hidden: _builtins.bool
     """Also lists hidden spots. Needs the admin role."""
     as_reader: _builtins.bool
-    """Gives an admin the coarse figures that a reader gets, for an answer that will be published."""
+    """Gives an admin the protected figures that a reader gets, for an answer that will be published."""
     kind: _builtins.str
     """Keeps the spots of this kind, such as "church", in any language. Commas separate alternatives."""
     like: _builtins.str
@@ -383,7 +387,9 @@ Global___ListSpotsRequest: _TypeAlias = ListSpotsRequest  # noqa: Y015
 
 @_typing.final
 class Evidence(_message.Message):
-    """What a list rests on. Under a filter it counts the matching photos; below the floor it is all zeros."""
+    """What a list rests on. Under a filter it counts the matching photos; below the floor it is all zeros.
+    Below admin, its counts are rounded.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -395,7 +401,7 @@ class Evidence(_message.Message):
     people: _builtins.int
     """People with a usable geotag."""
     likely_locals: _builtins.int
-    """Those among them who are more likely local than not; below admin, to the nearest 5."""
+    """Those among them who are more likely local than not."""
     photos: _builtins.int
     """Their photos."""
     first_year: _builtins.int
@@ -464,10 +470,13 @@ class ListSpotsResponse(_message.Message):
     LEVEL_DISTANCES_M_FIELD_NUMBER: _builtins.int
     CITY_BOUNDS_FIELD_NUMBER: _builtins.int
     FRESHNESS_FIELD_NUMBER: _builtins.int
+    NOTE_FIELD_NUMBER: _builtins.int
     total: _builtins.int
     """How many spots pass the filters, on all pages."""
     level: _builtins.int
     """The level of these spots."""
+    note: _builtins.str
+    """Says how the question was changed, if it was: a reader's period is widened to whole years."""
     @_builtins.property
     def spots(self) -> _containers.RepeatedCompositeFieldContainer[Global___Spot]:
         """Best first."""
@@ -508,10 +517,11 @@ class ListSpotsResponse(_message.Message):
         level_distances_m: _abc.Iterable[_builtins.float] | None = ...,
         city_bounds: Global___Bounds | None = ...,
         freshness: _common_pb2.Freshness | None = ...,
+        note: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["city_bounds", b"city_bounds", "evidence", b"evidence", "freshness", b"freshness"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["city_bounds", b"city_bounds", "evidence", b"evidence", "freshness", b"freshness", "level", b"level", "level_distances_m", b"level_distances_m", "matched_terms", b"matched_terms", "spots", b"spots", "suggestions", b"suggestions", "total", b"total"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["city_bounds", b"city_bounds", "evidence", b"evidence", "freshness", b"freshness", "level", b"level", "level_distances_m", b"level_distances_m", "matched_terms", b"matched_terms", "note", b"note", "spots", b"spots", "suggestions", b"suggestions", "total", b"total"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -533,7 +543,7 @@ class GetSpotRequest(_message.Message):
     spot: _builtins.str
     """A current or old id, or a name."""
     as_reader: _builtins.bool
-    """Gives an admin the coarse figures that a reader gets, for an answer that will be published."""
+    """Gives an admin the protected figures that a reader gets, for an answer that will be published."""
     lang: _builtins.str
     """A language's code, such as "en". Names are in it where the map has them."""
     @_builtins.property
@@ -675,7 +685,9 @@ class GetSpotResponse(_message.Message):
 
     @_builtins.property
     def photos(self) -> _containers.RepeatedCompositeFieldContainer[Global___PhotoLink]:
-        """The best photos, one a person. Empty at spots with too few people for links (10 by default)."""
+        """The best photos, one a person. Empty at spots with too few people for links (10 by default).
+        Below admin, only one photo by each person is linked in the whole city.
+        """
 
     @_builtins.property
     def terms(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -739,7 +751,7 @@ class ListAlternativesRequest(_message.Message):
     limit: _builtins.int
     """10 by default, at most 5,000."""
     as_reader: _builtins.bool
-    """Gives an admin the coarse figures that a reader gets, for an answer that will be published."""
+    """Gives an admin the protected figures that a reader gets, for an answer that will be published."""
     lang: _builtins.str
     """A language's code, such as "en". Names are in it where the map has them."""
     @_builtins.property
@@ -857,7 +869,7 @@ class ListCellsRequest(_message.Message):
     size_m: _builtins.float
     """The width wanted, raised to one of 100, 200, 400, 800 and 1,600. 200 by default."""
     as_reader: _builtins.bool
-    """Gives an admin the coarse figures that a reader gets, for an answer that will be published."""
+    """Gives an admin the protected figures that a reader gets, for an answer that will be published."""
     @_builtins.property
     def bbox(self) -> Global___Bounds:
         """Keeps the cells whose centre is in this box."""
@@ -961,12 +973,15 @@ class ListTopicsRequest(_message.Message):
     PREFIX_FIELD_NUMBER: _builtins.int
     LIMIT_FIELD_NUMBER: _builtins.int
     WAIT_FIELD_NUMBER: _builtins.int
+    AS_READER_FIELD_NUMBER: _builtins.int
     city: _builtins.str
     """The city's id or name."""
     prefix: _builtins.str
     """Keeps the topics that start with this text."""
     limit: _builtins.int
     """20 by default, at most 5,000."""
+    as_reader: _builtins.bool
+    """Gives an admin the protected figures that a reader gets, for an answer that will be published."""
     @_builtins.property
     def wait(self) -> _common_pb2.Wait:
         """How fresh the answer must be."""
@@ -978,10 +993,11 @@ class ListTopicsRequest(_message.Message):
         prefix: _builtins.str = ...,
         limit: _builtins.int = ...,
         wait: _common_pb2.Wait | None = ...,
+        as_reader: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["wait", b"wait"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["city", b"city", "limit", b"limit", "prefix", b"prefix", "wait", b"wait"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["as_reader", b"as_reader", "city", b"city", "limit", b"limit", "prefix", b"prefix", "wait", b"wait"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -29,8 +29,8 @@ class SpotServiceStub:
     """Finds the spots of a city, and says how far each leans to locals or to visitors.
 
     No spot or cell has fewer people than the privacy floor (5 by default), and no name, and no figure for a
-    topic, month or year, rests on fewer than 3. Callers below admin get counts of locals and visitors to
-    the nearest 5, and scores to two decimals.
+    topic, month or year, rests on fewer than 3. Callers below admin get protected figures: people are counted
+    in batches of 3 and with a little fixed noise, and scores, verdicts and order follow from those counts.
     """
 
     def __init__(self, channel):
@@ -80,8 +80,8 @@ class SpotServiceServicer:
     """Finds the spots of a city, and says how far each leans to locals or to visitors.
 
     No spot or cell has fewer people than the privacy floor (5 by default), and no name, and no figure for a
-    topic, month or year, rests on fewer than 3. Callers below admin get counts of locals and visitors to
-    the nearest 5, and scores to two decimals.
+    topic, month or year, rests on fewer than 3. Callers below admin get protected figures: people are counted
+    in batches of 3 and with a little fixed noise, and scores, verdicts and order follow from those counts.
     """
 
     def ListSpots(self, request, context):
@@ -183,8 +183,8 @@ class SpotService:
     """Finds the spots of a city, and says how far each leans to locals or to visitors.
 
     No spot or cell has fewer people than the privacy floor (5 by default), and no name, and no figure for a
-    topic, month or year, rests on fewer than 3. Callers below admin get counts of locals and visitors to
-    the nearest 5, and scores to two decimals.
+    topic, month or year, rests on fewer than 3. Callers below admin get protected figures: people are counted
+    in batches of 3 and with a little fixed noise, and scores, verdicts and order follow from those counts.
     """
 
     @staticmethod

@@ -10,8 +10,6 @@ from byway.core.spots.scoring import quality, seasons
 from byway.core.spots.scoring.spread import radius_m
 from byway.geo.grid import unproject
 
-# A position rests on a spot's first people, and takes in more only once they have tripled.
-_GROWTH = 3
 # People in a month (1 to 12) or a year, and their cell key.
 _TIME = pl.Struct({"when": pl.Int64, "people": pl.Int64, "key": pl.Int64})
 BATCH_FIGURES = schema_of(
@@ -32,11 +30,12 @@ def batch_figures(
 ) -> pl.DataFrame:
     """`spot` and `BATCH_FIGURES`, from a row for each spot and person, and from (spot, person, month)."""
     spots, keys = people["spot"].to_numpy(), people["person_key"].to_numpy()
-    turn, size = turns(spots, people["first_s"].to_numpy(), keys), np.bincount(spots)[spots]
-    tripled = np.floor(np.log(np.maximum(size / floors.spot, 1)) / np.log(_GROWTH) + 1e-9)
-    whole = turn < whole_batches(size, floors)
-    counted = people.with_columns(ticket=tickets(keys)).lazy().filter(whole)
-    first = people.lazy().filter(whole & (turn < floors.spot * _GROWTH**tripled))
+    turn = turns(spots, people["first_s"].to_numpy(), keys)
+    whole = whole_batches(np.bincount(spots), floors)[spots]
+    counted = people.with_columns(ticket=tickets(keys)).lazy().filter(turn < whole)
+    # A position rests on the first 5, 10, 20 or so on, and never on the latest to be counted.
+    doublings = np.floor(np.log2(np.maximum((whole - 1) / floors.spot, 1)))
+    first = people.lazy().filter(turn < floors.spot * 2**doublings)
 
     month = pl.col("month")
     whens = pl.concat(

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from byway.core.arrays.table import Keys, Rows
 from byway.core.arrays.tally import Indices, Tally, padded, pair_keys
 from byway.core.privacy.floors import Floors
+from byway.core.spots.photos import Photos
 
 Flags = NDArray[np.bool_]
 _NEVER = np.iinfo(np.int64).max
@@ -31,6 +32,14 @@ def turns(groups: Indices, first_s: Indices, person_keys: Keys) -> Rows:
     found = np.empty(len(order), np.int64)
     found[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
     return found
+
+
+def in_whole_batches(groups: Indices, photos: Photos, rows: Rows, floors: Floors) -> Flags:
+    """For the photo `rows`, each in one of `groups`: whether its person is in a whole batch there."""
+    tally, people = BatchedTally(floors), photos.table["person"][rows]
+    tally.add(groups, people, 1)
+    tally.queue(groups, people, photos.table["local_s"][rows], photos.people["key"])
+    return tally.counts(groups, people)
 
 
 class BatchedTally(Tally):

@@ -5,7 +5,7 @@ import { OUTWARD, button, byId, el, fill, isWebAddress } from "./dom.js";
 import { isArea } from "./levels.js";
 import { spotRow } from "./list.js";
 import { go, view } from "./view.js";
-import { MONTHS, count, distance, dotted, firstFew, kind, months, people, signed, verdict } from "./words.js";
+import { MONTHS, distance, dotted, firstFew, kind, months, people, signed, verdict } from "./words.js";
 
 const MOST_PHOTOS = 6;
 const MOST_CHILDREN = 6;
@@ -30,7 +30,7 @@ export function describe(detail, { onPoint, onZoom, simulated }) {
   return [
     heading(spot.name),
     el("p", { id: "verdict" }, dotted(verdict(spot), kind(spot), spot.district)),
-    note(dotted(people(spot.people), count(spot.photos, "photo"), `quality ${spot.quality.toFixed(2)}`)),
+    note(dotted(`About ${people(spot.people)}`, `quality ${spot.quality.toFixed(2)}`)),
     gauge(spot),
     el("p", { id: "reason" }, detail.reason),
     el("p", { id: "match", hidden: "" }),
@@ -81,7 +81,7 @@ function underFilter({ matching_people, best_months, obscurity, quadrant }) {
   const best = best_months.length ? `, most of all in ${months(best_months)}` : "";
   const when = view.month ? ` in ${MONTHS[view.month - 1]}` : best;
   const scored = `With that filter: ${quadrant}, ${signed(obscurity)}.`;
-  return `${people(matching_people)} photographed ${subject}${when}. ${scored}`;
+  return `About ${people(matching_people)} photographed ${subject}${when}. ${scored}`;
 }
 
 function instead({ alternatives = [], quieter_months = [] }, onPoint) {

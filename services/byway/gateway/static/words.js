@@ -33,7 +33,7 @@ export const dotted = (...parts) => parts.filter(Boolean).join(" · ");
 export const shortName = (spot) => spot.name.replace(BEARING, "");
 
 export function evidenceLine({ photos, people: everyone, likely_locals, first_year, last_year }) {
-  const locals = likely_locals ? `about ${likely_locals.toLocaleString("en")}` : "hardly any";
+  const locals = likely_locals ? likely_locals.toLocaleString("en") : "hardly any";
   const years = first_year ? `, in ${[...new Set([first_year, last_year])].join("–")}` : "";
-  return `From ${count(photos, "photo")} by ${people(everyone)}, ${locals} of them likely locals${years}.`;
+  return `From about ${count(photos, "photo")} by ${people(everyone)}, ${locals} of them likely locals${years}.`;
 }

@@ -81,10 +81,7 @@ def _rescore(
     selection, listed = scoring.selection or Selection(), (spots["level"] == scoring.level).to_numpy()
     authority = authority_of(stored, searchable, scoring.method)
     spot_of, usable = searchable.places(stored, scoring.level)
-    # Every photo at a church is on the topic "church", whatever was written on it. An area is no church.
-    by_kind = scoring.level == PLACES and not selection.exact
-    kinds = kinds_in_topic(selection.topic, vocabulary) if by_kind else []
-    of_kind = spots["kind"].is_in(kinds).fill_null(False).to_numpy() & listed
+    of_kind = of_topics_kind(spots, scoring, vocabulary)
     rows, terms = _select(
         stored, searchable, usable, np.append(of_kind, False)[spot_of], selection, vocabulary
     )
@@ -114,12 +111,26 @@ def _rescore(
     if scoring.score == "contrast":
         values = obscurity.contrast(spot, person, year, authority, spots.height + 1, floor)[:-1]
         scores, scale = dict.fromkeys(scores, values), np.abs(values).max() or 1.0
+    spots = stored.visible(judged(spots, scores, scale, of_kind).filter(listed))
+    return Ranking(spots, evidence_of(person, year, authority, floor), terms)
+
+
+def of_topics_kind(spots: pl.DataFrame, scoring: Scoring, vocabulary: Vocabulary) -> Flags:
+    """Every photo at a church is on the topic "church", whatever was written on it. An area is no church."""
+    selection = scoring.selection or Selection()
+    by_kind = scoring.level == PLACES and not selection.exact
+    kinds = kinds_in_topic(selection.topic, vocabulary) if by_kind else []
+    return (spots["kind"].is_in(kinds).fill_null(False) & (spots["level"] == PLACES)).to_numpy()
+
+
+def judged(spots: pl.DataFrame, scores: dict[str, Floats], scale: float, of_kind: Flags) -> pl.DataFrame:
+    """`spots` with these scores, and the verdict and `gem` that follow from them."""
     spots = spots.with_columns(**scores).with_columns(verdicts(scale))
-    if scoring.selection:
+    if "matching_people" in spots:
         gem = pl.col("gem") * (pl.col("matching_people") / pl.col("people")).clip(0, 1) ** _RELEVANCE_POWER
         # The churches come before the riverbanks that they were photographed from.
         spots = spots.with_columns((gem + pl.Series(of_kind)) / 2 if of_kind.any() else gem)
-    return Ranking(stored.visible(spots.filter(listed)), _evidence(person, year, authority, floor), terms)
+    return spots
 
 
 def authority_of(stored: StoredSpots, searchable: SearchablePhotos, method: str) -> Floats:
@@ -163,7 +174,7 @@ def _select(
     return rows[passing], terms
 
 
-def _evidence(people: Indices, years: Indices, authority: Floats, floor: int) -> dict[str, int]:
+def evidence_of(people: Indices, years: Indices, authority: Floats, floor: int) -> dict[str, int]:
     present = np.flatnonzero(np.bincount(people))
     if len(present) < floor:
         return dict.fromkeys(EVIDENCE, 0)

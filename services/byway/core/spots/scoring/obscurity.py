@@ -96,6 +96,12 @@ class Crowds(NamedTuple):
         }
 
 
+def head_counts() -> list[pl.Expr]:
+    """`locals` and `visitors`, from `people` and `local_share`. They add up to the people."""
+    locals_ = (pl.col("people") * pl.col("local_share")).round().cast(pl.Int64).clip(0, pl.col("people"))
+    return [locals_.alias("locals"), (pl.col("people") - locals_).alias("visitors")]
+
+
 def evidence(authority: Floats, photos: int, years: Indices) -> dict[str, int]:
     """What a list rests on, from its people's authority and the years with enough of them, in order."""
     first, last = years[[0, -1]].tolist() if len(years) else (0, 0)

@@ -62,18 +62,26 @@ class TopicSearch:
 
     def _with_word(self, word: str) -> Flags:
         [own] = spellings([word])
-        terms = self._index.terms
-        found = self._with_codes(terms.is_in(list(own)).arg_true().to_numpy(), "query")
+        found = self._with_codes(self._own_codes(own), "query")
         if self._exact or not own:
             return found
         concepts = self._vocabulary.concepts_of(own)
-        wanted = own.union(*concepts.values())
+        return found | self._with_codes(
+            self._wider_codes(own, concepts), "vocabulary" if concepts else "query"
+        )
+
+    def _own_codes(self, own: set[str]) -> Rows:
+        return self._index.terms.is_in(list(own)).arg_true().to_numpy()
+
+    def _wider_codes(self, own: set[str], concepts: dict[str, set[str]]) -> Rows:
+        """The terms of `own` and of the `concepts`, and the joined words that end in one."""
+        terms, wanted = self._index.terms, own.union(*concepts.values())
         codes = (terms.is_in(list(wanted)) | terms.str.contains(compound_pattern(wanted))).arg_true()
         if concepts:
             # A waterfall is no kind of fall.
             meant = self._vocabulary.classify(terms[codes])["concept"].is_in(list(concepts))
             codes = codes.filter(meant | terms[codes].is_in(list(wanted)))
-        return found | self._with_codes(codes.to_numpy(), "vocabulary" if concepts else "query")
+        return codes.to_numpy()
 
     def _with_codes(self, codes: Rows, origin: str) -> Flags:
         self._origins = dict.fromkeys(codes.tolist(), origin) | self._origins

@@ -1,0 +1,223 @@
+"""A city's stored results as a reader may see them. Every question about spots works on these unchanged."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from byway.core.arrays.keys import text_keys
+from byway.core.arrays.lazy import schema_of
+from byway.core.model import CityTables, Value
+from byway.core.privacy.batch_figures import BATCH_FIGURES
+from byway.core.privacy.gate import Gate, within
+from byway.core.spots.clustering.levels import ALL_LEVELS, LEVELS, PLACES, level_name
+from byway.core.spots.places.candidates import LINKS
+from byway.core.spots.queries.stored import EVIDENCE, Row, StoredSpots
+from byway.core.spots.scoring import seasons
+from byway.core.spots.scoring.obscurity import Crowds, Floats
+from byway.core.spots.scoring.verdict import compared, verdicts
+
+# The stored columns that hold no figure. Any other column reaches a reader only by a rule below.
+PLAIN = (
+    *("key", "parent", "level", "hidden", "event", "named", "mapped"),
+    *("name", "names", "kind", "district", "credit", "line"),
+)
+_PLAIN_DETAILS = ("key", "renown", "parts", "outline", *LINKS)
+_NO_TIMES = schema_of((pl.UInt64, "key"), (BATCH_FIGURES["batch_times"], "batch_times"))
+_QUALITY_STEP, _RATING_STEP = 0.02, 0.05
+# Positions lie on a grid of about 20 m, which doubles with a spot's radius from this one on.
+_GRID_DEGREES, _GRID_RADIUS_M = 0.0002, 80
+
+
+class ReaderSpots(StoredSpots):
+    """Verdicts, scores and order are worked out from the gate's counts, so they cannot contradict them."""
+
+    def __init__(self, tables: CityTables, gate: Gate) -> None:
+        super().__init__(tables, gate.floors)
+        self.gate, self._exact = gate, StoredSpots(tables, gate.floors)
+
+    @cached_property
+    def summary(self) -> Row:
+        exact = {name: self._exact.summary[name] for name in EVIDENCE}
+        return self.gate.evidence(exact, self.all["people"].to_numpy().max(initial=0)) | self._view[1]
+
+    @cached_property
+    def all(self) -> pl.DataFrame:
+        return self._view[0]
+
+    def check_rankable(self) -> None:
+        self._exact.check_rankable()
+
+    def details(self, spots: pl.DataFrame) -> pl.DataFrame:
+        if self.tables.table("details") is None:
+            return super().details(spots)
+        details = self._cached("details", self._details)
+        return spots.join(details, on="key", maintain_order="left")
+
+    def heads(self, groups: pl.DataFrame) -> pl.DataFrame:
+        """Sets the `people`, `locals` and `scored` of spots. No area has more than the one that holds it."""
+        spots = self.gate.wholes(groups)
+        for level in LEVELS[1:]:
+            outer = spots.filter(level=level - 1).select(parent="key", all="people", all_locals="locals")
+            spots = spots.join(outer, on="parent", how="left", maintain_order="left")
+            spots = spots.with_columns(within("all", "all_locals")).drop("all", "all_locals")
+        return spots
+
+    @cached_property
+    def _view(self) -> tuple[pl.DataFrame, dict[str, float]]:
+        return self._cached("spots", self._spots)
+
+    def _cached(self, name: str, build: Callable[[], Value]) -> Value:
+        return self.tables.cached((self.gate, name), ["spots", "summary", "details"], lambda _: build())
+
+    def _spots(self) -> tuple[pl.DataFrame, dict[str, float]]:
+        spots = self.heads(self._exact.all)
+        baselines = [self._baseline(spots, level) for level in ALL_LEVELS]
+        baseline, crowds = np.array(baselines)[spots["level"].to_numpy()], crowds_of(spots)
+        neighbourhoods = np.unique(spots["neighbourhood"].to_numpy(), return_inverse=True)[1]
+        expected = _on_own_side(crowds, baseline, crowds.around(neighbourhoods, baseline))
+        spots = spots.select(
+            *PLAIN,
+            *("people", "scored"),
+            *_position(),
+            *(_nearest(f"batch_{name}", _RATING_STEP).alias(name) for name in ("appreciation", "attention")),
+            quality=_down("batch_quality", _QUALITY_STEP),
+            photos=pl.col("people") * pl.col("batch_photos_each"),
+            passers_by=pl.col("passers_by").round(),
+            local_share=pl.col("locals") / pl.col("people"),
+            expected=expected,
+            **crowds.obscurity(baseline, expected),
+        )
+        spots = spots.with_columns(best_months(self._times(spots).filter(year=0), spots["people"]))
+        named = {f"baseline_{level_name(level)}": baselines[level] for level in ALL_LEVELS}
+        return compared(spots).with_columns(verdicts()), named
+
+    def _baseline(self, spots: pl.DataFrame, level: int) -> float:
+        """The visits to spots too thin to show count too, as they do for the admin."""
+        exact, summary = self._exact.all.filter(level=level), self._exact.summary
+        visits = summary.get(f"visits_{level_name(level)}", 0)
+        thin_locals = visits * summary.get(f"baseline_{level_name(level)}", 0)
+        thin_locals -= (exact["local_share"] * exact["scored"]).sum()
+        thin = visits - exact["scored"].sum()
+        return self.gate.baseline(spots.filter(level=level), thin_locals, thin - thin_locals)
+
+    def _times(self, spots: pl.DataFrame) -> pl.DataFrame:
+        """The parts of `spots` by month and by year. `spot` is a row's number, and one of the two is 0."""
+
+        def build(_: object) -> pl.DataFrame:
+            stored = self.tables.table("details")
+            stored = _NO_TIMES.to_frame() if stored is None else stored
+            times = stored.select("batch_times", spot="key").explode("batch_times").drop_nulls()
+            when = pl.col("when")
+            times = times.unnest("batch_times").select(
+                key="spot",
+                batch_people="people",
+                batch_key="key",
+                month=when * (when <= 12),
+                year=when * (when > 12),
+                span=when > 12,
+            )
+            return times.select("key", "month", "year", "batch_people", people=self.gate.part_people(times))
+
+        times = self.tables.cached((self.gate, "times"), ["details"], build)
+        times = times.join(spots.select("key", all="people").with_row_index("spot"), on="key")
+        return times.with_columns(people=pl.min_horizontal("people", "all"))
+
+    def _details(self) -> pl.DataFrame:
+        spots = self._exact.details(self.all["key", "level", "hidden", "people"])
+        times = self._times(spots)
+        years = times.filter(month=0).sort("year").group_by("spot").agg(years="year", year_people="people")
+        last = pl.col("batch_last_active_year")
+        details = spots.select(
+            *_PLAIN_DETAILS,
+            *(_nearest(f"batch_{name}", _RATING_STEP).alias(name) for name in ("appeal", "outing")),
+            month_people=pl.Series(_by_month(times.filter(year=0), "people", spots.height)).cast(
+                pl.List(pl.Int64)
+            ),
+            # It is the year of one person's last visit.
+            last_active_year=last - last % 2,
+        )
+        details = details.with_row_index("spot").join(years, on="spot", how="left").drop("spot")
+        for part in (self._terms(spots), self._links(spots)):
+            details = details.join(part, on="key", how="left")
+        return details.with_columns(
+            pl.col("years", "year_people", "terms", "term_people", "links").fill_null([]),
+            pl.max_horizontal("last_active_year", pl.col("years").list.max()),
+        )
+
+    def _terms(self, spots: pl.DataFrame) -> pl.DataFrame:
+        """(key, terms, term_people), without the words that would point at their few users in the city."""
+        lists = ("terms", "term_people", "term_users")
+        terms = spots.select("key", "people", *lists).explode(*lists).drop_nulls("terms")
+        terms = terms.filter((pl.col("term_users") >= self.floors.spot).fill_null(True))
+        whole = pl.col("term_people") // self.floors.figure * self.floors.figure
+        terms = terms.with_columns(batch_people=whole, word=text_keys(terms["terms"]))
+        # Words are counted in a sample, so the spot and the count stand in for who is counted.
+        people = self.gate.part_people(
+            terms.with_columns(batch_key=pl.col("key") + pl.col("batch_people").cast(pl.UInt64))
+        )
+        terms = terms.with_columns(term_people=pl.min_horizontal(pl.lit(pl.Series(people)), "people"))
+        ranked = terms.sort("term_people", "terms", descending=[True, False])
+        return ranked.group_by("key").agg("terms", "term_people")
+
+    def _links(self, spots: pl.DataFrame) -> pl.DataFrame:
+        """(key, links). A link names its author, so only one photo by each person is shown in the city."""
+        busy = spots.filter(pl.col("people") >= self.floors.links, ~pl.col("hidden"))
+        links = busy.select("key", "level", "people", "links").explode("links").drop_nulls()
+        photo, person = (pl.col("links").struct.field(name) for name in ("key", "person_key"))
+        links = links.with_columns(photo=photo, person=person, rank=pl.int_range(pl.len()).over("key"))
+        # Every place's best photo comes before any second best, and quiet places have fewest to choose from.
+        chosen = links.sort(pl.col("level") != PLACES, "rank", "people", "key").unique("person", keep="first")
+        return links.join(chosen, on="photo", how="semi").sort("rank").group_by("key").agg("links")
+
+
+def crowds_of(groups: pl.DataFrame) -> Crowds:
+    """From groups that have passed the gate."""
+    people, locals_, scored = (
+        groups[name].cast(pl.Float64).to_numpy() for name in ("people", "locals", "scored")
+    )
+    return Crowds(people, locals_ / np.maximum(people, 1) * scored, scored)
+
+
+def best_months(parts: pl.DataFrame, people: pl.Series) -> pl.Series:
+    """From spots' parts by month. A month must stand out without the noise too, so that none is invented."""
+    shown, counted = (
+        seasons.best_months(_by_month(parts, name, len(people)), people.to_numpy())
+        for name in ("people", "batch_people")
+    )
+    return shown.list.set_intersection(counted).list.sort()
+
+
+def _by_month(parts: pl.DataFrame, column: str, size: int) -> seasons.Counts:
+    counts = np.zeros((size, 12), np.int64)
+    counts[parts["spot"].to_numpy(), parts["month"].to_numpy() - 1] = parts[column].to_numpy()
+    return counts
+
+
+def _on_own_side(crowds: Crowds, baseline: Floats, expected: Floats) -> Floats:
+    """A spot's neighbours may not turn its lean against its own counts."""
+    lean = crowds.obscurity(baseline, expected)["obscurity"]
+    return np.where((lean * (crowds.local_share - baseline) > 0) | (crowds.scored == 0), expected, baseline)
+
+
+def _position() -> list[pl.Expr]:
+    """`lat`, `lon` and `radius_m`, from a spot's first people. A mapped place keeps the map's position."""
+    radius_m = 10 * 2 ** ((pl.col("batch_radius_m") / 10).log(2) * 2).round().truediv(2)
+    step = _GRID_DEGREES * 2 ** (radius_m / _GRID_RADIUS_M).log(2).round(9).floor().clip(0)
+    return [
+        *(
+            pl.when("mapped").then(name).otherwise(((pl.col(f"batch_{name}") / step).round() * step).round(4))
+            for name in ("lat", "lon")
+        ),
+        ((radius_m / 5).round() * 5).alias("radius_m"),
+    ]
+
+
+def _nearest(name: str, step: float) -> pl.Expr:
+    return ((pl.col(name) / step).round(6).round() * step).round(2)
+
+
+def _down(name: str, step: float) -> pl.Expr:
+    """Down, so that a spot is good for a reader only if it reaches the mark."""
+    return ((pl.col(name) / step).round(6).floor() * step).round(2)

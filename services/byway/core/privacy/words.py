@@ -1,0 +1,81 @@
+"""A reader's topic, as groups of photos that are each counted on their own.
+
+If alternatives were pooled, adding one to a question would show where a person used it and no other.
+"""
+
+import numpy as np
+import polars as pl
+
+from byway.core.arrays.keys import text_key, text_keys
+from byway.core.arrays.table import Rows
+from byway.core.spots.text.topics import TopicSearch
+from byway.core.spots.text.words import spellings, words_of
+
+USES = pl.Schema({"row": pl.Int64, "word": pl.UInt64})
+
+
+class WordGroups(TopicSearch):
+    """A group is one term, one concept of the vocabulary, or several of those on one photo.
+
+    Its `word` is the same however it was asked for. A term that too few people use is in no group.
+    """
+
+    def uses(self, topic: str) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """The topic's `USES`, and its matching terms with their exact counts."""
+        found, origins = [USES.to_frame()], dict[int, str]()
+        for phrase in filter(words_of, topic.split(",")):
+            # What one alternative finds must not depend on the others.
+            self._origins = {}
+            found.append(self._alternative(phrase))
+            origins = self._origins | origins
+        uses, self._origins = pl.concat(found).unique(), origins
+        return uses, self._terms(self._flags(uses))
+
+    def _alternative(self, phrase: str) -> pl.DataFrame:
+        uses = self._word(phrase)
+        if len(words := words_of(phrase)) > 1 and (words := self._telling(words)):
+            uses = pl.concat([uses, self._together(words)])
+        if self._exact or uses.is_empty():
+            return uses
+        return pl.concat([uses, self._each(self._related(self._flags(uses)), "related")])
+
+    def _word(self, word: str) -> pl.DataFrame:
+        [own] = spellings([word])
+        uses = self._each(self._own_codes(own), "query")
+        if self._exact or not own:
+            return uses
+        return pl.concat([uses, *(self._concepts(own) or [self._each(self._wider_codes(own, {}), "query")])])
+
+    def _together(self, words: list[str]) -> pl.DataFrame:
+        """The photos that have all the words."""
+        rows: dict[tuple[int, ...], pl.DataFrame] = {}
+        for own in spellings(words):
+            spelt = self._each(self._own_codes(own), "query")
+            uses = pl.concat(([] if self._exact else self._concepts(own)) or [spelt])
+            rows[tuple(uses["word"].unique().sort())] = uses.select("row").unique()
+        if len(rows) == 1:
+            return pl.concat(map(self._word, words))
+        shared = pl.concat(rows.values()).group_by("row").len().filter(len=len(rows))
+        return shared.select("row", word=pl.lit(text_key(repr(sorted(rows))), pl.UInt64))
+
+    def _concepts(self, own: set[str]) -> list[pl.DataFrame]:
+        return [
+            self._each(self._wider_codes(set(), {name: terms}), "vocabulary").with_columns(
+                word=pl.lit(text_key(f"concept {name}"), pl.UInt64)
+            )
+            for name, terms in self._vocabulary.concepts_of(own).items()
+        ]
+
+    def _each(self, codes: Rows, origin: str) -> pl.DataFrame:
+        row, code = self._index.photos_with(codes)
+        uses = pl.DataFrame({"row": row, "code": code, "person": self._photos.table["person"][row]})
+        uses = uses.filter(self._usable[row]).filter(pl.col("person").n_unique().over("code") >= self._floor)
+        common = uses["code"].unique()
+        self._origins = dict.fromkeys(common, origin) | self._origins
+        words = common.to_frame().with_columns(word=text_keys(self._index.terms[common]))
+        return uses.join(words, on="code").select(USES.names()).cast(USES)
+
+    def _flags(self, uses: pl.DataFrame) -> np.ndarray:
+        found = np.zeros(len(self._usable), bool)
+        found[uses["row"].to_numpy()] = True
+        return found
