@@ -1,6 +1,7 @@
 """One-node Apache Kafka and MongoDB on free loopback ports. Both restart on the same port and data."""
 
 import secrets
+from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -29,26 +30,38 @@ _KAFKA_CLUSTER_ID = "Ynl3YXktbG9jYWwta2Fmaw"
 
 
 class Kafka(Process):
-    """A broker at `address`. With `secure`, it takes only SCRAM-SHA-512 over TLS."""
+    """A broker at `address`. With `secure`, it takes only SCRAM-SHA-512 over TLS.
 
-    def __init__(self, folder: Path, secure: Credentials | None = None) -> None:
+    `more` adds or overrides properties, and `controller` is its address in a quorum that they name.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        secure: Credentials | None = None,
+        more: Mapping[str, object] | None = None,
+        controller: str = "",
+    ) -> None:
         folder = folder.resolve()
+        self.data = folder / "data"
         folder.mkdir(parents=True, exist_ok=True)
         self._ports = Ports()
         self._port = self._ports.take()
         self._log_start = 0
         self.address = f"{LOOPBACK}:{self._port}"
-        internal, controller = (f"{LOOPBACK}:{self._ports.take()}" for _ in range(2))
+        internal = f"{LOOPBACK}:{self._ports.take()}"
+        controller = controller or f"{LOOPBACK}:{self._ports.take()}"
         protocol = "SASL_SSL" if secure else "PLAINTEXT"
         properties = _QUICK_KAFKA | {
             "node.id": 1,
             "process.roles": "broker,controller",
-            "log.dirs": folder / "data",
+            "log.dirs": self.data,
             "controller.quorum.voters": f"1@{controller}",
             "controller.listener.names": "CONTROLLER",
             "inter.broker.listener.name": "INTERNAL",
             "listeners": f"CLIENT://{self.address},INTERNAL://{internal},CONTROLLER://{controller}",
             "listener.security.protocol.map": f"CLIENT:{protocol},INTERNAL:PLAINTEXT,CONTROLLER:PLAINTEXT",
+            **(more or {}),
         }
         account = []
         if secure:
@@ -65,7 +78,7 @@ class Kafka(Process):
         config.write_text("".join(f"{name}={value}\n" for name, value in properties.items()))
         java = (tool("java"), "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")
         java_main = (*java, "-cp", kafka_classpath())
-        if not (folder / "data" / "meta.properties").exists():
+        if not (self.data / "meta.properties").exists():
             format_storage = ("kafka.tools.StorageTool", "format", "-t", _KAFKA_CLUSTER_ID, "-c", config)
             run(*java_main, *format_storage, *account)
         super().__init__([*java_main, "kafka.Kafka", config], folder / "kafka.log", self._started)
@@ -92,6 +105,7 @@ class Mongo(Process):
         self._ports = Ports()
         self._secure = secure
         self._port = self._kept_port(folder / "port")
+        self.address = f"{LOOPBACK}:{self._port}"
         command: list[str | Path] = [
             tool("mongod"), "--dbpath", folder / "data", "--bind_ip", LOOPBACK, "--port", str(self._port),
             "--replSet", "rs0", "--nounixsocket", "--quiet", "--wiredTigerCacheSizeGB", "0.5",
@@ -109,10 +123,10 @@ class Mongo(Process):
             ]  # fmt: skip
             options |= {"tls": "true", "tlsCAFile": str(secure.ca)}
             account = f"{secure.username}:{secure.password}@"
-        location = f"{LOOPBACK}:{self._port}/?{urlencode(options)}"
+        location = f"{self.address}/?{urlencode(options)}"
         self.uri = f"mongodb://{account}{location}"
         self._anonymous_uri = f"mongodb://{location}"
-        super().__init__(command, folder / "mongod.log", self._is_primary)
+        super().__init__(command, folder / "mongod.log", self._is_ready)
 
     def close(self) -> None:
         super().close()
@@ -127,7 +141,7 @@ class Mongo(Process):
             raise RuntimeError(f"Port {port} is in use. Is MongoDB already running on {record.parent}?")
         return port
 
-    def _is_primary(self) -> bool:
+    def _is_ready(self) -> bool:
         """Take the next step from a blank server to a primary with its account; true once there."""
         if not listening(self._port):
             return False
@@ -136,7 +150,7 @@ class Mongo(Process):
             try:
                 hello = client.admin.command("hello")
                 if "setName" not in hello:
-                    member = {"_id": 0, "host": f"{LOOPBACK}:{self._port}"}
+                    member = {"_id": 0, "host": self.address}
                     client.admin.command("replSetInitiate", {"_id": "rs0", "members": [member]})
                 if hello["isWritablePrimary"] and self._secure:
                     name, password = self._secure.username, self._secure.password

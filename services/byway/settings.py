@@ -37,7 +37,9 @@ class Settings(BaseSettings):
     partitions: int = Field(4, ge=1, le=256)
     """Shards of each service, and so its most working replicas. Read only when the store is created."""
     kafka_replication: int = -1
-    """Replicas of each topic that Byway creates; -1 is the broker's default."""
+    """Copies of each topic that Byway creates; -1 is 3, or one on each broker if there are fewer."""
+    kafka_retention_days: float = Field(7, gt=0)
+    """How long Kafka keeps events, and so the age of the oldest backup that catches up when restored."""
     kafka_security_protocol: Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"] = "PLAINTEXT"
     """How to reach Kafka."""
     kafka_sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "SCRAM-SHA-512"

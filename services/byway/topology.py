@@ -12,7 +12,8 @@ INPUT = "input"  # validated records and commands, by person
 PEOPLE = "people"  # facts by person; ingest shard n writes partition n
 CITIES = "cities"  # facts by city
 DEAD_LETTERS = "dead-letters"
-TOPICS = (PHOTOS, INPUT, PEOPLE, CITIES, DEAD_LETTERS)
+FORGOTTEN = "forgotten"  # the sealed hashes of forgotten people, which outlast a restore
+TOPICS = (PHOTOS, INPUT, PEOPLE, CITIES, DEAD_LETTERS, FORGOTTEN)
 
 
 class WorkerEntry(NamedTuple):

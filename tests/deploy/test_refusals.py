@@ -45,4 +45,4 @@ def test_half_of_the_tls_settings_never_means_plaintext(given, missing, tmp_path
 )
 def test_an_incomplete_kafka_login_names_its_setting(settings, named):
     with pytest.raises(InvalidInput, match=f"BYWAY_{named}"):
-        KafkaBus(Settings(**settings), 1, lambda *_: 0)
+        KafkaBus(Settings(**settings), 1, store=None)

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 import pytest
 
 from byway import topology
-from byway.engine.bus.kafka_bus import KafkaSubscription
+from byway.engine.bus.kafka_subscription import KafkaSubscription
 from byway.engine.scheduling import worker
 from byway.engine.store import ledger
 from tests.system.answers import answers, assert_same, fresh_answers

@@ -6,7 +6,6 @@ import sys
 import threading
 from collections.abc import Sequence
 from contextlib import ExitStack
-from itertools import count
 
 import structlog
 from prometheus_client import start_http_server
@@ -14,8 +13,8 @@ from prometheus_client import start_http_server
 from byway.assembly.embedded import for_services
 from byway.assembly.process import Process
 from byway.engine.node import Node, describe_store
-from byway.engine.store.documents import Store
 from byway.errors import InvalidInput, Unavailable
+from byway.ingest.erasures import reapply
 from byway.rpc.access import Access
 from byway.rpc.server import Health, Server
 from byway.settings import Settings, reveal
@@ -61,12 +60,12 @@ def open_node(settings: Settings, stack: ExitStack) -> Node:
         store = MongoStore(str(reveal(settings.mongodb)), settings.namespace)
         opening.callback(store.close)
         meta = describe_store(store, settings.partitions)
-        bus = KafkaBus(
-            settings, meta["partitions"], lambda topic, topic_id: _generation(store, topic, topic_id)
-        )
+        bus = KafkaBus(settings, meta["partitions"], store)
         opening.callback(bus.close)
+        node = Node(settings, store, bus, meta)
+        node.rebuilt_at = reapply(node)
         stack.enter_context(opening.pop_all())
-    return Node(settings, store, bus, meta)
+    return node
 
 
 def _start(settings: Settings, name: str, stack: ExitStack, stop: threading.Event) -> Process | None:
@@ -100,12 +99,6 @@ def _check_backing(settings: Settings, name: str) -> None:
         raise InvalidInput(
             "Set both BYWAY_KAFKA and BYWAY_MONGODB, or set neither and run `byway serve all`."
         )
-
-
-def _generation(store: Store, topic: str, topic_id: str) -> int:
-    """Numbers the ids that a topic has had, in the order in which they were first seen."""
-    known = (store.ensure("meta", {"_id": f"topic/{topic}/{n}", "topic_id": topic_id}) for n in count())
-    return next(number for number, document in enumerate(known) if document["topic_id"] == topic_id)
 
 
 def _serve_map(settings: Settings, process: Process, stack: ExitStack) -> None:

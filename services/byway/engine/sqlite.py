@@ -10,7 +10,7 @@ from typing import Any
 
 import bson
 
-from byway.engine.bus.log import Message, Outgoing
+from byway.engine.bus.log import Bookmark, Message, Outgoing
 from byway.engine.store.documents import Changes, Document, Fenced
 from byway.errors import Unavailable
 from byway.topology import WORKERS
@@ -150,12 +150,21 @@ class SqliteBus:
     def publish(self, messages: Sequence[Outgoing]) -> list[int]:
         offsets = []
         with self._database.transaction() as db:
-            for topic, partition, value in messages:
+            for topic, partition, value, _ in messages:
                 offsets.append(_offset(self._database, topic, partition, _END))
                 db.execute("INSERT INTO log VALUES (?, ?, ?, ?)", (topic, partition, offsets[-1], value))
                 db.execute(_SET_OFFSET, (topic, partition, _END, offsets[-1] + 1))
             self._database.changed.notify_all()
         return offsets
+
+    def partitions(self, topic: str) -> int:
+        return len(self._partitions)
+
+    def read_all(self, topic: str) -> list[bytes]:
+        return self._database.run("SELECT value FROM log WHERE topic = ? ORDER BY position", topic)
+
+    def refresh(self) -> None:
+        """No one else has the file."""
 
     def starts(self, topic: str) -> list[int]:
         return [_consumed(self._database, topic, partition) for partition in self._partitions]
@@ -198,8 +207,9 @@ class SqliteSubscription:
     def held(self) -> dict[int, bool]:
         return {partition: partition in self._positions for partition in self._partitions}
 
-    def start(self, partition: int, offset: int) -> None:
-        self._positions[partition] = offset
+    def start(self, partition: int, bookmark: Bookmark) -> Bookmark:
+        self._positions[partition] = max(bookmark.offset, _consumed(self._database, self._topic, partition))
+        return Bookmark(self._positions[partition])
 
     def stop(self, partition: int) -> None:
         self._positions.pop(partition, None)

@@ -10,7 +10,7 @@ from byway.core.records.fields import DEFAULT_SOURCE
 from byway.core.records.identity import with_keys
 from byway.core.records.validation import check_source
 from byway.engine import metrics
-from byway.engine.bus.log import Message
+from byway.engine.bus.log import FILLER, Message
 from byway.engine.commit.shard import Shard, WorkerSpec
 from byway.errors import InvalidInput
 from byway.ingest.admission import input_messages, record_frame, validate
@@ -18,8 +18,12 @@ from byway.v1.records_pb2 import Photo
 
 
 class IntakeShard(Shard):
-    def note_gap(self) -> None:
-        """Transactions leave holes in a topic, and Byway has acknowledged nothing on this one."""
+    def note_gap(self, offset: int) -> None:
+        """Byway has acknowledged nothing on this topic, so the loss is only reported."""
+        self.set_aside(Message(self.number, offset, b""), "Kafka has lost messages that came before this one")
+
+    def note_hole(self, offset: int) -> None:
+        """Transactions leave holes."""
 
     def consume(self, messages: Sequence[Message]) -> None:
         read = [(message, photo) for message in messages if (photo := self._read(message)) is not None]
@@ -37,6 +41,8 @@ class IntakeShard(Shard):
             metrics.RECORDS.labels("photos").inc(rows.height)
 
     def _read(self, message: Message) -> Photo | None:
+        if message.value == FILLER:
+            return None
         try:
             photo = Photo.FromString(message.value)
             check_source(photo.source or DEFAULT_SOURCE)

@@ -22,8 +22,9 @@ Destination = tuple[str, int]
 
 
 class Outbox:
-    def __init__(self, shard: int, partitions: int) -> None:
-        self._shard, self._partitions = shard, partitions
+    def __init__(self, shard: int, partitions: int, follows: int) -> None:
+        """`follows` is how far the shard had got before."""
+        self._shard, self._partitions, self._follows = shard, partitions, follows
         self._everywhere = [(PEOPLE, shard), *((CITIES, number) for number in range(partitions))]
         self._messages: list[Outgoing] = []
         self._through: dict[Destination, int] = {}
@@ -77,7 +78,14 @@ class Outbox:
                 )
 
     def _post(self, to: Destination, position: int, through: int, **news: Any) -> None:
-        facts = Facts(format=FORMAT, source=self._shard, position=position, through=through, **news)
+        facts = Facts(
+            format=FORMAT,
+            source=self._shard,
+            position=position,
+            through=through,
+            follows=self._follows,
+            **news,
+        )
         self._messages.append(Outgoing(*to, facts.SerializeToString()))
         self._through[to] = through
 

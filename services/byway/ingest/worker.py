@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 import polars as pl
 
+from byway.core.arrays.table import Keys
 from byway.core.records.fields import SCHEMAS
 from byway.core.records.routing import Fact, Router, as_changes
 from byway.engine import metrics
-from byway.engine.bus.log import MAX_PAYLOAD, Message, Outgoing
+from byway.engine.bus.log import MAX_PAYLOAD, Message, Outgoing, Subscription
 from byway.engine.commit.heads import Head
 from byway.engine.commit.shard import Shard, WorkerSpec
 from byway.engine.frontier import UNCONCERNED
@@ -16,6 +17,7 @@ from byway.engine.node import Node
 from byway.engine.reading.city_records import city_from_message, city_from_row, city_message, city_row
 from byway.engine.store.encoding import FORMAT, decode
 from byway.geo.cities import City
+from byway.ingest import erasures
 from byway.ingest.archive import Archive
 from byway.ingest.barring import sealed_by
 from byway.ingest.outbox import NoOutbox, Outbox
@@ -23,7 +25,7 @@ from byway.topology import INPUT
 from byway.v1 import common_pb2
 from byway.v1.events_pb2 import CityChange, Command, Input
 
-# A repeat comes within moments, from shard 0's relay.
+# Shard 0 relays each command, so most come twice. A repeat does no harm, and this only spares its work.
 _COMMANDS_REMEMBERED = 256
 # Under load ingest starts a round this often, which paces every service after it.
 _ROUND_S = 0.45
@@ -63,8 +65,22 @@ class IngestShard(Shard):
                 event = Input(format=FORMAT, command=Command(id="resend-marks", resend_marks=True))
                 self.outgoing.append(Outgoing(INPUT, number, event.SerializeToString()))
 
+    def start(self, subscription: Subscription) -> None:
+        if len(barred := self._archive.barred.sealed):
+            # The topic may be newer than some of the erasures.
+            self.outgoing += erasures.copies(np.setdiff1d(barred, erasures.copied(self.node.bus)))
+        super().start(subscription)
+
+    def note_gap(self, offset: int) -> None:
+        if not self.head.gaps:
+            self.head.missed_after = self.head.stamp
+        self.head.gaps, self.head.missed_before = [self.number], 0
+        self._close(self._outbox(), offset)
+
     def consume(self, messages: Sequence[Message]) -> None:
-        outbox = self.outbox_type(self.number, self.node.partitions)
+        if self.head.gaps and not self.head.missed_before:
+            self.head.missed_before = messages[0].stamp
+        outbox = self._outbox()
         for run in self._runs(messages):
             (first, event), through = run[0], run[-1][0] + 1
             if event.HasField("command"):
@@ -75,8 +91,14 @@ class IngestShard(Shard):
                 changes = self._archive.take(event.kind, event.source, rows)
                 if changes.height:
                     outbox.send(self._router.route(event.kind, event.source, changes), first, through)
-        self.outgoing += outbox.close(messages[-1].offset + 1)
-        self._reach(messages[-1].offset + 1)
+        self._close(outbox, messages[-1].offset + 1)
+
+    def _outbox(self) -> Outbox:
+        return self.outbox_type(self.number, self.node.partitions, self.head.frontier[self.number])
+
+    def _close(self, outbox: Outbox, through: int) -> None:
+        self.outgoing += outbox.close(through)
+        self._reach(through)
 
     def _reach(self, offset: int) -> None:
         self.head.frontier = [
@@ -126,9 +148,7 @@ class IngestShard(Shard):
             city = common_pb2.City(id=command.remove_city)
             self._change_city(CityChange(city=city, revision=command.issued_ns), position, outbox)
         elif command.forget_sealed or command.HasField("forget"):
-            sealed = sealed_by(command, self.node.secret)
-            if not self._archive.barred.has(sealed).all():
-                self._erase(self._archive.forget(sealed), position, outbox)
+            self._forget(sealed_by(command, self.node.secret), position, outbox)
         elif command.remove_source:
             before = command.before[self.number] if command.before else None
             self._erase(self._archive.remove_source(command.remove_source, before), position, outbox)
@@ -178,6 +198,12 @@ class IngestShard(Shard):
             return None
         photos = self._archive.records(kind, source)
         return None if photos is None else photos.filter(inside(photos))
+
+    def _forget(self, sealed: Keys, position: int, outbox: Outbox) -> None:
+        if len(new := sealed[~self._archive.barred.has(sealed)]):
+            self._erase(self._archive.forget(new), position, outbox)
+            self.outgoing += erasures.copies(new) if self.number == 0 else []
+        self.changes.put("meta", [erasures.tally(self.number, len(self._archive.barred), position + 1)])
 
     def _erase(self, lost: Iterable[tuple[str, str, pl.DataFrame]], position: int, outbox: Outbox) -> None:
         for kind, source, rows in lost:

@@ -149,6 +149,7 @@ class Facts(_message.Message):
     REBUILD_ENDS_FIELD_NUMBER: _builtins.int
     SETTLE_FIELD_NUMBER: _builtins.int
     ONLY_FOR_FIELD_NUMBER: _builtins.int
+    FOLLOWS_FIELD_NUMBER: _builtins.int
     format: _builtins.int
     """The format version."""
     source: _builtins.int
@@ -165,6 +166,8 @@ class Facts(_message.Message):
     """They have come. Drop the shard's rows that did not."""
     only_for: _builtins.str
     """If set, other services only note `through`."""
+    follows: _builtins.int
+    """The last `through` of the shard's earlier rounds. A consumer that has not got that far has missed some."""
     @_builtins.property
     def rows(self) -> _containers.RepeatedCompositeFieldContainer[Global___Rows]:
         """Additions and removals."""
@@ -191,10 +194,11 @@ class Facts(_message.Message):
         rebuild_ends: _builtins.bool = ...,
         settle: Global___Settle | None = ...,
         only_for: _builtins.str = ...,
+        follows: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["settle", b"settle"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cities", b"cities", "format", b"format", "only_for", b"only_for", "position", b"position", "purge", b"purge", "rebuild_begins", b"rebuild_begins", "rebuild_ends", b"rebuild_ends", "rows", b"rows", "settle", b"settle", "source", b"source", "through", b"through"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cities", b"cities", "follows", b"follows", "format", b"format", "only_for", b"only_for", "position", b"position", "purge", b"purge", "rebuild_begins", b"rebuild_begins", "rebuild_ends", b"rebuild_ends", "rows", b"rows", "settle", b"settle", "source", b"source", "through", b"through"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from byway.assembly.folder.kept import KeptResults
 from byway.assembly.folder.snapshot import Snapshot
-from byway.engine.bus.log import Message, Outgoing
+from byway.engine.bus.log import Bookmark, Message, Outgoing
 from byway.engine.commit.shard import Shard
 from byway.engine.frontier import covers
 from byway.engine.node import Node, describe_store
@@ -73,7 +73,7 @@ class Folder:
         with self._writing() as shard:
             self._store.write(Changes(erasing=True))
             subscription = self._log.subscribe(INPUT, shard.name)
-            subscription.start(0, shard.head.offset)
+            subscription.start(0, Bookmark(shard.head.offset))
             while messages := subscription.poll(0):
                 shard.step(messages, subscription)
 

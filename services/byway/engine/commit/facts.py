@@ -77,8 +77,12 @@ class FactShard(Shard):
         self.rest_until = now + (now - began) * (self._new_rows > _BULK_ROWS)
         self._new_rows = 0
 
-    def note_gap(self) -> None:
-        self.head.gaps, self.head.rebuilding = list(self._sources), []
+    def note_gap(self, offset: int) -> None:
+        self._miss(self._sources)
+
+    def _miss(self, sources: Sequence[int]) -> None:
+        self.head.gaps = sorted({*self.head.gaps, *sources})
+        self.head.rebuilding = [source for source in self.head.rebuilding if source not in sources]
 
     def _take(self, facts: Facts) -> None:
         if facts.HasField("settle"):
@@ -87,6 +91,9 @@ class FactShard(Shard):
         seen = self.head.recorded[facts.source]
         if facts.position < seen and facts.through <= seen:
             return
+        if facts.follows > seen:
+            # The bus lost facts before anyone had read them, which leaves no hole in its offsets.
+            self._miss([facts.source])
         if not facts.only_for or facts.only_for == WORKERS[self.name].service:
             self._take_news(facts, seen)
         self.head.recorded[facts.source] = max(seen, facts.through)

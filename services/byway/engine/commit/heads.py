@@ -8,6 +8,7 @@ class Head(Stored):
     id: str  # the shard's number
     epoch: int = 0  # raised by each new owner
     offset: int = 0  # of the next message to read
+    stamp: int = 0  # with the offset, the shard's `Bookmark`
     frontier: Frontier  # the input that the results include
     # `version` counts commits from `first_version`. `ledgers_version` is the last one that wrote a ledger.
     first_version: int = 0
@@ -15,6 +16,9 @@ class Head(Stored):
     ledgers_version: int = 0
     updated_at: str = ""
     gaps: list[int] = []  # the ingest shards whose events were missed
+    # The stamps of the messages on either side of those missed, or 0 where there is none.
+    missed_after: int = 0
+    missed_before: int = 0
     dead_letters: int = 0
 
 

@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 from google.protobuf.message import DecodeError
 
 from byway.engine import metrics
-from byway.engine.bus.log import Message, Outgoing, Subscription
+from byway.engine.bus.generations import split
+from byway.engine.bus.log import FILLER, Bookmark, Message, Outgoing, Subscription
 from byway.engine.commit.heads import Head
 from byway.engine.node import Node
 from byway.engine.store.documents import Changes
@@ -71,14 +72,22 @@ class Shard:
         """How soon `advance` has work even if no message comes."""
         return math.inf
 
-    def note_gap(self) -> None:
-        """Records that the bus dropped messages before this shard read them."""
-        self.head.gaps = [self.number]
-
-    def skip_to(self, offset: int) -> None:
+    def start(self, subscription: Subscription) -> None:
+        """Reads on from the stored offset, or from as near to it as the bus can."""
+        offset, stamp = subscription.start(self.number, Bookmark(self.head.offset, self.head.stamp))
         if offset > self.head.offset:
-            self.note_gap()
-            self.head.offset = offset
+            self.note_gap(offset)
+        self.head.offset, self.head.stamp = offset, stamp
+        self.step([], subscription)
+        subscription.commit(self.number, offset)
+
+    def note_gap(self, offset: int) -> None:
+        """Deals with the loss of the messages from the head's offset up to this one."""
+        raise NotImplementedError
+
+    def note_hole(self, offset: int) -> None:
+        """The same, for offsets that a running subscription passed over."""
+        self.note_gap(offset)
 
     def step(self, messages: Sequence[Message], subscription: Subscription) -> None:
         """The commit protocol.
@@ -87,9 +96,11 @@ class Shard:
         """
         # 1. Work in memory.
         if messages:
-            self.skip_to(messages[0].offset)
+            if messages[0].offset > self.head.offset:
+                self.note_hole(messages[0].offset)
             self.consume(messages)
             self.head.offset = messages[-1].offset + 1
+            self.head.stamp = max(self.head.stamp, *(message.stamp for message in messages))
         self.advance()
         changes, self.changes = self.changes, Changes()
         # 2. Publish, and wait until the bus has it. Consumers drop what a repeat sends again.
@@ -107,13 +118,15 @@ class Shard:
         # 4. Commit the offset, the frontier and the results as one, unless another worker has the shard.
         self._stored_head = self.head.document()
         self.node.store.commit(self.name, self._stored_head, changes)
-        # 5. Tell the bus, for monitoring and clean-up.
+        # 5. Tell the bus, which only then may remove the messages.
         if messages:
             subscription.commit(self.number, self.head.offset)
         self.node.announce_commit()
 
     def unwrap(self, message: Message, kind: type[Event]) -> Event | None:
-        """The event in a message, or None after setting an unreadable one aside."""
+        """The event in a message, or None if it has none. An unreadable one is set aside."""
+        if message.value == FILLER:
+            return None
         try:
             event = kind.FromString(message.value)
         except DecodeError:
@@ -132,7 +145,7 @@ class Shard:
             format=FORMAT,
             topic=f"{self.node.settings.namespace}.{self.topic}",
             partition=message.partition,
-            offset=message.offset,
+            offset=split(message.offset)[1],
             reason=reason,
         )
         self.outgoing.append(Outgoing(DEAD_LETTERS, 0, letter.SerializeToString()))

@@ -10,6 +10,7 @@ from byway.core.arrays.keys import city_partition
 from byway.core.model import MAIN
 from byway.engine.bus.log import Outgoing
 from byway.engine.bus.monitor import STALE_AFTER_S
+from byway.engine.commit.gaps import what_is_missing
 from byway.engine.commit.heads import Head
 from byway.engine.frontier import Frontier, covers, earliest, from_token, latest, to_token
 from byway.engine.node import Node
@@ -38,8 +39,8 @@ class Progress:
 
     def heads(self, partition: int | None = None) -> list[Head]:
         """Every shard's head or, of a worker that is sharded by city, only that of `partition` if given."""
-        count = self.node.partitions
-        numbers = [partition] if self._by_city and partition is not None else range(count)
+        count, shards = self.node.partitions, self.node.bus.partitions(WORKERS[self.worker].topic)
+        numbers = [partition] if self._by_city and partition is not None else range(shards)
         heads = {str(number): {"_id": str(number), "frontier": [0] * count} for number in numbers}
         for found in self.node.store.get(f"{self.worker}.heads", list(heads)):
             heads[found["_id"]] |= found
@@ -120,9 +121,7 @@ class Progress:
         )
 
     def gap(self, heads: Sequence[Head]) -> str:
-        if any(head.gaps for head in heads):
-            return f"Kafka dropped events before {self.service} read them. Run `byway rebuild`."
-        return ""
+        return what_is_missing(self.worker, heads)
 
     def _check_issued(self, target: Frontier) -> None:
         with suppress(Unavailable):

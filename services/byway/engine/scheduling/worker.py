@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from byway.engine import metrics
-from byway.engine.bus.log import Message, Subscription
+from byway.engine.bus.log import LONGEST_POLL_GAP_S, Message, Subscription
 from byway.engine.commit.shard import Shard, WorkerSpec
 from byway.engine.node import Node
 from byway.engine.store.documents import Fenced
@@ -18,8 +18,8 @@ log = logging.getLogger(__name__)
 
 _POLL_S = 0.5
 _RETRY_S = 1.0
-# A step may restore and fit a large city.
-_STUCK_AFTER_S = 600.0
+# By then a restored shard has met again the message that it failed on, if there was one.
+_RECOVERED_S = 2.0
 
 
 class Worker(threading.Thread):
@@ -28,13 +28,14 @@ class Worker(threading.Thread):
         self._node, self._spec = node, spec
         self._shards: dict[int, Shard] = {}
         self._retry_at: dict[int, float] = {}
+        self._restored_at: dict[int, float] = {}
         self._failures: dict[int, str] = {}
         self._beat = time.monotonic()
         self._round_at = 0.0
 
     @property
     def lively(self) -> bool:
-        return self.is_alive() and time.monotonic() - self._beat < _STUCK_AFTER_S
+        return self.is_alive() and time.monotonic() - self._beat < LONGEST_POLL_GAP_S
 
     def run(self) -> None:
         while not self._node.stopping.is_set():
@@ -65,6 +66,8 @@ class Worker(threading.Thread):
                 with self._attempt(number, subscription), metrics.STEP_SECONDS.labels(self.name).time():
                     shard.step(batches[number], subscription)
                     self._failures.pop(number, None)
+            elif time.monotonic() - self._restored_at[number] > _RECOVERED_S:
+                self._failures.pop(number, None)
         self._node.problems[self.name] = next((why for n, why in self._failures.items() if n in held), "")
 
     def _gather(self, subscription: Subscription, timeout_s: float) -> list[Message]:
@@ -81,13 +84,8 @@ class Worker(threading.Thread):
     def _restore(self, number: int, subscription: Subscription) -> None:
         self._shards.pop(number, None)
         shard = self._spec.open(self._node, number)
-        shard.skip_to(self._node.bus.starts(self._spec.topic)[number])
-        subscription.start(number, shard.head.offset)
-        subscription.commit(number, shard.head.offset)
-        shard.step([], subscription)
-        self._shards[number] = shard
-        if shard.due_in_s() > 0 and shard.head.offset >= self._node.bus.ends(self._spec.topic)[number]:
-            self._failures.pop(number, None)
+        shard.start(subscription)
+        self._shards[number], self._restored_at[number] = shard, time.monotonic()
 
     @contextmanager
     def _attempt(self, number: int, subscription: Subscription) -> Iterator[None]:
