@@ -1,13 +1,12 @@
-"""Faults under load, on seven processes with Apache Kafka and MongoDB: `python -m tests.system.chaos`."""
+"""Faults under load, on seven processes, three brokers and three MongoDB members: `make chaos`."""
 
 import argparse
 import random
 import sys
 import tempfile
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -15,121 +14,94 @@ from typing import NamedTuple
 import polars as pl
 
 from byway import Client
-from byway.errors import NotFound, Unavailable
-from deploy.local.cluster import SERVICES, Cluster
-from deploy.local.servers import Kafka, Mongo
+from byway.errors import Lagging, NotFound, Unavailable
+from byway.geo.cities import circle
+from byway.sources.simulator import simulate
 from tests.system.answers import answers, assert_same, fresh_answers
-from tests.system.histories import Current, play, random_history
+from tests.system.faults import FAILOVERS, FAULTS, deployment
+from tests.system.histories import KYOTO, Current, play, random_history, with_commands
 
-SESSION_S = 3
-WORKERS = [name for name in SERVICES if name != "gateway"]
-
-
-@dataclass
-class Deployment:
-    kafka: Kafka
-    mongo: Mongo
-    cluster: Cluster
-    client: Client
-
-    def kill(self, service):
-        self.cluster.kill(service)
-        self.cluster.start(service)
-
-    def restart(self, service):
-        self.cluster.stop(service)
-        assert self.cluster.processes[service][0].returncode == 0
-        self.cluster.start(service)
-
-    def freeze(self, service):
-        """Stops a worker until another has claimed its shards, then lets it go on from where it was."""
-        [frozen] = self.cluster.processes[service]
-        self.cluster.pause(service)
-        try:
-            successor = self.cluster.add_replica(service)
-            time.sleep(2 * SESSION_S)
-            assert successor.healthy()
-        finally:
-            self.cluster.resume(service)
-        frozen.wait_ready()
-        time.sleep(1)
-        self.cluster.scale(service, 1)
-
-    def scale(self, service):
-        self.cluster.scale(service, 3)
-        time.sleep(SESSION_S)
-        self.cluster.scale(service, 1)
-
-    def crash(self, server):
-        getattr(self, server).kill()
-        getattr(self, server).start()
-
-    def faults(self):
-        """Every fault, by name."""
-        targets = {
-            "kill": SERVICES,
-            "restart": SERVICES,
-            "freeze": WORKERS,
-            "scale": WORKERS,
-            "crash": ("kafka", "mongo"),
-        }
-        return {
-            f"{kind} {name}": partial(getattr(self, kind), name) for kind in targets for name in targets[kind]
-        }
-
-
-@contextmanager
-def deployment(folder):
-    env = {
-        "BYWAY_PARTITIONS": "3",
-        "BYWAY_KAFKA_SESSION_TIMEOUT_S": str(SESSION_S),
-        "BYWAY_SETTLE_QUIET_S": "1",
-    }
-    with (
-        Kafka(folder / "kafka") as kafka,
-        Mongo(folder / "mongo") as mongo,
-        Cluster(kafka.address, mongo.uri, folder / "logs", env) as cluster,
-        Client(cluster.address) as client,
-    ):
-        yield Deployment(kafka, mongo, cluster, client)
+# Its photos never change, so that a curator's word means the same spot in a run with no faults.
+CURATED = circle("Stillwater", KYOTO.lat, KYOTO.lon + 2, 14)
+_CURATION = ("curate", "exclude")
 
 
 class Outcome(NamedTuple):
     acknowledged: int  # photo records, edits and deletions included
+    commands: Counter
     lost: int
     duplicated: int
-    difference: str  # from `analyze()`
+    brought_back: int  # photos of forgotten people
+    difference: str  # from the answers of a run with no faults, or a problem in `byway status`
+
+    @property
+    def harm(self):
+        return self[2:]
 
 
-def run(deployed, names, seed, folder, report=lambda line: None):
+def run(deployed, faults, seed, folder, report=lambda line: None):
     """Sends a random history, a share of it during each fault, and compares the end with a calm run."""
-    steps, chance = random_history(seed, photos=250 * len(names), largest_batch=50), random.Random(seed)
+    client, chance, opening = deployed.client, random.Random(seed), _curated_city(seed)
+    deployed.chance = chance
+    places = play(opening, client).spots(CURATED.id, sort="popularity", limit=12)
+    curation = _curation(chance, places, len(faults) // 2)
+    history = random_history(seed, photos=250 * len(faults), largest_batch=50)
+    steps = with_commands(chance, history, len(faults) // 3, curation)
     with ThreadPoolExecutor(1) as sender:
-        for number, name in enumerate(names):
-            share = steps[len(steps) * number // len(names) : len(steps) * (number + 1) // len(names)]
-            began, sending = time.monotonic(), sender.submit(_send, deployed.client, share)
+        for number, fault in enumerate(faults):
+            share = steps[len(steps) * number // len(faults) : len(steps) * (number + 1) // len(faults)]
+            began, sending = time.monotonic(), sender.submit(_send, client, share, fault)
             time.sleep(chance.uniform(0.1, 0.8))
-            deployed.faults()[name]()
+            deployed.suffer(fault)
             sending.result()
-            _persist(deployed.client.wait)
-            report(f"{number + 1}. {name}: caught up after {time.monotonic() - began:.1f} s")
-    found, current = _persist(partial(answers, deployed.client)), play(steps, Current())
+            _persist(client.wait)
+            report(f"{number + 1}. {fault}: caught up after {time.monotonic() - began:.1f} s")
+
+    writes = opening + [step for step in steps if step[0] not in _CURATION]
+    found, current = _persist(partial(answers, client)), play(writes, Current())
     surplus = pl.concat(
         _surplus(found[f"{city.id} users"], current, city) for city in current.cities.values()
     )
-    try:
-        assert_same(found, fresh_answers(steps))
-        difference = ""
-    except AssertionError as error:
-        difference = str(error) or "The cities differ."
-    sent = sum(step[2].height for step in steps if step[:2] == ("send", "photos"))
-    return Outcome(sent, -surplus.clip(upper_bound=0).sum(), surplus.clip(0).sum(), difference)
+    forgotten = pl.Series([person in current.forgotten for person in surplus["source", "user_id"].rows()])
+    others = surplus.filter(~forgotten)["photos"]
+    with Client(data_dir=folder / "calm") as calm:
+        expected = fresh_answers(writes) | answers(play(opening + curation, calm), cities=[CURATED.id])
+    return Outcome(
+        acknowledged=sum(step[2].height for step in writes if step[:2] == ("send", "photos")),
+        commands=Counter(step[0] for step in steps if step[0] != "send"),
+        lost=-others.clip(upper_bound=0).sum(),
+        duplicated=others.clip(0).sum(),
+        brought_back=surplus.filter(forgotten)["photos"].sum(),
+        difference=_difference(found, expected) or _problem(client),
+    )
 
 
-def _send(client, steps):
+def _curated_city(seed):
+    simulated = simulate(2500, 150, 0, seed)
+    moved = {kind: getattr(simulated, kind).with_columns(pl.col("lon") + 2) for kind in ("places", "photos")}
+    return [("add_city", CURATED), *(("send", kind, frame, "still") for kind, frame in moved.items())]
+
+
+def _curation(chance, places, count):
+    """Names, hides and shows some places, and excludes or lets in the ground around the others."""
+    steps, rows = [], places.filter(pl.col("name").is_unique()).to_dicts()
+    for number in range(count):
+        marked, around = chance.choice(rows[:-2]), chance.choice(rows[-2:])
+        ways = [
+            ("curate", CURATED.id, marked["spot_id"], {"name": f"Name {number}"}),
+            ("curate", CURATED.id, marked["spot_id"], {"hidden": chance.random() < 0.6}),
+            ("exclude", CURATED.id, around["lat"], around["lon"], chance.choice([0, 30, 60])),
+        ]
+        steps.append(chance.choice(ways))
+    return steps
+
+
+def _send(client, steps, fault):
+    # The writes are spread over the fault, so that some meet its start and some its end.
+    pause_s = 0.6 if fault.split()[0] in FAILOVERS else 0.2
     for step in steps:
         _persist(partial(play, [step], client))
-        time.sleep(0.2)
+        time.sleep(pause_s)
 
 
 def _persist(action):
@@ -142,7 +114,7 @@ def _persist(action):
             if repeated:
                 return None  # A removal took effect, and only its answer was lost.
             raise
-        except Unavailable:
+        except (Unavailable, Lagging):
             if time.monotonic() > until:
                 raise
             repeated = True
@@ -156,21 +128,44 @@ def _surplus(users, current, city):
         photos = current.frame("photos", source)
         inside = photos.filter(city.contains(photos["lat"].to_numpy(), photos["lon"].to_numpy()))
         counts.append(inside.select(pl.lit(source).alias("source"), "user_id", photos=pl.lit(-1, pl.Int64)))
-    return pl.concat(counts).group_by("source", "user_id").sum()["photos"]
+    return pl.concat(counts).group_by("source", "user_id").sum()
+
+
+def _difference(found, expected):
+    try:
+        assert_same(found, expected)
+    except AssertionError as error:
+        return str(error) or "The cities differ."
+    return ""
+
+
+def _problem(client):
+    return next((each.problem for each in client.status() if each.problem), "")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--faults", type=int, default=100)
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
+    parser.add_argument("--one-node", action="store_true", help="one broker and one MongoDB member")
     options = parser.parse_args()
     print(f"Seed {options.seed}")
-    with tempfile.TemporaryDirectory() as scratch, deployment(Path(scratch)) as deployed:
-        names = random.Random(options.seed).choices(list(deployed.faults()), k=options.faults)
-        outcome = run(deployed, names, options.seed, Path(scratch), partial(print, flush=True))
-    print(f"Acknowledged {outcome.acknowledged:,}, lost {outcome.lost:,}, duplicated {outcome.duplicated:,}.")
-    print(outcome.difference or "Every answer equals that of analyze().")
-    sys.exit(any(outcome[1:]))
+    chance, targets = random.Random(options.seed), FAULTS if options.one_node else FAULTS | FAILOVERS
+    faults = [
+        f"{kind} {chance.choice(targets[kind])}" for kind in chance.choices(list(targets), k=options.faults)
+    ]
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        deployment(Path(scratch), not options.one_node) as deployed,
+    ):
+        outcome = run(deployed, faults, options.seed, Path(scratch), partial(print, flush=True))
+    print("Commands:", ", ".join(f"{count} {name}" for name, count in outcome.commands.most_common()))
+    print(
+        f"Acknowledged {outcome.acknowledged:,}, lost {outcome.lost:,}, duplicated {outcome.duplicated:,}, "
+        f"brought back {outcome.brought_back:,}."
+    )
+    print(outcome.difference or "Every answer equals that of a run with no faults.")
+    sys.exit(any(outcome.harm))
 
 
 if __name__ == "__main__":

@@ -75,7 +75,8 @@ def photo(user="newcomer", day=1, lat=35.0036, lon=135.7785, **more):
 
 def play(steps, target):
     for name, *arguments in steps:
-        getattr(target, name)(*arguments)
+        options = arguments.pop() if arguments and isinstance(arguments[-1], dict) else {}
+        getattr(target, name)(*arguments, **options)
     return target
 
 
@@ -110,10 +111,36 @@ def random_history(seed, photos=2500, largest_batch=400):
         [("send", "places", kinds["places"].head(20).with_columns(opening_hours=pl.lit("24/7")), "partner")],
         [("forget", chance.choice(people), "default")],
     ):
-        places = sorted(chance.sample(range(len(steps)), len(storyline)))
-        for place, step in reversed(list(zip(places, storyline, strict=True))):
-            steps.insert(place, step)
+        _weave(chance, steps, storyline)
     return steps
+
+
+def with_commands(chance, history, count, *storylines):
+    """The history with `count` more people forgotten, sources removed and refilled, and cities added."""
+    steps, sent = list(history), [step[2] for step in history if step[:2] == ("send", "photos")]
+    photos = pl.concat(sent).filter(~pl.col("deleted"))
+    # Each comes after the first photo, since only a source that exists can be named.
+    first = (
+        next(n for n, step in enumerate(steps) if step[:2] == ("send", "photos") and step[3] == "default") + 1
+    )
+    people = chance.sample(photos["user_id"].unique().sort().to_list(), count)
+    _weave(chance, steps, [("forget", person, "default") for person in people], first)
+    trial, town = [], []
+    for number in range(count):
+        trial += [("remove_source", "trial")] * bool(number)
+        trial.append(("send", "photos", photos.sample(40, seed=number), "trial"))
+        town.append(("add_city", circle("Fushimi", 34.97, 135.77, chance.uniform(1, 4))))
+        town += [("remove_city", "fushimi")] * (chance.random() < 0.3)
+    for storyline in (trial, town, *storylines):
+        _weave(chance, steps, storyline)
+    return steps
+
+
+def _weave(chance, steps, storyline, start=0):
+    """Inserts the storyline's steps in their order, at random places from `start` on."""
+    places = sorted(chance.sample(range(start, len(steps)), len(storyline)))
+    for place, step in reversed(list(zip(places, storyline, strict=True))):
+        steps.insert(place, step)
 
 
 def _map_of(chance, sights):

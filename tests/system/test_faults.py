@@ -6,13 +6,13 @@ from byway import Client
 from byway.errors import Lagging, Unavailable
 from byway.v1.common_pb2 import Wait
 from deploy.local.cluster import SERVICES
-from tests.system import chaos
+from tests.system import chaos, faults
 from tests.system.histories import KYOTO, photo
 
 
 @pytest.fixture(scope="module")
 def deployed(tmp_path_factory):
-    with chaos.deployment(tmp_path_factory.mktemp("chaos")) as running:
+    with faults.deployment(tmp_path_factory.mktemp("chaos")) as running:
         yield running
 
 
@@ -22,7 +22,7 @@ def test_faults_under_load_end_in_the_results_of_a_run_without_them(deployed, tm
     others = ["freeze ingest", "crash kafka", "scale ensemble", "crash mongo", "restart spot"]
     outcome = chaos.run(deployed, kills + others, 7, tmp_path, print)
     assert outcome.acknowledged > 3000
-    assert outcome[1:] == (0, 0, "")
+    assert outcome.harm == (0, 0, 0, "")
 
 
 def test_without_kafka_a_write_is_refused_and_a_read_is_marked_stale(deployed):
