@@ -4,29 +4,14 @@ import polars as pl
 import pytest
 
 from byway.errors import NotFound
+from tests.spot.curation.scenes import LEVELS, everything
 from tests.spot.places.scenes import CHURCH, PARK
 from tests.spot.towns import CITY, LOCALS, VISITORS, analysed, at, check_ins, only, place, stock, strolls
 
-LEVELS = (None, *range(5))
 ROW_OF_VENUES = [
     check_ins(LOCALS[:30], 0, 3000, title="Quince Gallery", tags="maple", url="https://quince.example/1"),
     check_ins(LOCALS[28:], 15, 3000, title="Marlowe Theatre", tags="maple", url="https://marlowe.example/1"),
 ]
-
-
-def everything(client):
-    """All that the client says of the town, as one text."""
-    lists = [
-        client.spot_list(CITY, topic, level=level, lang=lang)
-        for level in LEVELS
-        for topic, lang in ((None, None), ("maple", "fr"))
-    ]
-    said = [spots.write_json() + str(about) for spots, about in lists]
-    for spot_id in {each for spots, _ in lists for each in spots["spot_id"]}:
-        said.append(str(client.spot(CITY, spot_id)))
-    for spot_id in lists[0].spots["spot_id"]:
-        said.append(client.spots(CITY, like=spot_id).write_json())
-    return " ".join([*said, client.topics(CITY).write_json()]).lower()
 
 
 def test_a_hidden_place_lends_nothing_to_any_answer(client):
