@@ -154,7 +154,8 @@ def curate(
             return
         before = client.curate(city_id, spot or "", hidden=hide if name is None else None, name=name).spot
     renamed = f"is now {name}" if name else "has its own name again"
-    notice(f"{before.name} ({before.spot_id}) {'is hidden' if hide else 'is shown' if show else renamed}.")
+    which = f"{before.name} ({before.spot_id})" if before.spot_id else spot
+    notice(f"{which} {'is hidden' if hide else 'is shown' if show else renamed}.")
 
 
 def watch(

@@ -1201,7 +1201,7 @@ class CurateResponse(_message.Message):
     """A write token. Pass it in a read's `wait` to see the correction."""
     @_builtins.property
     def spot(self) -> Global___Spot:
-        """The spot, as it was before. Unset for an exclusion."""
+        """The spot, as it was before. Unset for an exclusion, and for a shown place that is no spot in this city."""
 
     def __init__(
         self,

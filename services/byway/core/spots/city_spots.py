@@ -5,11 +5,12 @@ import polars as pl
 
 from byway.core.arrays.table import Keys, Rows
 from byway.core.arrays.tally import Tally, distinct_pairs, padded
-from byway.core.privacy.batches import BatchedTally, whole_batches
+from byway.core.privacy.batches import whole_batches
 from byway.core.spots.clustering.geotags import picked_cells
 from byway.core.spots.clustering.levels import ALL_LEVELS, CELL_M, PLACES, SIGHT_LEVEL, level_name, place_keys
 from byway.core.spots.clustering.spot_tree import SpotTree
 from byway.core.spots.context import Context
+from byway.core.spots.counts import Counts
 from byway.core.spots.curation.curated import Curation
 from byway.core.spots.curation.ground import Flags, within
 from byway.core.spots.curation.locating import of_kind
@@ -42,19 +43,13 @@ class CitySpots:
         self._context, self._map = context, city_map
         self.exclusions = of_kind(marks, "exclude")
         self.tree = SpotTree((context.city.lat, context.city.lon))
-        self._visits, self._patch_visits, self._years = BatchedTally(context.floors), Tally(), Tally()
+        self._counts = Counts(self.tree, context.floors)
         # By place: the people who have changed or removed a photo there since the fit.
         self._retractions = Tally()
-        # By photo: where and in which year it is counted.
-        self._patch_of, self._year_of = np.zeros((2, 0), np.int64)
-        # By person: how many of their photos are counted.
-        self._photos_of = np.zeros(0, np.int64)
         # By spot.
         self._described_people = np.zeros(0, np.int64)
         self._private, self._undelivered = np.zeros((2, 0), bool)
         self._standing = Visibility(*np.zeros((3, 0), bool))
-        # By (level, patch): whether the patch's photos count in its spot of that level.
-        self._counted = np.zeros((len(ALL_LEVELS), 0), bool)
         self._telltales = Telltales()
         self._fit: Fit | None = None
         rows = photos.table.live_rows()
@@ -62,51 +57,58 @@ class CitySpots:
         self._find_places(photos, rows, marks)
         self._profiles = self._with_profiles(DESCRIPTION.to_frame())
 
-        # Photos are counted in spots only when their words have said which are private.
-        self._place(photos, rows)
-        self._review(photos, rows)
-        everything = np.ones(len(self.tree.spots), bool)
+        placed, everything = self._counts.put(photos, rows), np.ones(len(self.tree.spots), bool)
+        self._review(photos, placed)
         describer = self._read(photos, everything)
+        # Only now is it known which spots are private, and so where each photo counts.
+        self._counts.included = self._counts.included[:, :0]
         self._review(photos, rows[:0])
-        self._count_in_spots(photos, rows, self._counted, 1)
+        self._counts.count(photos, placed)
         self._describe(describer, everything)
 
     def update(self, photos: Photos, rows: Rows, marks: pl.DataFrame) -> None:
         """Recounts the distinct photo `rows`, and describes the spots that need it. Exclusions are fixed."""
-        self._patch_of = padded(self._patch_of, len(photos.table), -1)
-        counted = rows[self._patch_of[rows] >= 0]
-        left = self.tree.holders(self._patch_of[counted])
+        counts, counted = self._counts, self._counts.among(rows)
+        left = self.tree.holders(counts.patch_of[counted])
         self._retractions.add(left[PLACES], photos.table["person"][counted], 1)
-        remarked, known = marks is not self.curation.marks, len(self.tree.patches)
-        struck = self.curation.struck
-        moved = self._remark(photos, marks) if remarked else rows[:0]
-        rows = np.union1d(rows, moved) if remarked else rows
-        self._lift(photos, rows[self._patch_of[rows] >= 0])
-        placed = self._place(photos, rows[photos.table["live"][rows]])
-        if remarked or len(self.tree.patches) > known:
-            due = self._recount(photos, placed)
+        struck, patches, moved = self.curation.struck, len(self.tree.patches), rows[:0]
+        if remarked := marks is not self.curation.marks:
+            self._take_marks(marks)
+            moved = counts.misplaced(photos)
+            rows = np.union1d(rows, moved)
+        counts.remove(photos, rows)
+        rows = rows[photos.table["live"][rows]]
+        if len(cells := self._new_cells(photos, rows)):
+            self.curation.locator.attach(cells, self._finder.assign(*self.tree.points(cells)))
+        placed = counts.put(photos, rows)
+        if remarked or len(self.tree.patches) > patches:
+            due = self._review(photos, placed)
         else:
             due = np.zeros(len(self.tree.spots), bool)
-            self._telltales.update(photos, placed, self.curation.struck)
-        self._count_in_spots(photos, placed, self._counted, 1)
+            self._telltales.update(photos, placed, struck)
+        counts.count(photos, placed)
 
         before = self._described_people = padded(self._described_people, len(due))
-        people, floors = self._visits.people, self._context.floors
+        people, floors = counts.spots.people, self._context.floors
         due |= (before == 0) & (people >= floors.spot)
         due[left] |= (before[left] > 0) & (people[left] < max(_STEADY_PEOPLE, floors.spot, floors.links))
-        due[self.tree.holders(self._patch_of[np.intersect1d(moved, placed)])] = True
+        due[self.tree.holders(counts.patch_of[counts.among(moved)])] = True
         if len(counted):
             self._unlink(photos.table["key"][counted])
             due[self._profiles.filter(self._unsupported())["spot"].to_numpy()] = True
-        if remarked or due.any() or self.curation.struck is not struck:
+        if self.curation.struck is not struck:
+            self._undelivered[:] = True
+        if self.curation.struck is not struck or due.any():
             due |= (before > 0) & (before < _STEADY_PEOPLE) & (people >= 2 * before)
             self._redescribe(photos, due)
 
     def spots(self, authority: obscurity.Floats, person_keys: Keys) -> tuple[pl.DataFrame, dict[str, float]]:
         """The `SPOTS` with enough people, scored by each person's `authority`, and each level's baseline."""
         table = self.tree.spots
-        level, people = table["level"].astype(np.int64), self._visits.people
-        crowds = obscurity.Crowds.of(people, self._visits.sum, np.where(self._photos_of > 0, authority, 0))
+        level, people = table["level"].astype(np.int64), self._counts.spots.people
+        crowds = obscurity.Crowds.of(
+            people, self._counts.spots.sum, np.where(self._counts.photos_of > 0, authority, 0)
+        )
         baselines = np.array([crowds.baseline(level == each) for each in ALL_LEVELS])
         neighbourhoods = self._neighbourhoods()
         expected = np.where(
@@ -117,7 +119,7 @@ class CitySpots:
             "expected": expected,
             "scored": crowds.scored,
             "neighbourhood": np.append(table["key"], table["key"])[neighbourhoods].view(np.int64),
-            **self._visits.batches(authority, person_keys),
+            **self._counts.spots.batches(authority, person_keys),
         }
         spots = self._profiles.with_columns(self._names)
         rows = spots["spot"].to_numpy()
@@ -127,7 +129,7 @@ class CitySpots:
             parent=np.where(parent >= 0, table["key"][parent], spots["parent"].to_numpy()),
             hidden=self._standing.hidden[rows],
             people=people[rows],
-            photos=self._visits.photos[rows],
+            photos=self._counts.spots.photos[rows],
             **{name: values[rows] for name, values in scores.items()},
             line=pl.when(role="line").then(pl.col("term").fill_null("")),
         ).pipe(compared)
@@ -161,8 +163,10 @@ class CitySpots:
 
     def evidence(self, authority: obscurity.Floats) -> dict[str, int]:
         """What the city's lists rest on."""
-        years = np.flatnonzero(self._years.people >= self._context.floors.figure)
-        return obscurity.evidence(authority[self._photos_of > 0], int(self._photos_of.sum()), years)
+        years = np.flatnonzero(self._counts.years.people >= self._context.floors.figure)
+        return obscurity.evidence(
+            authority[self._counts.photos_of > 0], int(self._counts.photos_of.sum()), years
+        )
 
     def _find_places(self, photos: Photos, rows: Rows, marks: pl.DataFrame) -> None:
         """Draws the whole tree, and gives each of its cells a place."""
@@ -188,16 +192,12 @@ class CitySpots:
         self.curation = Curation(marks, self._context, self.tree, self._finder)
         self.curation.locator.attach(cells, self._finder.keys)
 
-    def _remark(self, photos: Photos, marks: pl.DataFrame) -> Rows:
-        """Cuts the patches along the grounds of other marks. Returns the photos that are now in another."""
+    def _take_marks(self, marks: pl.DataFrame) -> None:
+        """Cuts the patches along the grounds of other marks."""
         cells = np.flatnonzero(self.tree.cells["patch"] >= 0)
         places = self.tree.spots["key"][self.tree.patches["place"][self.tree.cells["patch"][cells]]]
         self.curation = Curation(marks, self._context, self.tree, self._finder)
         self.curation.locator.attach(cells, places)
-        self._undelivered[:] = True
-        rows = np.flatnonzero(self._patch_of >= 0)
-        patches = np.append(self.tree.cells["patch"], -1)[self.tree.cells.find(photos.table["cell"][rows])]
-        return rows[patches != self._patch_of[rows]]
 
     def _new_cells(self, photos: Photos, rows: Rows) -> Rows:
         """Adds the photos' new cells to the tree, and returns those that are not excluded."""
@@ -211,73 +211,21 @@ class CitySpots:
             self.tree.extend(photos.frame(rows[new][~barred], "cell", "local_s", "key"))
         return first + np.flatnonzero(self.tree.cells["leaf"][first:] >= 0)
 
-    def _place(self, photos: Photos, rows: Rows) -> Rows:
-        """Counts each photo in its patch, and returns those that have one."""
-        self._patch_of = padded(self._patch_of, len(photos.table), -1)
-        self._year_of = padded(self._year_of, len(photos.table))
-        self._photos_of = padded(self._photos_of, len(photos.people))
-        if len(cells := self._new_cells(photos, rows)):
-            self.curation.locator.attach(cells, self._finder.assign(*self.tree.points(cells)))
-        self._patch_of[rows] = self.tree.cells["patch"][self.tree.cells.find(photos.table["cell"][rows])]
-        self._year_of[rows] = photos.table["month"][rows] // 12 + 1970
-        placed = rows[self._patch_of[rows] >= 0]
-        self._count(photos, placed, 1)
-        return placed
-
-    def _lift(self, photos: Photos, rows: Rows) -> None:
-        self._count(photos, rows, -1)
-        self._count_in_spots(photos, rows, self._counted, -1)
-        self._patch_of[rows] = -1
-
-    def _count(self, photos: Photos, rows: Rows, sign: int) -> None:
-        people = photos.table["person"][rows]
-        self._patch_visits.add(self._patch_of[rows], people, sign)
-        self._years.add(self._year_of[rows], people, sign)
-        np.add.at(self._photos_of, people, sign)
-
-    def _count_in_spots(self, photos: Photos, rows: Rows, levels: Flags, sign: int) -> None:
-        """Counts each photo at some `levels`, which are by (level, patch)."""
-        rows = rows[self._patch_of[rows] >= 0]
-        wanted = levels[:, self._patch_of[rows]]
-        spots, each = (
-            self.tree.holders(self._patch_of[rows])[wanted],
-            np.broadcast_to(rows, wanted.shape)[wanted],
-        )
-        self._visits.add(spots, photos.table["person"][each], sign)
-        self._visits.queue(
-            spots, photos.table["person"][each], photos.table["local_s"][each], photos.people["key"]
-        )
-
-    def _review(self, photos: Photos, changed: Rows) -> Rows:
-        """Decides what is hidden. Returns the photos that newly struck or freed names are in."""
+    def _review(self, photos: Photos, uncounted: Rows) -> Flags:
+        """Decides what is hidden and recounts by it. Returns the spots whose descriptions no longer hold."""
         self._private = padded(self._private, len(self.tree.spots))
-        visits = padded(self._patch_visits.people, len(self.tree.patches))
-        self._standing = self.curation.review(self._private, visits)
-        self._counted = ~self._standing.muted | self._standing.hidden[self.tree.holders()]
-        return self._telltales.update(photos, changed, self.curation.struck)
-
-    def _recount(self, photos: Photos, uncounted: Rows) -> Flags:
-        """Reviews a city whose photos are counted in spots, but for some. Returns the spots to describe."""
-        before, hidden, struck = self._counted, self._standing.hidden, self.curation.struck
-        retold = self._patch_of[self._review(photos, uncounted)]
-        now = self._counted[:, : before.shape[1]]
-        if (turned := (now != before).any(axis=0)).any():
-            # One more place, for the photos that have no patch.
-            rows = np.flatnonzero(padded(turned, len(self.tree.patches) + 1)[self._patch_of])
-            rows = np.setdiff1d(rows, uncounted)
-            self._count_in_spots(photos, rows, before & ~now, -1)
-            self._count_in_spots(photos, rows, now & ~before, 1)
-        due = padded(self._standing.hidden[: len(hidden)] != hidden, len(self.tree.spots))
-        due[self.tree.holders(slice(before.shape[1]))[now != before]] = True
-        due[self.tree.holders(retold[retold >= 0])] = True
-        if not self.curation.struck.equals(struck):
-            self._undelivered[:] = True
+        hidden = self._standing.hidden
+        now = self._standing = self.curation.review(self._private, self._counts.patches.people)
+        due = padded(now.hidden[: len(hidden)] != hidden, len(self.tree.spots))
+        due[self._counts.include(photos, ~now.muted | now.hidden[self.tree.holders()], uncounted)] = True
+        retold = self._counts.among(self._telltales.update(photos, uncounted, self.curation.struck))
+        due[self.tree.holders(self._counts.patch_of[retold])] = True
         return due
 
     def _neighbourhoods(self) -> Rows:
         """For each place, the area that holds its busiest patch. An area has a number of its own."""
         holders, size = self.tree.holders(), len(self.tree.spots)
-        order = np.lexsort((self.tree.patches["key"], self._patch_visits.people))
+        order = np.lexsort((self.tree.patches["key"], self._counts.patches.people))
         found = size + np.arange(size)
         found[holders[PLACES, order]] = holders[_NEIGHBOURHOOD_LEVEL, order]
         return found
@@ -304,14 +252,14 @@ class CitySpots:
         describer, read = None, np.zeros_like(due)
         while (due & ~read).any():
             describer, read = self._read(photos, due), due
-            due = due | self._recount(photos, np.zeros(0, np.int64))
+            due = due | self._review(photos, np.zeros(0, np.int64))
         self._describe(describer, due)
 
     def _describe(self, describer: Describer | None, due: Flags) -> None:
-        enough = self._visits.people >= self._context.floors.spot
+        enough = self._counts.spots.people >= self._context.floors.spot
         self._undelivered = padded(self._undelivered, len(due)) | due
         self._described_people = np.where(
-            due, self._visits.people * enough, padded(self._described_people, len(due))
+            due, self._counts.spots.people * enough, padded(self._described_people, len(due))
         )
         profiles = [self._profiles.filter(~due[self._profiles["spot"].to_numpy()])]
         if describer and (due & enough).any():
@@ -329,7 +277,7 @@ class CitySpots:
     def _rename(self) -> None:
         rows, hidden = self._profiles["spot"].to_numpy(), self._standing.hidden
         holders = self.tree.holders()
-        visits = self._patch_visits.people * ~self._standing.muted
+        visits = self._counts.patches.people * ~self._standing.muted
         areas = len(holders) - 1
         contents = pl.DataFrame(
             {
@@ -343,7 +291,7 @@ class CitySpots:
         )
         self._profiles = self._profiles.with_columns(name=pl.when(~self._unsupported()).then("name"))
         spots = self._profiles.with_columns(
-            level=self.tree.spots["level"][rows], people=self._visits.people[rows], hidden=hidden[rows]
+            level=self.tree.spots["level"][rows], people=self._counts.spots.people[rows], hidden=hidden[rows]
         )
         mapped = self._map.places.frame.with_columns(key=place_keys(self._map.places["key"]))
         # A part is no landmark, since it may be another name for a hidden place.
@@ -355,8 +303,8 @@ class CitySpots:
     def _read(self, photos: Photos, due: Flags) -> Describer:
         """Reads the `due` spots' photos, and notes which are private. The first call fits the city."""
         held = self.tree.holders()
-        rows = np.flatnonzero(np.append(due[held].any(axis=0), False)[self._patch_of])
-        patch_of = self._patch_of[rows]
+        rows = np.flatnonzero(np.append(due[held].any(axis=0), False)[self._counts.patch_of])
+        patch_of = self._counts.patch_of[rows]
         # A hidden spot keeps its own name among its words, for the admin.
         heard = ~self._telltales.flags[rows] | self._standing.muted[patch_of]
         describer = Describer(
@@ -380,8 +328,8 @@ class CitySpots:
     def _members(self, spots: Flags) -> pl.DataFrame:
         """The patches that count in each of some spots, as `Describer.describe` takes them."""
         held = self.tree.holders()
-        places = self._places_of(held[PLACES]).with_columns(people=self._visits.people[held[PLACES]])
-        depth, patch = np.nonzero(spots[held] & self._counted)
+        places = self._places_of(held[PLACES]).with_columns(people=self._counts.spots.people[held[PLACES]])
+        depth, patch = np.nonzero(spots[held] & self._counts.included)
         members = pl.DataFrame({"patch": patch, "spot": held[depth, patch], "depth": depth})
         batched = places.with_columns(people=whole_batches(places["people"].to_numpy(), self._context.floors))
         members = members.hstack(places.select(standing=quality.standing())[patch])

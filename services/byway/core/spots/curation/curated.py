@@ -21,7 +21,7 @@ _WIDEST_RADII = 4
 
 
 class Curation:
-    """`review` sets `located`, `standing` and `struck`. Every cell must first be attached by `locator`."""
+    """`review` sets `located`, and replaces `struck` if it changes. `locator` must attach every cell."""
 
     def __init__(self, marks: pl.DataFrame, context: Context, tree: SpotTree, finder: PlaceFinder) -> None:
         self.marks, self._context, self._tree, self._finder = marks, context, tree, finder
@@ -46,8 +46,8 @@ class Curation:
             closed=excluded | within(areas, lat, lon),
         )
         self._excluded = self._places.filter("excluded")["key"].to_numpy()
-        self.struck, self._struck_for = STRUCK.to_frame(), np.zeros(0, np.int64)
-        self._fresh = True
+        self.struck = STRUCK.to_frame()
+        self._struck_for: list[int] | None = None
 
     def review(self, private: Flags, visits: Rows) -> Visibility:
         """`private` is by spot, and `visits` counts each patch's people."""
@@ -56,9 +56,9 @@ class Curation:
         grounds = locator.covered.join(locator.marks["key", "kind", "level"], on="key")
         known = Privacy(private, self.is_public(keys), np.isin(keys, self._excluded))
         standing = visibility(self._tree, self.located, grounds, known, visits, self._context.floors.spot)
-        barred = np.flatnonzero(standing.barred & (self._tree.spots["level"] == PLACES))
-        if self.marks.height and (self._fresh or not np.array_equal(barred, self._struck_for)):
-            self.struck, self._struck_for, self._fresh = self._struck(standing.barred), barred, False
+        barred = np.flatnonzero(standing.barred & (self._tree.spots["level"] == PLACES)).tolist()
+        if self.marks.height and barred != self._struck_for:
+            self.struck, self._struck_for = self._struck(standing.barred), barred
         return standing
 
     def undone_at(self) -> pl.DataFrame:
@@ -109,7 +109,7 @@ class Curation:
 
     def cleaned(self, spots: pl.DataFrame) -> pl.DataFrame:
         """The spots, less the parts and links from the map that name something hidden."""
-        if self.marks.is_empty():
+        if self.marks.is_empty() or spots.is_empty():
             return spots
         mapped = pl.lit(False)
         parts = spots.select("key", "lat", "lon", "hidden", "parts").explode("parts").drop_nulls("parts")
