@@ -13,7 +13,7 @@ from prometheus_client.metrics import MetricWrapperBase
 
 from byway import Analysis, Client, analyze, errors
 from byway.cli.main import app
-from byway.client import SendResult
+from byway.client import Erasure, SendResult
 from byway.engine import metrics
 from byway.formats.pages import Page
 from byway.geo import cities
@@ -59,7 +59,7 @@ def _python() -> Iterator[str]:
     yield _function(analyze, "### `byway.analyze`")
     yield from _class(Analysis, "byway.Analysis", made_by_caller=False)
     yield from _class(Client, "byway.Client", made_by_caller=True)
-    for result in (Page, Evaluation):
+    for result in (Page, Evaluation, Erasure):
         yield from _class(result, result.__name__, made_by_caller=False)
     yield "### Keywords and results"
     shapes = (SpotFilters, SpotOptions, AlternativeOptions, CellOptions, SpotList, Alternatives, SendResult)

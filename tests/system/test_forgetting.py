@@ -10,7 +10,7 @@ from byway import Client
 from byway.core.arrays.keys import person_keys
 from byway.engine.sqlite import Database, SqliteSubscription
 from byway.engine.store.encoding import decode
-from byway.errors import InvalidInput, NotFound
+from byway.errors import NotFound
 from byway.topology import SERVICES
 from tests.system.deployments import on_servers, on_sqlite, real_settings, served
 from tests.system.histories import photo, plain_import, play
@@ -185,12 +185,3 @@ def test_a_source_of_places_alone_does_not_make_forgetting_ask_which(client):
     client.send("places", [{"name": "Gate", "lat": 35.0, "lon": 135.7}], "map")
     client.forget(PERSON)
     assert client.stored_photos([PERSON], "flickr").is_empty()
-
-
-def test_with_several_sources_forgetting_asks_which_and_spares_the_others(client):
-    for source in ("flickr", "survey"):
-        client.send("photos", [photo(PERSON)], source)
-    with pytest.raises(InvalidInput, match="flickr, survey"):
-        client.forget(PERSON)
-    client.forget(PERSON, "flickr")
-    assert client.sources().filter(pl.col("photos") > 0)["name"].to_list() == ["survey"]

@@ -170,13 +170,20 @@ def _choose_cities(staging: "Staging", tracked: list["City"], area: str | None) 
 
 
 def _send(client: "Client", staging: "Staging", source: str) -> None:
+    from byway.core.records.wording import left_out
+
+    forgotten = dict.fromkeys(reversed(_SENDING_ORDER), 0)
     for kind in _SENDING_ORDER:
         readings = staging.of_kind(kind)
         if not readings:
             continue
         with working(f"Sending {sum(reading.good for reading in readings):,} {kind}"):
             for records in staging.batches(kind):
-                if rejected := client.send(kind, records, source=source).rejected:
+                sent = client.send(kind, records, source=source)
+                forgotten[kind] += sent.forgotten
+                if rejected := sent.rejected:
                     notice(
                         f"The server turned down {len(rejected):,} {kind}, the first for: {rejected[0][1]}."
                     )
+    for line in left_out(forgotten):
+        notice(line)

@@ -1,5 +1,6 @@
 """The commands that look after the data: `sources`, `forget`, `rebuild` and `status`."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -9,7 +10,7 @@ from byway.cli.output import FormatOption, emit
 from byway.topology import Service
 
 if TYPE_CHECKING:
-    from byway.client import Client
+    from byway.client import Client, Erasure
 
 sources_app = typer.Typer(invoke_without_command=True, rich_markup_mode=None)
 
@@ -38,14 +39,54 @@ def remove(name: Annotated[str, typer.Argument(metavar="NAME")], no_wait: NoWait
 def forget(
     user: Annotated[str, typer.Argument(metavar="USER", help="The person's id.")],
     source: Annotated[
-        str, typer.Option(metavar="NAME", help="Its source, if there are several.", show_default=False)
+        str,
+        typer.Option(
+            metavar="NAME",
+            help="Only in this source. By default, in any, and in later ones.",
+            show_default=False,
+        ),
     ] = "",
+    all_sources: Annotated[
+        bool, typer.Option("--all-sources", help="Go on even if several sources have the id.")
+    ] = False,
     no_wait: NoWait = False,
 ) -> None:
-    """Erase a person everywhere, and ignore their records from now on."""
+    """Erase a person, and ignore their records from now on. Exits with 1 if it finds no one."""
+    from byway.client import Erasure
+    from byway.v1.ingest_pb2 import ForgetRequest
+
     with connect() as client:
-        done = f"Nothing about {user} is stored now, and later imports will leave them out."
-        _finish(client, client.forget(user, source), no_wait, f"Forgetting {user}", done)
+        request = ForgetRequest(user_id=user, source=source, all_sources=all_sources)
+        # `Client.forget` would spell the options in a refusal as Python does.
+        erasure = Erasure.of(client.call("IngestService/Forget", request))
+        if not no_wait:
+            with working(f"Forgetting {user}"):
+                client.wait(erasure, settled=True)
+    for line in _account_of(erasure, user, source, no_wait):
+        notice(line)
+    if erasure.erased.is_empty() and not erasure.repeated:
+        raise typer.Exit(1)
+
+
+def _account_of(erasure: "Erasure", user: str, source: str, no_wait: bool) -> Iterator[str]:
+    from byway.core.records.wording import counted
+
+    for counts in erasure.erased.to_dicts():
+        name = counts.pop("name")
+        yield f"{'Erasing' if no_wait else 'Erased'} {user} from the source {name}: {counted(counts)}."
+    if erasure.erased.is_empty():
+        yield (
+            f"Found no one with the id {user} in {f'the source {source}' if source else 'any source'}, so "
+            f"nothing was erased. {'That id was forgotten before.' if erasure.repeated else 'Check the id.'}"
+        )
+    elif no_wait:
+        yield "`byway status` shows how far it has got."
+    if erasure.spared:
+        yield f"The id is also in {', '.join(erasure.spared)}, where nothing was erased."
+    if source:
+        yield f"The id is barred from {source} alone. To bar it from every source, leave out --source."
+    else:
+        yield "The id is barred from every source, later ones too: imports will leave its records out."
 
 
 def rebuild(

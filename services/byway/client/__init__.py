@@ -1,10 +1,11 @@
 """The Python client. Every `byway` command goes through it."""
 
+from byway.client.outcomes import Erasure, SendResult
 from byway.client.people import PeopleCalls
-from byway.client.records import RecordCalls, SendResult
+from byway.client.records import RecordCalls
 from byway.client.spots import SpotCalls
 
-__all__ = ["Client", "SendResult"]
+__all__ = ["Client", "Erasure", "SendResult"]
 
 
 class Client(RecordCalls, PeopleCalls, SpotCalls):

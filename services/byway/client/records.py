@@ -2,11 +2,11 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 import polars as pl
 
 from byway.client.base import Connection
+from byway.client.outcomes import Erasure, SendResult, source_counts
 from byway.core.records.fields import MAX_BATCH_RECORDS, PLACE_LISTING, SCHEMAS, conform
 from byway.engine.frontier import from_token, latest, to_token
 from byway.engine.reading.city_records import city_from_message, city_message
@@ -14,21 +14,13 @@ from byway.geo.cities import City
 from byway.questions.waiting import Waiting, wait_for
 from byway.rpc.columns import from_columns, to_columns
 from byway.sources.frames.records import Records, Sendable, sendable
-from byway.sources.keywords import Columns, from_keywords
+from byway.sources.keywords import Columns, from_keywords, speaking_python
 from byway.v1 import common_pb2, gateway_pb2
 from byway.v1 import ingest_pb2 as pb
 from byway.v1.gateway_pb2_grpc import GatewayServiceStub
 from byway.v1.ingest_pb2_grpc import IngestServiceStub
 
 _BATCH_BYTES = 6 << 20
-
-
-class SendResult(NamedTuple):
-    """The write `token`, how many records were `accepted`, and the position and reason of each `rejected`."""
-
-    token: str
-    accepted: int
-    rejected: list[tuple[int, str]]
 
 
 class RecordCalls(Connection):
@@ -110,9 +102,7 @@ class RecordCalls(Connection):
 
     def sources(self, wait: Waiting = "applied") -> pl.DataFrame:
         """Each source's name and its count of each kind of record."""
-        sources = self._ingest.ListSources(pb.ListSourcesRequest(wait=wait_for(wait))).sources
-        schema = {"name": pl.String} | dict.fromkeys(SCHEMAS, pl.Int64)
-        return pl.DataFrame({name: [getattr(source, name) for source in sources] for name in schema}, schema)
+        return source_counts(self._ingest.ListSources(pb.ListSourcesRequest(wait=wait_for(wait))).sources)
 
     def remove_source(self, source: str) -> str:
         """Erases every record of a source."""
@@ -140,9 +130,15 @@ class RecordCalls(Connection):
             places, total = places.vstack(from_columns(answer.columns, PLACE_LISTING)), answer.total
         return places.with_columns(pl.col(pl.String).replace("", None))
 
-    def forget(self, user_id: str, source: str = "") -> str:
-        """Erases a person for good."""
-        return self._ingest.Forget(pb.ForgetRequest(user_id=user_id, source=source)).token
+    def forget(self, user_id: str, source: str = "", *, all_sources: bool = False) -> Erasure:
+        """Erases a person for good. Returns the write token, which also says what was `erased`, if anything.
+
+        Without a `source`, the id is barred from every source, later ones too. If several have it, where it
+        may name different people, that takes `all_sources`.
+        """
+        request = pb.ForgetRequest(user_id=user_id, source=source, all_sources=all_sources)
+        with speaking_python():
+            return Erasure.of(self._ingest.Forget(request))
 
     def rebuild(self, service: str = "") -> str:
         """Has one service, or all of them, compute its results again from the archive."""
@@ -171,8 +167,10 @@ def _result(given: Sendable, receipts: Sequence[tuple[int, pb.Receipt]]) -> Send
         for start, receipt in receipts
         for each in receipt.rejected
     ]
-    return SendResult(
+    result = SendResult(
         to_token(latest(from_token(receipt.token) for _, receipt in receipts)),
         sum(receipt.accepted for _, receipt in receipts),
         sorted([*given.rejected, *refused]),
     )
+    result.forgotten = sum(receipt.forgotten for _, receipt in receipts)
+    return result

@@ -19,9 +19,11 @@ from byway.engine.frontier import to_token
 from byway.engine.reading.city_records import city_message
 from byway.engine.reading.reader import Reader
 from byway.engine.store.encoding import FORMAT
-from byway.errors import InvalidInput, Lagging, NotFound, OverLimit
+from byway.errors import InvalidInput, Lagging, OverLimit
+from byway.ingest import forgetting
 from byway.ingest.admission import input_messages, record_frame, validate
-from byway.ingest.barring import seal
+from byway.ingest.barred_copy import BarredCopy
+from byway.ingest.barring import sealed_by
 from byway.ingest.contents import ArchiveContents, draw_city
 from byway.ingest.listing import page, stored_places
 from byway.rpc.call import Call
@@ -34,12 +36,13 @@ from byway.v1.events_pb2 import Command, Input
 _LATEST = Wait(token="latest")
 _MAX_LISTED_PEOPLE, _MAX_LISTED_PHOTOS = 200, 20_000
 _MAX_LABELLED_CITIES = 1_000
-_OF_PEOPLE = [kind for kind, schema in SCHEMAS.items() if "user_id" in schema]
 
 
 class Api:
     def __init__(self, reader: Reader) -> None:
         self._node, self._reader = reader.node, reader
+        # Each method has an `Api` of its own, and they must share this.
+        self._barred = reader.cache.get("barred", 1, lambda _: BarredCopy(reader))
 
     def send_photos(self, request: pb.SendPhotosRequest, call: Call) -> pb.SendPhotosResponse:
         return pb.SendPhotosResponse(receipt=self._send_messages("photos", request.source, request.photos))
@@ -120,11 +123,7 @@ class Api:
 
     def remove_source(self, request: pb.RemoveSourceRequest, call: Call) -> pb.RemoveSourceResponse:
         contents = self._contents(call, _LATEST)
-        if request.source not in (sources := contents.sources()):
-            raise NotFound(
-                f"There is no source {request.source[:80]!r}. "
-                f"The sources are: {', '.join(sources) or 'none'}."
-            )
+        contents.require_source(request.source)
         # A caller who has given up may have written again since, and the frontier may include that.
         if not call.active() or time.monotonic() >= call.deadline:
             raise Lagging(
@@ -154,21 +153,11 @@ class Api:
         )
 
     def forget(self, request: pb.ForgetRequest, call: Call) -> pb.ForgetResponse:
-        if not (user_id := request.user_id.strip()):
-            raise InvalidInput("Name the person to forget.")
-        sources = (
-            [request.source]
-            if request.source
-            else self._contents(call, _LATEST).sources(_OF_PEOPLE) or [DEFAULT_SOURCE]
-        )
-        if len(sources) > 1:
-            raise InvalidInput(
-                f"Each source has its own ids. Say which holds this one, with --source: {', '.join(sources)}."
-            )
-        check_source(sources[0])
-        person = person_keys(sources[0], pl.Series([user_id]))
-        command = Command(forget=int(person[0]), forget_sealed=seal(self._node.secret, person).tolist())
-        return pb.ForgetResponse(token=self._command(command))
+        commands, response = forgetting.plan(self._contents(call, _LATEST), request)
+        for command in commands:
+            response.token = self._command(command)
+            self._barred.add(sealed_by(command, self._node.secret))
+        return response
 
     def rebuild(self, request: pb.RebuildRequest, call: Call) -> pb.RebuildResponse:
         if request.service not in ("", "all", *SERVICES):
@@ -194,13 +183,17 @@ class Api:
         records, rejected = validate(kind, frame) if frame.height else (frame, [])
         if kind == "labels" and records.height and records["city"].n_unique() > _MAX_LABELLED_CITIES:
             raise OverLimit(f"A batch of labels may name at most {_MAX_LABELLED_CITIES:,} cities. Split it.")
-        rows = with_keys(kind, source, records) if records.height else None
-        token = self._publish(
-            [] if rows is None else list(input_messages(kind, source, rows, self._node.partitions))
-        )
-        metrics.RECORDS.labels(kind).inc(records.height)
+        messages, forgotten = [], 0
+        if records.height:
+            rows = with_keys(kind, source, records)
+            barred = self._barred.get().named_in(kind, source, rows)
+            if forgotten := int(barred.sum()):
+                rows = rows.filter(~barred)
+            messages = list(input_messages(kind, source, rows, self._node.partitions))
+        token, accepted = self._publish(messages), records.height - forgotten
+        metrics.RECORDS.labels(kind).inc(accepted)
         rejections = (pb.Rejection(position=position, reason=reason) for position, reason in rejected)
-        return pb.Receipt(token=token, accepted=records.height, rejected=rejections)
+        return pb.Receipt(token=token, accepted=accepted, rejected=rejections, forgotten=forgotten)
 
     def _command(self, command: Command) -> str:
         command.id = uuid.uuid4().hex

@@ -53,7 +53,7 @@ class Archive:
         new = Barred(self._secret, sealed[~self.barred.has(sealed)])
         if not new:
             return []
-        self.barred = Barred(self._secret, np.concatenate([self.barred.sealed, new.sealed]))
+        self.barred = self.barred.including(new.sealed)
         self._ledgers.get(*BARRED_LEDGER).append(pl.DataFrame({"key": new.sealed}))
         lost = []
         for kind, source in [shelf for shelf in self.shelves() if shelf[0] in PEOPLE_COLUMNS]:

@@ -50,6 +50,9 @@ class Barred:
             return np.zeros(len(sealed), bool)
         return self.sealed[np.searchsorted(self.sealed[:-1], sealed)] == sealed
 
+    def including(self, sealed: Keys) -> "Barred":
+        return self if self.has(sealed).all() else Barred(self._secret, np.concatenate([self.sealed, sealed]))
+
     def named_in(self, kind: str, source: str, rows: pl.DataFrame) -> NDArray[np.bool_]:
         """Which of a source's keyed records name someone who is barred."""
         named = np.zeros(rows.height, bool)

@@ -3,8 +3,10 @@
 import time
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import partial
 
+import numpy as np
 import polars as pl
 
 from byway.core.arrays.table import Keys
@@ -16,10 +18,11 @@ from byway.engine.reading.city_records import city_from_row
 from byway.engine.reading.reader import Reader
 from byway.engine.store.documents import Document
 from byway.engine.store.ledger import Manifest, read_ledger
-from byway.errors import OverLimit
+from byway.errors import NotFound, OverLimit
 from byway.geo.cities import City, circle, polygon
 from byway.geo.tracked import known_city, tracked_id
 from byway.ingest.archive import standing_rows
+from byway.ingest.barring import BARRED_LEDGER, PEOPLE_COLUMNS, Barred
 from byway.v1 import common_pb2
 
 _LISTED = ("user_id", "photo_id", "taken_at", "clock", "lat", "lon")
@@ -46,10 +49,30 @@ class ArchiveContents:
         """Later than the stored one, even if another replica's clock is ahead."""
         return max(time.time_ns(), self._city_rows().get(city, {}).get("revision", 0) + 1)
 
-    def sources(self, kinds: Collection[str] = SCHEMAS) -> list[str]:
-        """The sources that have records of any of `kinds`."""
+    def sources(self, kinds: Collection[str] = SCHEMAS, emptied: bool = False) -> list[str]:
+        """The sources that have records of any of `kinds` or, with `emptied`, ever had."""
         ledgers = (each for head in self.heads for each in self.reader.manifests(head).values())
-        return sorted({each.scope for each in ledgers if each.table in kinds and each.segments})
+        return sorted({each.scope for each in ledgers if each.table in kinds and (each.segments or emptied)})
+
+    def require_source(self, name: str) -> None:
+        if name not in (sources := self.sources()):
+            spellings = {source.casefold(): source for source in sources}
+            near = get_close_matches(name[:80].casefold(), spellings, 1)
+            hint = f" Did you mean {spellings[near[0]]}?" if near else ""
+            raise NotFound(
+                f"There is no source {name[:80]!r}.{hint} The sources are: {', '.join(sources) or 'none'}."
+            )
+
+    def barred(self) -> Barred:
+        return Barred(self.reader.node.secret, stored_barred(self.reader, self.heads[0]))
+
+    def counts_of(self, source: str, person: int) -> dict[str, int]:
+        """How many records of each kind name the person."""
+        counts = dict.fromkeys(PEOPLE_COLUMNS, 0)
+        for kind, columns in PEOPLE_COLUMNS.items():
+            theirs = pl.any_horizontal(pl.col(columns) == pl.lit(person, pl.UInt64))
+            counts[kind] = sum(rows.filter(theirs).height for rows in self.records(source, kind, *columns))
+        return counts
 
     def counts(self, source: str) -> dict[str, int]:
         def count(manifest: Manifest, _: object) -> int:
@@ -72,9 +95,10 @@ class ArchiveContents:
                 found.append(theirs.sort("key").select(_LISTED))
         return pl.concat(found)
 
-    def records(self, source: str, kind: str) -> Iterator[pl.DataFrame]:
+    def records(self, source: str, kind: str, *columns: str) -> Iterator[pl.DataFrame]:
         """Each shard's standing records."""
-        tables = (self._read(manifest) for manifest in self._manifests(source, kind))
+        wanted = [*columns, "deleted"] if columns else []
+        tables = (self._read(manifest, *wanted) for manifest in self._manifests(source, kind))
         return (standing_rows(rows) for rows in tables if rows is not None)
 
     def _city_rows(self) -> dict[str, Document]:
@@ -86,6 +110,12 @@ class ArchiveContents:
 
     def _read(self, manifest: Manifest, *columns: str) -> pl.DataFrame | None:
         return read_ledger(self.reader.node.store, "ingest", manifest, columns=columns).rows
+
+
+def stored_barred(reader: Reader, head: Head) -> Keys:
+    """The sealed hashes that a shard holds. Every shard holds them all."""
+    rows = reader.table(reader.manifests(head).get(BARRED_LEDGER))
+    return np.zeros(0, np.uint64) if rows is None else rows["key"].to_numpy()
 
 
 def draw_city(asked: common_pb2.City) -> City:

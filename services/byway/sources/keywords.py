@@ -23,6 +23,8 @@ _ADVICE = {
     r"import it with --source NAME and without those photos": "give a dict of a source's name to each",
     r"add --source default": 'give them as {"default": [...]}',
     r"--column\b": "columns=",
+    r"--source ([\w.-]*\w)": r'source="\1"',
+    r"--(all|different)-(sources|people)": r"\1_\2=True",
     r"--source\b": "source=",
 }
 

@@ -29,13 +29,18 @@ class Receipt(_message.Message):
     TOKEN_FIELD_NUMBER: _builtins.int
     ACCEPTED_FIELD_NUMBER: _builtins.int
     REJECTED_FIELD_NUMBER: _builtins.int
+    FORGOTTEN_FIELD_NUMBER: _builtins.int
     token: _builtins.str
     """Pass it in a Wait to read this write."""
     accepted: _builtins.int
     """How many records were kept."""
+    forgotten: _builtins.int
+    """How many records were left out because they name a forgotten person. One who was forgotten within the last
+    moments, or while the store is out of reach, may be counted in `accepted`, and is left out all the same.
+    """
     @_builtins.property
     def rejected(self) -> _containers.RepeatedCompositeFieldContainer[Global___Rejection]:
-        """The records that were not."""
+        """The records that break a rule."""
 
     def __init__(
         self,
@@ -43,10 +48,11 @@ class Receipt(_message.Message):
         token: _builtins.str = ...,
         accepted: _builtins.int = ...,
         rejected: _abc.Iterable[Global___Rejection] | None = ...,
+        forgotten: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted", b"accepted", "rejected", b"rejected", "token", b"token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted", b"accepted", "forgotten", b"forgotten", "rejected", b"rejected", "token", b"token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -980,19 +986,25 @@ class ForgetRequest(_message.Message):
 
     SOURCE_FIELD_NUMBER: _builtins.int
     USER_ID_FIELD_NUMBER: _builtins.int
+    ALL_SOURCES_FIELD_NUMBER: _builtins.int
     source: _builtins.str
-    """The source that scopes the ids. By default, "default"."""
+    """The source to erase and bar the person from. Without it, the id is erased wherever it is, and barred from every
+    source, later ones too.
+    """
     user_id: _builtins.str
     """The person."""
+    all_sources: _builtins.bool
+    """Without `source`, go on even if several sources have the id, where it may name different people."""
     def __init__(
         self,
         *,
         source: _builtins.str = ...,
         user_id: _builtins.str = ...,
+        all_sources: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["source", b"source", "user_id", b"user_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_sources", b"all_sources", "source", b"source", "user_id", b"user_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1005,16 +1017,32 @@ class ForgetResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     TOKEN_FIELD_NUMBER: _builtins.int
+    ERASED_FIELD_NUMBER: _builtins.int
+    SPARED_FIELD_NUMBER: _builtins.int
+    REPEATED_FIELD_NUMBER: _builtins.int
     token: _builtins.str
     """The write token of the change."""
+    repeated: _builtins.bool
+    """Whether the id was forgotten before."""
+    @_builtins.property
+    def erased(self) -> _containers.RepeatedCompositeFieldContainer[Global___Source]:
+        """The records that named the person, by source. Empty if no one was found: the id is barred all the same."""
+
+    @_builtins.property
+    def spared(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The other sources that have the id, and keep it."""
+
     def __init__(
         self,
         *,
         token: _builtins.str = ...,
+        erased: _abc.Iterable[Global___Source] | None = ...,
+        spared: _abc.Iterable[_builtins.str] | None = ...,
+        repeated: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["token", b"token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["erased", b"erased", "repeated", b"repeated", "spared", b"spared", "token", b"token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import polars as pl
 
 from byway.core.records.fields import conform
+from byway.core.records.wording import left_out
 from byway.errors import Lagging, Unavailable
 from byway.sources.files.columns.convert import flickr_photos
 from byway.sources.files.formats.objects import batches_of
@@ -38,7 +39,7 @@ class Courier:
         """Sends what is due. What Byway does not acknowledge stays due."""
         if not self._notebook.after(self._position, 1):
             return
-        accepted = dict.fromkeys(FILES, 0)
+        accepted, forgotten = dict.fromkeys(FILES, 0), dict.fromkeys(FILES, 0)
         try:
             # Connected only for as long as it takes, which leaves an embedded folder to other commands.
             with self._connect() as client:
@@ -46,7 +47,9 @@ class Courier:
                     for kind in FILES:
                         frame = _frame(kind, [body for _, own_kind, body in rows if own_kind == kind])
                         if frame.height:
-                            accepted[kind] += client.send(kind, frame, source=self._source).accepted
+                            sent = client.send(kind, frame, source=self._source)
+                            accepted[kind] += sent.accepted
+                            forgotten[kind] += sent.forgotten
                     self._position = rows[-1][0]
         except (Unavailable, Lagging) as error:
             self._tell(f"{error} The crawl goes on, and will send these records later.")
@@ -55,6 +58,8 @@ class Courier:
                 f"Sent {accepted['photos']:,} photos, {accepted['users']:,} profiles and "
                 f"{accepted['friendships']:,} friendships."
             )
+        for line in left_out(forgotten):
+            self._tell(line)
 
 
 def poll(
