@@ -19,19 +19,22 @@ AT_CHAPEL = strolls(VISITORS[:20], 0, 3000, tags="quincechapel;maple", url="http
 AT_PARK = strolls(LOCALS[:30], 0, 3350, tags="maple")
 
 
-def everything(client, city=CITY, levels=LEVELS):
+def everything(client, city=CITY, levels=LEVELS, **view):
     """All that the client says of a city, as one text."""
     lists = [
-        client.spot_list(city, topic, level=level, lang=lang)
+        client.spot_list(city, topic, level=level, lang=lang, **view)
         for level in levels
         for topic, lang in ((None, None), ("maple", "fr"))
     ]
     said = [spots.write_json() + str(about) for spots, about in lists]
     for spot_id in {each for spots, _ in lists for each in spots["spot_id"]}:
-        said.append(str(client.spot(city, spot_id)))
+        said.append(str(client.spot(city, spot_id, **view)))
     for spot_id in lists[0].spots["spot_id"]:
-        said += [client.spots(city, like=spot_id).write_json(), str(client.alternatives(city, spot_id))]
-    return " ".join([*said, client.topics(city).write_json()]).lower()
+        said += [
+            client.spots(city, like=spot_id, **view).write_json(),
+            str(client.alternatives(city, spot_id, **view)),
+        ]
+    return " ".join([*said, client.topics(city, **view).write_json()]).lower()
 
 
 def every_level(client, city=CITY, **options):

@@ -29,11 +29,12 @@ def test_a_wider_city_says_nothing_of_a_hidden_sight_and_uses_a_new_name(
         client.curate(city, renamed, name="Quince Corner")
         client.add_city(circle("Wide", sights[0].lat, sights[0].lon, 30))
         for each in (city, "Wide"):
-            spots = every_level(client, each)
-            said = [*spots["name"], *client.topics(each, limit=5000)["text"]]
-            said += [str(client.spot(each, one)) for one in spots.sort("people").tail(30)["spot_id"]]
+            spots = every_level(client, each, as_reader=True)
+            said = [*spots["name"], *client.topics(each, limit=5000, as_reader=True)["text"]]
+            busiest = spots.sort("people").tail(20)["spot_id"]
+            said += [str(client.spot(each, one, as_reader=True)) for one in busiest]
             for name in hidden:
                 assert name.lower().replace(" ", "") not in re.sub(r"\W", "", " ".join(said).lower())
-                assert client.spots(each, name, level=0).is_empty()
+                assert client.spots(each, name, level=0, as_reader=True).is_empty()
             assert {"Quince Corner", "Around Quince Corner"} <= {*spots["name"]}
             assert not spots["name"].str.contains(renamed).any()

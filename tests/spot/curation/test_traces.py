@@ -29,16 +29,17 @@ def test_coarser_areas_have_the_people_position_and_months_that_they_would_witho
     assert_frame_equal(figures(), without)
 
 
-def test_a_hidden_name_that_is_written_elsewhere_is_no_term_topic_link_name_or_hint(client):
+@pytest.mark.parametrize("as_reader", [False, True])
+def test_a_hidden_name_that_is_written_elsewhere_is_no_term_topic_link_name_or_hint(client, as_reader):
     french = strolls(LOCALS[12:18], 0, 6000, tags="chapelledescoings")
     stock(client, AT_CHAPEL, AT_PARK, FROM_AFAR, french, places=PLACES)
-    assert client.spots(CITY, "quince chapel").height == 2
+    assert client.spots(CITY, "quince chapel", as_reader=as_reader).height == 2
     client.curate(CITY, "Quince Chapel", hidden=True)
-    said = everything(client)
+    said = everything(client, as_reader=as_reader)
     assert ("quince" in said, "coings" in said) == (False, False)
     assert only(client.spots(CITY), 0, 6000).people == 18
     for topic in ("Quince Chapel", "quince", "chapelle des coings"):
-        spots, about = client.spot_list(CITY, topic, level=0)
+        spots, about = client.spot_list(CITY, topic, level=0, as_reader=as_reader)
         assert (spots.height, "quince" in str(about).lower()) == (0, False)
     with pytest.raises(NotFound, match=r"Chapel'\. Give"):
         client.spot(CITY, "Quince Chapel")
