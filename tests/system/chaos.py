@@ -54,11 +54,11 @@ def run(deployed, faults, seed, folder, report=lambda line: None):
             time.sleep(chance.uniform(0.1, 0.8))
             deployed.suffer(fault)
             sending.result()
-            _persist(client.wait)
+            persist(client.wait)
             report(f"{number + 1}. {fault}: caught up after {time.monotonic() - began:.1f} s")
 
     writes = opening + [step for step in steps if step[0] not in _CURATION]
-    found, current = _persist(partial(answers, client)), play(writes, Current())
+    found, current = persist(partial(answers, client)), play(writes, Current())
     surplus = pl.concat(
         _surplus(found[f"{city.id} users"], current, city) for city in current.cities.values()
     )
@@ -100,11 +100,11 @@ def _send(client, steps, fault):
     # The writes are spread over the fault, so that some meet its start and some its end.
     pause_s = 0.6 if fault.split()[0] in FAILOVERS else 0.2
     for step in steps:
-        _persist(partial(play, [step], client))
+        persist(partial(play, [step], client))
         time.sleep(pause_s)
 
 
-def _persist(action):
+def persist(action):
     """Repeats a call as a careful caller would: until it is acknowledged."""
     until, repeated = time.monotonic() + 180, False
     while True:

@@ -5,19 +5,23 @@ import shutil
 import signal
 import threading
 import time
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 
 import pytest
 from kafka import KafkaAdminClient, OffsetSpec, TopicPartition
 from pymongo import MongoClient
 
+from byway.assembly.serving import open_node
 from byway.engine.bus import kafka_offsets
+from byway.engine.bus.log import FILLER, Bookmark, Outgoing
 from byway.engine.scheduling.worker import Worker
 from byway.errors import NotFound, Unavailable
 from byway.topology import CITIES, FORGOTTEN, INPUT, PEOPLE, TOPICS
 from byway.v1.common_pb2 import Wait
 from deploy.local.servers import Kafka
 from tests.deploy.waiting import eventually
+from tests.engine.test_bus import joined
+from tests.system.chaos import persist
 from tests.system.deployments import on_servers, on_sqlite, real_settings
 from tests.system.histories import KYOTO, photo
 
@@ -79,6 +83,20 @@ def offsets(admin, settings, topic, which):
     return {partition: found[partition].offset for partition in partitions}
 
 
+def copy_disk(broker, copy):
+    broker.send(signal.SIGSTOP)
+    shutil.copytree(broker.data, copy)
+    broker.send(signal.SIGCONT)
+
+
+def roll_back(broker, copy):
+    """The whole disk goes back in time, so no topic's id or leader's epoch gives it away."""
+    broker.kill()
+    shutil.rmtree(broker.data)
+    shutil.move(copy, broker.data)
+    broker.start()
+
+
 @pytest.mark.parametrize("sender_dies", [False, True])
 def test_a_removal_that_is_relayed_late_spares_later_writes(tmp_path, monkeypatch, sender_dies):
     with on_sqlite(tmp_path / "db", partitions=4, services=["ingest"]) as client:
@@ -128,7 +146,6 @@ def test_topics_that_are_made_again_under_running_services_take_new_writes(broke
 def test_a_log_that_lost_its_end_is_noticed_whether_or_not_it_has_regrown(
     broker, mongo, held, monkeypatch, tmp_path
 ):
-    """The broker's whole disk goes back in time, so no topic's id or leader's epoch gives it away."""
     monkeypatch.setattr(kafka_offsets, "_SHORT_FOR_S", 1.0)
     idle, stopped = (real_settings(broker, mongo, partitions=1) for _ in range(2))
     with on_servers(idle) as running:
@@ -137,17 +154,12 @@ def test_a_log_that_lost_its_end_is_noticed_whether_or_not_it_has_regrown(
                 client.add_city(KYOTO)
                 send(client, "kept", "withdrawn")
                 client.wait()
-            broker.send(signal.SIGSTOP)
-            shutil.copytree(broker.data, tmp_path / "disk")
-            broker.send(signal.SIGCONT)
+            copy_disk(broker, tmp_path / "disk")
             for client in (running, other):
                 send(client, *named("archived", 3))
                 client.wait(client.send("photos", [photo("withdrawn", deleted=True)]).token)
             backup = Backup(mongo, stopped)
-        broker.kill()
-        shutil.rmtree(broker.data)
-        shutil.move(tmp_path / "disk", broker.data)
-        broker.start()
+        roll_back(broker, tmp_path / "disk")
 
         eventually(lambda: "Send them again" in problems(running).get("ingest", ""), 90)
         send(running, "later")
@@ -166,6 +178,35 @@ def test_a_log_that_lost_its_end_is_noticed_whether_or_not_it_has_regrown(
         eventually(lambda: "Send them again" in problems(client).get("ingest", ""))
         send(client, "restored")
         assert_mended_by_a_rebuild(client, [*everyone, "restored"])
+
+
+def test_a_reader_that_slept_through_a_cut_and_a_writer_both_notice_it(broker, mongo, tmp_path):
+    def publish(bus, partition, *values):
+        return bus.publish([Outgoing(INPUT, partition, value) for value in values])
+
+    settings = real_settings(broker, mongo, kafka_session_timeout_s=60)
+    with ExitStack() as stack:
+        bus = open_node(settings, stack).bus
+        publish(bus, 0, b"kept")
+        copy_disk(broker, tmp_path / "disk")
+        publish(bus, 0, b"read")
+        [unread] = publish(bus, 1, b"unread")
+        subscription = stack.enter_context(joined(bus))
+        subscription.start(0, Bookmark(0))
+        read = []
+        eventually(lambda: read.extend(subscription.poll(0.1)) or len(read) == 2)
+        # The group is left alone, as when its coordinator is another broker.
+        subscription._consumer._coordinator.poll = lambda **_: True
+        subscription.on_partitions_revoked = lambda revoked: None
+        roll_back(broker, tmp_path / "disk")
+
+        publish(open_node(settings, stack).bus, 0, b"new", b"newer", b"newest")
+        eventually(lambda: read.extend(subscription.poll(0.1)) or not subscription.held()[0])
+        persist(lambda: subscription.start(0, Bookmark(read[-1].offset + 1, read[-1].stamp)))
+        eventually(lambda: read.extend(subscription.poll(0.1)) or len(read) >= 6)
+        assert [message.value for message in read] == [b"kept", b"read", b"new", b"newer", b"newest", FILLER]
+        assert read[2].offset > read[1].offset + 1
+        assert persist(lambda: publish(bus, 1, b"later"))[0] > unread + 1
 
 
 def test_facts_that_were_lost_before_anyone_read_them_are_missed(tmp_path, monkeypatch):

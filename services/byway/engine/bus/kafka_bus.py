@@ -3,8 +3,8 @@
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from itertools import zip_longest
 from typing import Any
 
@@ -12,7 +12,7 @@ import kafka
 
 from byway.engine.bus.generations import Generations, split
 from byway.engine.bus.kafka_access import TIMEOUT_MS, client_options, reachable
-from byway.engine.bus.kafka_offsets import KafkaOffsets
+from byway.engine.bus.kafka_offsets import KafkaOffsets, Partition
 from byway.engine.bus.kafka_subscription import GENERATION_HEADER, KafkaSubscription
 from byway.engine.bus.kafka_topics import KafkaTopics
 from byway.engine.bus.log import FILLER, LONGEST_POLL_GAP_S, Outgoing
@@ -52,19 +52,13 @@ class KafkaBus:
         for number, message in enumerate(messages):
             queues[message.topic, message.partition].append(number)
         offsets = [0] * len(messages)
-        producer = self._open_producer()
-        try:
+        with self._producing() as producer:
             # One message a partition at a time: a later one must not land after an earlier one has failed.
             for wave in zip_longest(*queues.values()):
-                sent = {n: self._send(producer, messages[n]) for n in wave if n is not None}
-                for number, (future, reached) in sent.items():
-                    if (offset := future.get(timeout=3 * TIMEOUT_MS / 1000).offset) < 0:
-                        raise kafka.errors.DuplicateSequenceNumberError
-                    offsets[number] = self._offsets.appended(messages[number][:2], offset, reached)
-        except kafka.errors.KafkaError:
-            # After a failed send the producer's sequence numbers may be beyond repair.
-            self._close_producer(producer)
-            raise
+                reached = {n: self._offsets.reached(messages[n][:2]) for n in wave if n is not None}
+                sent = {n: self._send(producer, messages[n], split(end)[0]) for n, end in reached.items()}
+                for n, future in sent.items():
+                    offsets[n] = self._offsets.appended(messages[n][:2], _offset_of(future), reached[n])
         return offsets
 
     def partitions(self, topic: str) -> int:
@@ -116,24 +110,28 @@ class KafkaBus:
             max_partition_fetch_bytes=8 << 20,
         )
 
-    def _fill(self, topic: str, partition: int) -> None:
-        self.publish([Outgoing(topic, partition, FILLER, FILLER)])
+    def _fill(self, partition: Partition, generation: int) -> None:
+        with self._producing() as producer:
+            _offset_of(self._send(producer, Outgoing(*partition, FILLER, FILLER), generation))
 
-    def _send(self, producer: Any, message: Outgoing) -> tuple[Any, int]:
-        """The future of the send, and the end that the partition had reached before it."""
-        reached = self._offsets.reached(message[:2])
-        generation = split(reached)[0]
+    def _send(self, producer: Any, message: Outgoing, generation: int) -> Any:
         headers = [(GENERATION_HEADER, str(generation).encode())] if generation else []
-        name = self._topics.name(message.topic)
-        return producer.send(name, message.value, message.key, headers, message.partition), reached
+        return producer.send(
+            self._topics.name(message.topic), message.value, message.key, headers, message.partition
+        )
 
-    def _open_producer(self) -> Any:
+    @contextmanager
+    def _producing(self) -> Iterator[Any]:
         with self._producer_lock:
-            if self._producer is None:
-                self._producer = kafka.KafkaProducer(
-                    **self._options, acks="all", max_block_ms=TIMEOUT_MS, delivery_timeout_ms=2 * TIMEOUT_MS
-                )
-            return self._producer
+            producer = self._producer = self._producer or kafka.KafkaProducer(
+                **self._options, acks="all", max_block_ms=TIMEOUT_MS, delivery_timeout_ms=2 * TIMEOUT_MS
+            )
+        try:
+            yield producer
+        except kafka.errors.KafkaError:
+            # After a failed send the producer's sequence numbers may be beyond repair.
+            self._close_producer(producer)
+            raise
 
     def _close_producer(self, producer: Any) -> None:
         with self._producer_lock:
@@ -141,3 +139,11 @@ class KafkaBus:
                 return
             self._producer = None
         producer.close(timeout=0)
+
+
+def _offset_of(sent: Any) -> int:
+    """Waits until a majority of the copies have the message."""
+    if (offset := sent.get(timeout=3 * TIMEOUT_MS / 1000).offset) < 0:
+        # The broker knew it for a repeat, and does not say where the first is.
+        raise kafka.errors.DuplicateSequenceNumberError
+    return int(offset)

@@ -26,7 +26,11 @@ class KafkaOffsets:
     """Offsets that come in and go out have their generation. `fill` adds a filler to a partition."""
 
     def __init__(
-        self, admin: Any, topics: KafkaTopics, generations: Generations, fill: Callable[[str, int], object]
+        self,
+        admin: Any,
+        topics: KafkaTopics,
+        generations: Generations,
+        fill: Callable[[Partition, int], None],
     ) -> None:
         self._admin, self._topics, self._generations, self._fill = admin, topics, generations, fill
         self.described: dict[str, Topic] = {}
@@ -97,10 +101,10 @@ class KafkaOffsets:
             self.refresh()
         if self.generation(partition) < generation:
             log.warning("Kafka has lost the end of partition %d of %s.", partition[1], self._name(partition))
+            # The filler carries the generation, for a store that is later restored to a time before this.
+            self._fill(partition, generation)
             self._generations.raise_to(*partition, generation)
             self._raised[partition] = max(generation, self._raised.get(partition, 0))
-            # It carries the generation, for a store that is later restored to a time before this.
-            self._fill(*partition)
         return self.generation(partition)
 
     def trim(self, partition: Partition, stored: int) -> None:
@@ -117,7 +121,7 @@ class KafkaOffsets:
             )
             if young is None:
                 # Kafka deletes a file only once a later message has begun the next.
-                self._fill(*partition)
+                self._fill(partition, generation)
 
     def _cut_at(self, partition: Partition, bookmark: Bookmark) -> int | None:
         # The end is asked for first, so that a message which comes in between is found by its stamp.
