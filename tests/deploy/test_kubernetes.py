@@ -2,10 +2,12 @@
 
 import json
 import secrets
+from copy import deepcopy
 
 import pytest
 import yaml
 
+from byway.topology import WORKERS, workers_of
 from deploy.local.cluster import SERVICES
 from deploy.local.credentials import Credentials
 from deploy.local.process import Ports, Process, listening
@@ -116,12 +118,18 @@ def test_the_gateway_holds_no_credentials_for_kafka_or_mongodb(overlay):
     assert "byway-kafka" not in gateway
 
 
-def test_keda_alone_sets_the_count_of_each_worker_from_its_own_group():
-    scalers = of_kind("autoscaled", "ScaledObject").values()
-    groups = {
-        each["spec"]["scaleTargetRef"]["name"]: each["spec"]["triggers"][0]["metadata"]["consumerGroup"]
-        for each in scalers
+def test_keda_alone_sets_the_count_of_each_service_from_the_groups_of_all_its_workers():
+    groups, rest = {}, []
+    for each in deepcopy(of_kind("autoscaled", "ScaledObject")).values():
+        triggers = each["spec"]["triggers"]
+        groups[each["spec"]["scaleTargetRef"]["name"]] = {
+            one["metadata"].pop("consumerGroup") for one in triggers
+        }
+        rest += triggers
+    assert groups == {
+        f"byway-{entry.service}": {f"byway.{name}" for name in workers_of(entry.service)}
+        for entry in WORKERS.values()
     }
-    assert groups == {f"byway-{name}": f"byway.{name}" for name in SERVICES if name != "gateway"}
+    assert all(trigger == rest[0] and trigger["type"] == "kafka" for trigger in rest)
     for name, deployment in of_kind("autoscaled", "Deployment").items():
         assert ("replicas" in deployment["spec"]) == (name not in groups)

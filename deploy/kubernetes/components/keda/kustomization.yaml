@@ -8,3 +8,5 @@ patches:
       - {op: remove, path: /spec/replicas}
   - target: {kind: ScaledObject}
     path: scaler-patch.yaml
+  - target: {kind: ScaledObject, name: byway-(ingest|graph)}
+    path: second-group-patch.yaml

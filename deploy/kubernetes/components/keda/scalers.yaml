@@ -12,14 +12,14 @@ kind: ScaledObject
 metadata: {name: byway-ingest}
 spec:
   scaleTargetRef: {name: byway-ingest}
-  triggers: [metadata: {consumerGroup: byway.ingest}]
+  triggers: [metadata: {consumerGroup: byway.ingest}, metadata: {consumerGroup: byway.ingest_intake}]
 ---
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
 metadata: {name: byway-graph}
 spec:
   scaleTargetRef: {name: byway-graph}
-  triggers: [metadata: {consumerGroup: byway.graph}]
+  triggers: [metadata: {consumerGroup: byway.graph}, metadata: {consumerGroup: byway.graph_edges}]
 ---
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
