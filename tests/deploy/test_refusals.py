@@ -5,7 +5,8 @@ import pytest
 from byway.engine.bus.kafka_bus import KafkaBus
 from byway.errors import InvalidInput
 from byway.rpc.access import Access
-from byway.rpc.server import Health, Server
+from byway.rpc.health import Health
+from byway.rpc.server import Server
 from byway.settings import Settings
 
 TOKENS = {f"{role}_token": role * 4 for role in ("reader", "writer", "admin")}

@@ -16,7 +16,8 @@ from byway.engine.node import Node, describe_store
 from byway.errors import InvalidInput, Unavailable
 from byway.ingest.erasures import reapply
 from byway.rpc.access import Access
-from byway.rpc.server import Health, Server
+from byway.rpc.health import Health
+from byway.rpc.server import Server
 from byway.settings import Settings, reveal
 from byway.topology import PORTS, SERVICES
 

@@ -14,12 +14,13 @@ from typing import Any
 import grpc
 from google.protobuf.descriptor import MethodDescriptor
 from grpc_health.v1 import health_pb2, health_pb2_grpc
-from grpc_reflection.v1alpha import reflection
 
 from byway.engine import metrics
 from byway.errors import BywayError, InvalidInput, OverLimit
 from byway.rpc.access import Access, bearer
 from byway.rpc.call import Call
+from byway.rpc.health import Health
+from byway.rpc.reflection import add_reflection
 from byway.rpc.remote import OWN_ERROR, read_pem
 from byway.rpc.schema import DESCRIPTORS, MAX_MESSAGE_BYTES, add_servicer, role_of
 from byway.settings import Settings
@@ -53,17 +54,6 @@ def handlers_of(api: object) -> Callable[[MethodDescriptor], Handler]:
     return find
 
 
-class Health(health_pb2_grpc.HealthServicer):  # type: ignore[misc]
-    """The service "liveness" is the worker loop. Any other name is readiness."""
-
-    def __init__(self, ready: Callable[[], bool], lively: Callable[[], bool]) -> None:
-        self.ready, self.lively = ready, lively
-
-    def Check(self, request: Any, context: Any) -> Any:
-        well = self.lively() if request.service == "liveness" else self.ready()
-        return health_pb2.HealthCheckResponse(status="SERVING" if well else "NOT_SERVING")
-
-
 class Server:
     """Takes `port` (0 for any) and, once started, serves the `services`, each named as in `DESCRIPTORS`."""
 
@@ -84,16 +74,16 @@ class Server:
             handlers = {method.name: self._wrap(method, find(method)) for method in DESCRIPTORS[name].methods}
             add_servicer(name, SimpleNamespace(**handlers), self._server)
         health_pb2_grpc.add_HealthServicer_to_server(health, self._server)
-        names = [DESCRIPTORS[name].full_name for name in services]
-        reflection.enable_server_reflection(
-            [*names, "grpc.health.v1.Health", reflection.SERVICE_NAME], self._server
-        )
+        self._health, self._services = health, [DESCRIPTORS[name] for name in services]
+        add_reflection([*self._services, health_pb2.DESCRIPTOR.services_by_name["Health"]], self._server)
         self.port = self._bind(settings, port, tls)
 
     def start(self) -> None:
+        self._health.start(service.full_name for service in self._services)
         self._server.start()
 
     def stop(self, grace_s: float) -> None:
+        self._health.stop()
         self._server.stop(grace_s).wait()
 
     def _bind(self, settings: Settings, port: int, tls: bool) -> int:
