@@ -41,6 +41,7 @@ class Changes:
 
     puts: dict[str, list[Document]] = field(default_factory=dict)
     deletes: dict[str, list[str]] = field(default_factory=dict)
+    staged: dict[str, list[str]] = field(default_factory=dict)  # the ids that only this commit points at
     erasing: bool = False  # whether what was deleted must leave no trace
 
     def put(self, collection: str, documents: Sequence[Document]) -> None:
@@ -54,6 +55,8 @@ class Changes:
 
 class Store(Protocol):
     """Every method raises `Unavailable` when the store is out of reach.
+
+    A read includes all that an earlier call, of any thread, has read or written.
 
     A shard's *head* is the document in `<worker>.heads` that holds its epoch, offset and frontier.
     """

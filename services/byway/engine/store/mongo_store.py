@@ -1,36 +1,28 @@
 """`Store` on a MongoDB replica set."""
 
-from collections.abc import Iterator, Sequence
+import threading
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import pymongo
+from bson import Timestamp
 from pymongo import DeleteMany, ReplaceOne, ReturnDocument, errors
 from pymongo.client_session import ClientSession
 
 from byway.engine.store.documents import Changes, Document, Fenced
-from byway.errors import InvalidInput, Unavailable
+from byway.engine.store.mongo_checks import check_server, out_of_reach
+from byway.errors import InvalidInput
 
 _TIMEOUT_MS = 30_000
 _CONNECT_MS = 3_000
-
-
-@contextmanager
-def _reachable() -> Iterator[None]:
-    try:
-        yield
-    except errors.PyMongoError as error:
-        # A connection failure's own text is a dump of the topology.
-        cause = (
-            error.details.get("errmsg")
-            if isinstance(error, errors.OperationFailure) and error.details
-            else None
-        )
-        if "CERTIFICATE_VERIFY_FAILED" in str(error):
-            cause = "its certificate is not trusted"
-        raise Unavailable(f"MongoDB is out of reach ({cause or type(error).__name__}). Try again.") from error
+# A command may not pass 16 MB.
+_IDS_A_COMMAND = 10_000
 
 
 class MongoStore:
+    """The first call raises `InvalidInput` if the server or the account can never do."""
+
     def __init__(self, uri: str, database: str) -> None:
         try:
             self._client: pymongo.MongoClient[Document] = pymongo.MongoClient(
@@ -46,70 +38,106 @@ class MongoStore:
             raise InvalidInput("BYWAY_MONGODB is not a MongoDB URI, such as mongodb://host:27017.") from None
         self._db = self._client[database]
         self._indexed: set[str] = set()
+        self._checked = False
+        # The latest operation that any thread has seen, and the cluster's signed time for it.
+        self._seen: tuple[Timestamp, Mapping[str, Any]] | None = None
+        self._seeing = threading.Lock()
 
-    @_reachable()
     def claim(self, worker: str, shard: int) -> Document:
-        head = self._db[f"{worker}.heads"].find_one_and_update(
-            {"_id": str(shard)}, {"$inc": {"epoch": 1}}, upsert=True, return_document=ReturnDocument.AFTER
-        )
-        assert head is not None
-        return head
+        return self._upsert(f"{worker}.heads", str(shard), {"$inc": {"epoch": 1}})
 
-    @_reachable()
     def commit(self, worker: str, head: Document, changes: Changes) -> None:
-        def write(session: ClientSession | None) -> None:
+        def write(session: ClientSession) -> None:
             owner = {"_id": head["_id"], "epoch": head["epoch"]}
             if not self._db[f"{worker}.heads"].replace_one(owner, head, session=session).matched_count:
                 raise Fenced
             for name in changes.puts.keys() | changes.deletes.keys():
-                writes: list[DeleteMany | ReplaceOne[Document]] = []
-                if name in changes.deletes:
-                    writes.append(DeleteMany({"_id": {"$in": changes.deletes[name]}}))
-                writes += [
-                    ReplaceOne({"_id": doc["_id"]}, doc, upsert=True) for doc in changes.puts.get(name, ())
-                ]
+                writes = [*_deleting(changes.deletes.get(name, ())), *_putting(changes.puts.get(name, ()))]
                 self._db[name].bulk_write(writes, session=session)
 
-        if not changes.puts and not changes.deletes:
-            write(None)
-            return
-        for name in changes.puts:
-            self._index(name)
-        with self._client.start_session() as session, pymongo.timeout(_TIMEOUT_MS / 1000):
-            session.with_transaction(write)
+        with self._session() as session:
+            for name in changes.puts:
+                self._index(name)
+            try:
+                if changes.puts or changes.deletes:
+                    with pymongo.timeout(_TIMEOUT_MS / 1000):
+                        session.with_transaction(write)
+                else:
+                    write(session)
+            except Fenced:
+                # The new owner may already have erased someone whom these hold.
+                for name, ids in changes.staged.items():
+                    self._db[name].bulk_write(_deleting(ids), session=session)
+                raise
 
-    @_reachable()
     def stage(self, collection: str, documents: Sequence[Document]) -> None:
-        self._index(collection)
-        self._db[collection].insert_many(documents)
+        with self._session() as session:
+            self._index(collection)
+            self._db[collection].bulk_write(_putting(documents), session=session)
 
-    @_reachable()
     def ensure(self, collection: str, document: Document) -> Document:
-        stored = self._db[collection].find_one_and_update(
-            {"_id": document["_id"]},
-            {"$setOnInsert": document},
-            upsert=True,
-            return_document=ReturnDocument.AFTER,
-        )
-        assert stored is not None
-        return stored
+        return self._upsert(collection, document["_id"], {"$setOnInsert": document})
 
-    @_reachable()
     def get(self, collection: str, ids: Sequence[str]) -> list[Document]:
-        return list(self._db[collection].find({"_id": {"$in": list(ids)}}))
+        return [document for query in _by_id(ids) for document in self._find(collection, query)]
 
-    @_reachable()
     def find(self, collection: str, group: str, after: int = 0) -> list[Document]:
-        return list(self._db[collection].find({"group": group, "version": {"$gt": after}}))
+        return self._find(collection, {"group": group, "version": {"$gt": after}})
 
-    @_reachable()
     def ids(self, collection: str, group: str) -> list[str]:
-        return [document["_id"] for document in self._db[collection].find({"group": group}, {"_id": True})]
+        return [document["_id"] for document in self._find(collection, {"group": group}, ["_id"])]
 
     def close(self) -> None:
         self._client.close()
+
+    @contextmanager
+    def _session(self) -> Iterator[ClientSession]:
+        """Its reads include all that this store has read or written.
+
+        A deposed primary answers majority reads until it learns of its successor, and may be behind it.
+        """
+        try:
+            if not self._checked:
+                check_server(self._db)
+                self._checked = True
+            with self._client.start_session(causal_consistency=True) as session:
+                if seen := self._seen:
+                    session.advance_operation_time(seen[0])
+                    session.advance_cluster_time(seen[1])
+                yield session
+                with self._seeing:
+                    at, signed = session.operation_time, session.cluster_time
+                    if at and signed and (self._seen is None or at > self._seen[0]):
+                        self._seen = at, signed
+        except errors.PyMongoError as error:
+            raise out_of_reach(error) from error
+
+    def _find(self, collection: str, query: Document, fields: list[str] | None = None) -> list[Document]:
+        with self._session() as session:
+            return list(self._db[collection].find(query, fields, session=session))
+
+    def _upsert(self, collection: str, name: str, update: Document) -> Document:
+        with self._session() as session:
+            stored = self._db[collection].find_one_and_update(
+                {"_id": name}, update, upsert=True, return_document=ReturnDocument.AFTER, session=session
+            )
+        assert stored is not None
+        return stored
 
     def _index(self, collection: str) -> None:
         if collection not in self._indexed:
             self._db[collection].create_index("group")
             self._indexed.add(collection)
+
+
+def _by_id(ids: Sequence[str]) -> Iterator[Document]:
+    for start in range(0, len(ids), _IDS_A_COMMAND):
+        yield {"_id": {"$in": list(ids[start : start + _IDS_A_COMMAND])}}
+
+
+def _deleting(ids: Sequence[str]) -> list[Any]:
+    return [DeleteMany(query) for query in _by_id(ids)]
+
+
+def _putting(documents: Sequence[Document]) -> list[Any]:
+    return [ReplaceOne({"_id": document["_id"]}, document, upsert=True) for document in documents]
