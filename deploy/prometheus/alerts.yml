@@ -44,6 +44,14 @@ groups:
           summary: "The {{ $labels.worker }} worker keeps failing and restoring a shard."
           action: Read its log.
 
+      - alert: BywayCityFailing
+        expr: max by (component) (byway_failed_cities) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.component }} cannot score or fit {{ $value }} of its cities."
+          action: Run `byway status`, which names each city and the cause.
+
       - alert: BywayRecordsRejected
         expr: |
           sum(rate(byway_rejected_records_total[15m]))

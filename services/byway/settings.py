@@ -101,6 +101,8 @@ class Settings(BaseSettings):
     """A city's fits rerun once it has been quiet for this long."""
     settle_max_age_s: float = Field(300, gt=0)
     """A city that is never quiet has its fits rerun this often."""
+    idle_s: float = Field(1800, gt=0)
+    """A city leaves a service's memory once it has not been written to, or read, for this long."""
     min_people: int = Field(5, ge=1)
     """No spot or map cell is shown with fewer people."""
     min_figure_people: int = Field(3, ge=1)

@@ -9,7 +9,8 @@ from byway.engine.sqlite import Database, SqliteStore
 from byway.engine.store import ledger
 from byway.engine.store.documents import Changes
 from byway.engine.store.encoding import encode_pieces
-from byway.engine.store.ledger import Ledgers, find_manifests, read_ledger
+from byway.engine.store.ledger import Ledgers
+from byway.engine.store.manifests import find_manifests, read_ledger
 
 
 class Writer:

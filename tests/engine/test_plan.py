@@ -6,12 +6,22 @@ from copy import deepcopy
 import pytest
 
 from byway.core.model import MAIN, SLOW
-from byway.engine.scheduling.city_head import CityEntry, CityHead
-from byway.engine.scheduling.plan import Due, Loaded, Plan, Schedule, next_look, plan, still_due
+from byway.engine.scheduling.city_head import WHOLE, CityEntry, CityHead
+from byway.engine.scheduling.plan import (
+    Due,
+    Loaded,
+    Plan,
+    Schedule,
+    Setback,
+    next_look,
+    plan,
+    still_due,
+    to_load,
+)
 
-NOW, QUIET_S, MAX_AGE_S = 1000.0, 5, 300
+NOW, QUIET_S, MAX_AGE_S, IDLE_S = 1000.0, 5, 300, 600
 BEFORE, REACHED = [10], [20]
-NOTHING = Plan(set(), set(), [])
+NOTHING = Plan(set(), set(), [], set())
 KYOTO, OSAKA, KYOTO_SLOW = ("kyoto", MAIN), ("osaka", MAIN), ("kyoto", SLOW)
 IN_MEMORY = {"kyoto": Loaded(scored=True), "osaka": Loaded(scored=True)}
 
@@ -25,7 +35,7 @@ def head(recorded=REACHED, **lists):
 
 
 def schedule(fits=(), upstream=(), **times):
-    return Schedule(QUIET_S, MAX_AGE_S, dict(fits), dict(upstream), **times)
+    return Schedule(QUIET_S, MAX_AGE_S, IDLE_S, dict(fits), dict(upstream), **times)
 
 
 def changed(first_s_ago=0.0, last_s_ago=0.0, **more):
@@ -41,16 +51,43 @@ def chosen(fits=(), upstream=(), loaded=IN_MEMORY, finished=(), **lists):
 
 
 def test_new_rows_are_scored_within_the_tolerance_and_not_refitted():
-    assert chosen({KYOTO: changed()}, unscored=["kyoto"]) == Plan({"kyoto"}, set(), [])
+    assert chosen({KYOTO: changed()}, unscored=["kyoto"]) == Plan({"kyoto"}, set(), [], set())
 
 
 def test_a_removed_city_is_left_alone():
     assert chosen(unscored=["removed"], approximate=["removed"]) == NOTHING
 
 
-@pytest.mark.parametrize("loaded", [{}, {"kyoto": Loaded()}])
-def test_a_models_first_score_is_exact(loaded):
-    assert chosen({KYOTO: changed()}, loaded=loaded, unscored=["kyoto"]) == Plan({"kyoto"}, {"kyoto"}, [])
+def test_a_models_first_score_is_exact():
+    todo = chosen({KYOTO: changed()}, loaded={"kyoto": Loaded()}, unscored=["kyoto"])
+    assert todo == Plan({"kyoto"}, {"kyoto"}, [], set())
+
+
+def test_a_city_that_is_being_fitted_for_the_first_time_holds_up_no_score_or_refit():
+    fits = {KYOTO: Due(BEFORE, running=BEFORE), OSAKA: changed(asked=REACHED)}
+    loaded = IN_MEMORY | {"kyoto": Loaded(ready=False, working=True)}
+    assert chosen(fits, loaded=loaded, unscored=["kyoto", "osaka"]) == Plan(
+        {"osaka"}, set(), [OSAKA], {"kyoto"}
+    )
+
+
+def test_the_fits_of_a_city_that_waits_settle_nothing():
+    fits = {KYOTO: Due(BEFORE), OSAKA: Due(BEFORE)}
+    assert still_due(head(), schedule(fits), REACHED, ["kyoto"]) == {KYOTO: Due(BEFORE)}
+
+
+def test_few_cities_load_at_once_and_one_that_failed_waits_its_turn():
+    failed = schedule(setbacks={("a", WHOLE): Setback("", BEFORE), ("b", WHOLE): Setback("", BEFORE, at=NOW)})
+    assert to_load(head(), failed, {}, "abc", NOW) == ["c", "a"]
+    assert to_load(head(), failed, {"x": Loaded(working=True)}, "abcde", NOW) == ["c", "d"]
+
+
+def test_the_pause_after_a_failure_grows_to_a_limit_and_new_rows_cut_it_short():
+    def pause(count, renewed=False, took_s=0):
+        return Setback("", BEFORE, renewed, count, NOW, took_s).retry_at - NOW
+
+    assert [pause(count) for count in (1, 2, 3, 9, 10_000)] == [2, 4, 8, 300, 300]
+    assert (pause(9, renewed=True), pause(9, renewed=True, took_s=40)) == (1, 40)
 
 
 @pytest.mark.parametrize(
@@ -88,12 +125,12 @@ def test_each_lane_runs_one_fit_and_takes_first_the_one_asked_for_and_then_the_o
 def test_a_finished_fit_is_scored_exactly_and_frees_its_lane():
     fits = {KYOTO: Due(BEFORE, running=BEFORE), OSAKA: changed(asked=REACHED)}
     assert chosen(fits) == NOTHING
-    assert chosen(fits, finished=[KYOTO]) == Plan({"kyoto"}, {"kyoto"}, [OSAKA])
+    assert chosen(fits, finished=[KYOTO]) == Plan({"kyoto"}, {"kyoto"}, [OSAKA], set())
 
 
-def test_loading_a_city_takes_the_place_of_its_main_fit_but_not_of_its_slow_one():
-    fits = dict.fromkeys((KYOTO, KYOTO_SLOW, OSAKA), changed(asked=REACHED))
-    assert chosen(fits, loaded={}) == Plan({"kyoto", "osaka"}, {"kyoto", "osaka"}, [KYOTO_SLOW])
+def test_a_city_whose_fit_is_ripe_is_loaded_first():
+    fits = dict.fromkeys((KYOTO_SLOW, OSAKA), changed(asked=REACHED))
+    assert chosen(fits, loaded={}) == Plan(set(), set(), [], {"kyoto", "osaka"})
 
 
 @pytest.mark.parametrize(
@@ -115,12 +152,12 @@ def test_a_small_city_is_refitted_as_soon_as_it_outgrows_its_main_fit(rows, fitt
 def test_approximate_results_are_made_exact_just_when_more_input_will_be_called_settled(upstream, moves):
     fits = {KYOTO: Due(BEFORE)}
     assert chosen(fits, upstream, approximate=["kyoto"]).exact == ({"kyoto"} if moves else set())
-    assert (still_due(schedule(fits, upstream), BEFORE, REACHED) != fits) == moves
+    assert (still_due(head(), schedule(fits, upstream), REACHED, ()) != fits) == moves
 
 
 def test_a_fit_stays_due_while_it_is_dirty_or_running_or_due_upstream():
     fits = {KYOTO: changed(), KYOTO_SLOW: Due(BEFORE, running=REACHED), ("nara", MAIN): Due(BEFORE)}
-    assert still_due(schedule(fits, {OSAKA: [15]}), BEFORE, REACHED) == {
+    assert still_due(head(), schedule(fits, {OSAKA: [15]}), REACHED, ()) == {
         KYOTO: fits[KYOTO],
         KYOTO_SLOW: fits[KYOTO_SLOW],
         OSAKA: Due([15]),
@@ -129,13 +166,13 @@ def test_a_fit_stays_due_while_it_is_dirty_or_running_or_due_upstream():
 
 def test_a_request_ends_once_its_input_is_settled():
     fits = {KYOTO: Due(BEFORE, asked=[15]), OSAKA: Due(BEFORE, asked=[16])}
-    after = still_due(schedule(fits, {KYOTO: [15], OSAKA: [15]}), BEFORE, REACHED)
+    after = still_due(head(), schedule(fits, {KYOTO: [15], OSAKA: [15]}), REACHED, ())
     assert (after[KYOTO].asked, after[OSAKA].asked) == (None, [16])
 
 
 def test_a_shard_looks_sooner_when_a_reader_waits_and_never_when_all_is_settled():
     def look(fits=(), **lists):
-        return next_look(head(recorded=BEFORE, **lists), schedule(fits, looked_at=NOW), rest_until=0)
+        return next_look(head(recorded=BEFORE, **lists), schedule(fits, looked_at=NOW), {}, rest_until=0)
 
     assert NOW < look({KYOTO: changed(asked=BEFORE)}) < look({KYOTO: changed()}) < look() == math.inf
     assert look(unscored=["kyoto"]) < math.inf
@@ -143,5 +180,5 @@ def test_a_shard_looks_sooner_when_a_reader_waits_and_never_when_all_is_settled(
 
 def test_new_rows_wait_out_a_rest_and_a_failure_upstream_even_if_a_reader_waits():
     fits = {KYOTO: changed(asked=BEFORE)}
-    assert next_look(head(), schedule(fits), rest_until=NOW) == NOW
-    assert next_look(head(), schedule(fits, retry_at=NOW + 1), rest_until=NOW) == NOW + 1
+    assert next_look(head(), schedule(fits), {}, rest_until=NOW) == NOW
+    assert next_look(head(), schedule(fits, retry_at=NOW + 1), {}, rest_until=NOW) == NOW + 1

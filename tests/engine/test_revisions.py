@@ -27,7 +27,8 @@ from byway.settings import Settings
 from byway.topology import CITIES
 from byway.v1.common_pb2 import ROLE_ADMIN, Wait
 from byway.v1.events_pb2 import CityChange, Facts, Rows
-from byway.v1.internal_pb2 import ChangesRequest
+from byway.v1.internal_pb2 import ChangesRequest, Selection
+from tests.engine.stepping import catch_up
 
 
 def rows(*keys, **columns):
@@ -101,6 +102,7 @@ def node(request, tmp_path):
         )
         shard = FIRST.open(node, 0)
         shard.step([Message(0, 0, facts.SerializeToString())], node.bus.subscribe(CITIES, "spot"))
+        catch_up(shard)
         shard.ledgers.get("kyoto", "slow").append(rows(1, old=1))
         shard.step([], None)
         node.revisions["spot"] = 2
@@ -116,8 +118,7 @@ def read(node, table, patience_s=0.2, city="Kyoto"):
 def upgrade(node):
     shard = SECOND.open(node, 0)
     assert shard.due_in_s() <= 0
-    shard.step([], None)
-    return shard
+    return catch_up(shard)
 
 
 def test_every_city_is_rescored_unasked_into_tables_of_the_new_shape(node):
@@ -142,8 +143,9 @@ def test_a_city_is_rescored_only_once(node):
 def test_no_read_sees_the_old_tables_and_its_deadline_says_why(node):
     with pytest.raises(Lagging, match="spot service has not rescored Kyoto since Byway was upgraded"):
         read(node, "spots")
-    with pytest.raises(Lagging, match="not rescored Osaka"):
-        list(InternalApi(node, ["spot"]).changes(ChangesRequest(service="spot", cities=["osaka"]), None))
+    asked = ChangesRequest(service="spot", cities=["osaka"], tables=[Selection(table="spots")])
+    [news] = InternalApi(node, ["spot"]).changes(asked, None)
+    assert "osaka" in news.unreadable
 
 
 def test_a_read_that_asks_for_no_wait_still_waits_for_the_rescoring(node):

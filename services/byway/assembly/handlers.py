@@ -7,6 +7,7 @@ from importlib import import_module
 from google.protobuf.descriptor import MethodDescriptor
 
 from byway.engine.reading.interface import Reading
+from byway.engine.reading.retrying import on_one_version
 from byway.rpc.server import Handler, handlers_of
 
 
@@ -15,6 +16,6 @@ def service_handlers(service: str, reader: Reading) -> Callable[[MethodDescripto
 
     @cache
     def handler(method: MethodDescriptor) -> Handler:
-        return handlers_of(import_module(f"byway.{service}.api").Api(reader))(method)
+        return on_one_version(method, handlers_of(import_module(f"byway.{service}.api").Api(reader))(method))
 
     return lambda method: lambda request, call: handler(method)(request, call)

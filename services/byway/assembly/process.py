@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from importlib import import_module
 
@@ -18,15 +18,18 @@ from byway.engine.reading.internal import InternalApi
 from byway.engine.reading.reader import Reader
 from byway.engine.scheduling.city_spec import CityWorkerSpec
 from byway.engine.scheduling.worker import Worker
+from byway.errors import Unavailable
 from byway.gateway.api import Api as GatewayApi
+from byway.rpc.health import Health
 from byway.rpc.remote import Peers, open_peers
-from byway.rpc.server import Handler, Health, Server, handlers_of, join_address
+from byway.rpc.server import Handler, Server, handlers_of, join_address
 from byway.settings import Settings
 from byway.topology import SERVICES, WORKERS
 
 log = logging.getLogger(__name__)
 
 _MONITOR_S = 2.0
+_TIDY_S = 5.0
 _GRACE_S = 2.0
 _JOIN_S = 30.0
 
@@ -56,6 +59,7 @@ class Process:
             lambda: self._ready and not self._stopping.is_set(),
             lambda: all(each.lively for each in self._workers),
         )
+        self._readers = {name: Reader(node, name, SLOW_METHODS) for name in services if node}
         self._internal = InternalApi(node, services) if node else None
         self._server = Server(settings, port, self._handlers(), self.health)
         host = "localhost" if settings.host in ("0.0.0.0", "::") else settings.host
@@ -67,6 +71,7 @@ class Process:
             for worker in self._workers:
                 worker.start()
             threading.Thread(target=self._monitor, name="monitor", daemon=True).start()
+            threading.Thread(target=self._tidy, args=[node], name="tidy", daemon=True).start()
 
     def close(self) -> None:
         """Lets each worker finish its step and leave its group, then stops answering."""
@@ -83,10 +88,7 @@ class Process:
                 worker.join(_JOIN_S)
 
     def _handlers(self) -> dict[str, Callable[[MethodDescriptor], Handler]]:
-        node = self._node
-        handlers = {
-            name: service_handlers(name, Reader(node, name, SLOW_METHODS)) for name in self._services if node
-        }
+        handlers = {name: service_handlers(name, reader) for name, reader in self._readers.items()}
         if self._internal:
             handlers["internal"] = handlers_of(self._internal)
         if len(self._services) in (0, len(SERVICES)):
@@ -109,3 +111,10 @@ class Process:
                 log.exception("The readiness check failed.")
                 self._ready = False
             self._stopping.wait(_MONITOR_S)
+
+    def _tidy(self, node: Node) -> None:
+        while not self._stopping.wait(_TIDY_S):
+            for reader in self._readers.values():
+                with suppress(Unavailable):
+                    reader.tidy()
+            node.memory.release()

@@ -106,11 +106,15 @@ def status(form: FormatOption = "table") -> None:
 
     with connect() as client:
         services = client.status()
+    problems = {
+        each.name: " ".join(filter(None, [each.problem, *(failure.problem for failure in each.failures)]))
+        for each in services
+    }
     rows = [
         {
             "service": each.name,
             "state": "failing"
-            if each.problem
+            if problems[each.name]
             else "behind"
             if each.lag
             else "settling"
@@ -120,12 +124,12 @@ def status(form: FormatOption = "table") -> None:
             "unsettled_cities": len(each.unsettled),
             "dead_letters": each.dead_letters,
             "updated_at": each.freshness.updated_at or None,
-            "problem": each.problem or None,
+            "problem": problems[each.name] or None,
         }
         for each in services
     ]
     emit(pl.DataFrame(rows), form)
-    if any(each.problem for each in services):
+    if any(problems.values()):
         raise typer.Exit(1)
 
 

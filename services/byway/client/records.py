@@ -1,5 +1,6 @@
 """Sending records, and managing cities and sources."""
 
+import logging
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -19,6 +20,8 @@ from byway.v1 import common_pb2, gateway_pb2
 from byway.v1 import ingest_pb2 as pb
 from byway.v1.gateway_pb2_grpc import GatewayServiceStub
 from byway.v1.ingest_pb2_grpc import IngestServiceStub
+
+log = logging.getLogger(__name__)
 
 _BATCH_BYTES = 6 << 20
 
@@ -78,9 +81,15 @@ class RecordCalls(Connection):
             raise faults[0]
 
     def wait(self, token: str = "latest", settled: bool = False) -> common_pb2.Freshness:
-        """Returns once every service has applied, or settled, the writes in every city."""
+        """Returns once every service has applied, or settled, the writes in every city.
+
+        A city that fails is not waited for. That is logged as a warning, and the answer is stale.
+        """
         request = gateway_pb2.AwaitRequest(wait=common_pb2.Wait(token=token, settled=settled))
-        return self._stub(GatewayServiceStub).Await(request).freshness
+        answer = self._stub(GatewayServiceStub).Await(request)
+        for failure in answer.failures:
+            log.warning("%s", failure.problem)
+        return answer.freshness
 
     def status(self) -> list[gateway_pb2.ServiceStatus]:
         """Each service's progress, and any problem."""

@@ -34,7 +34,7 @@ class Results(Protocol):
 
 
 class CityModel:
-    """One city in memory. It does no I/O, and only one thread calls it.
+    """One city in memory. It does no I/O, and only one thread at a time calls it.
 
     A new model is given each stored table whole, then fitted in the main lane, then scored. That also happens
     after a restart, a redrawn boundary and an erasure, so its first `score` must write every table that it
@@ -48,6 +48,10 @@ class CityModel:
     def score(self, results: Results) -> None:
         """Writes the results of all that was applied, under the standing fits."""
         raise NotImplementedError
+
+    def needs_fit(self) -> bool:
+        """Whether the standing main fit is void, so that `score` would first have to rerun it."""
+        return False
 
     def fit(self, lane: str) -> Callable[[], Any]:
         """Takes a snapshot, and returns the work of fitting it, which may run on another thread."""

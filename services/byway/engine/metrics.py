@@ -15,6 +15,7 @@ DEAD_LETTERS = Counter("byway_dead_letters", "Kafka messages set aside.")
 LAG = Gauge("byway_lag_batches", "Acknowledged batches that the service has not applied.", ["service"])
 STALENESS = Gauge("byway_staleness_seconds", "Age of the oldest write not applied yet.", ["service"])
 UNSETTLED = Gauge("byway_unsettled_cities", "Cities whose main fits are due.", ["service"])
+FAILED_CITIES = Gauge("byway_failed_cities", "Cities that cannot be scored or fitted.", ["service"])
 READY = Gauge(
     "byway_ready", "1 while the service reaches its dependencies and has missed no event.", ["service"]
 )

@@ -7,6 +7,7 @@ import polars as pl
 
 from byway.engine.bus.log import Bus
 from byway.engine.bus.monitor import Monitor
+from byway.engine.memory import Memory
 from byway.engine.store.documents import Document, Store
 from byway.engine.store.encoding import FORMAT
 from byway.errors import InvalidInput
@@ -34,6 +35,7 @@ class Node:
         self.rebuilt_at: list[int] = meta.get("rebuilt_at", [0] * self.partitions)
         self.peers: Peers = {}  # filled in once the process has its port
         self.monitor = Monitor(bus)
+        self.memory = Memory()
         self.stopping = threading.Event()
         # Why each of this process's workers is failing, if it is.
         self.problems: dict[str, str] = {}

@@ -53,7 +53,8 @@ class Api:
                 settled=all(each.settled for each in fresh),
                 stale=any(each.stale for each in fresh),
                 updated_at=max(each.updated_at for each in fresh),
-            )
+            ),
+            failures={each.problem: each for state in states for each in state.failures}.values(),
         )
 
     def proxy(self, service: str, method: MethodDescriptor) -> Handler:

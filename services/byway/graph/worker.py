@@ -1,6 +1,6 @@
 """Graph's worker: scores each city's people on the network that `edges` stores."""
 
-from functools import lru_cache
+from weakref import WeakValueDictionary
 
 from byway.core.authority.social.model import SocialModel
 from byway.core.authority.social.network import HOME, Network
@@ -8,27 +8,28 @@ from byway.core.model import MAIN
 from byway.engine.commit.results import Output
 from byway.engine.frontier import Frontier, earliest
 from byway.engine.node import Node
-from byway.engine.reading.progress import applied
+from byway.engine.reading.progress import Progress, applied
 from byway.engine.reading.reader import Reader
 from byway.engine.scheduling.city_head import CityHead
-from byway.engine.scheduling.city_shard import PATIENCE_S, CityShard
+from byway.engine.scheduling.city_shard import CityShard
 from byway.engine.scheduling.city_spec import CityWorkerSpec
+from byway.engine.scheduling.upstream import PATIENCE_S
 
 _NETWORK_TABLES = {"friendships": ("person", "friend"), "users": HOME}
 
 
 class StoredNetwork(Network):
-    """Held once in a process, and shared by its cities."""
+    """Held once in a process, for as long as a city's model has it."""
 
     def __init__(self, node: Node) -> None:
         super().__init__()
-        self.reader = Reader(node, "graph_edges")
+        self._reader = Reader(node, "graph_edges")
         self._versions: dict[str, int] = {}
 
     def refresh(self) -> None:
-        for head in self.reader.progress.heads():
+        for head in self._reader.progress.heads():
             since = self._versions.get(head.id, 0)
-            for _, table, delta in self.reader.shard_changes(head, [""], _NETWORK_TABLES, since):
+            for _, table, delta in self._reader.shard_changes(head, [""], _NETWORK_TABLES, since):
                 if delta.reset and since:
                     self.clear()
                     self._versions = {}
@@ -39,8 +40,11 @@ class StoredNetwork(Network):
         return None
 
 
-# A process has one node.
-_network_of = lru_cache(maxsize=1)(StoredNetwork)
+_networks = WeakValueDictionary[Node, StoredNetwork]()
+
+
+def _network_of(node: Node) -> StoredNetwork:
+    return _networks.setdefault(node, StoredNetwork(node))
 
 
 class GraphHead(CityHead):
@@ -54,11 +58,11 @@ class GraphShard(CityShard):
     def pull(self, goal: Frontier) -> Frontier:
         """Also notes changes to the network, which concern every city."""
         reached = super().pull(goal)
-        heads = _network_of(self.node).reader.progress.reach(goal, PATIENCE_S)
+        heads = Progress(self.node, "graph_edges").reach(goal, PATIENCE_S)
         if (versions := [head.ledgers_version for head in heads]) != self.head.network:
             self.head.network = versions
             for city in self.head.tracked:
-                if self.ledgers.get(city, "members").used:
+                if self.ledgers.get(city, "members").used or self.models.is_loading(city):
                     self.touch(city)
                 else:
                     # Nobody needs a score yet. The first to come has the city loaded and solved afresh.

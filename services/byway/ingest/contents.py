@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
@@ -15,9 +15,9 @@ from byway.engine.bus.log import MAX_PAYLOAD
 from byway.engine.commit.heads import Head
 from byway.engine.frontier import Frontier, earliest
 from byway.engine.reading.city_records import city_from_row
-from byway.engine.reading.reader import Reader
+from byway.engine.reading.reader import Manifests, Reader
 from byway.engine.store.documents import Document
-from byway.engine.store.ledger import Manifest, read_ledger
+from byway.engine.store.manifests import Manifest, read_version
 from byway.errors import NotFound, OverLimit
 from byway.geo.cities import City, circle, polygon
 from byway.geo.tracked import known_city, tracked_id
@@ -51,7 +51,7 @@ class ArchiveContents:
 
     def sources(self, kinds: Collection[str] = SCHEMAS, emptied: bool = False) -> list[str]:
         """The sources that have records of any of `kinds` or, with `emptied`, ever had."""
-        ledgers = (each for head in self.heads for each in self.reader.manifests(head).values())
+        ledgers = (each for shard in self._shards for each in shard.values())
         return sorted({each.scope for each in ledgers if each.table in kinds and (each.segments or emptied)})
 
     def require_source(self, name: str) -> None:
@@ -101,15 +101,20 @@ class ArchiveContents:
         tables = (self._read(manifest, *wanted) for manifest in self._manifests(source, kind))
         return (standing_rows(rows) for rows in tables if rows is not None)
 
+    @cached_property
+    def _shards(self) -> list[Manifests]:
+        """Each is read once, so that all of a call sees the same commits."""
+        return [self.reader.manifests(head) for head in self.heads]
+
     def _city_rows(self) -> dict[str, Document]:
-        rows = self.reader.table(self.reader.manifests(self.heads[0]).get(("", "cities")))
+        rows = self.reader.table(self._shards[0].get(("", "cities")))
         return {} if rows is None else {row["id"]: row for row in rows.iter_rows(named=True)}
 
     def _manifests(self, source: str, kind: str) -> Iterator[Manifest]:
-        return filter(None, (self.reader.manifests(head).get((source, kind)) for head in self.heads))
+        return filter(None, (shard.get((source, kind)) for shard in self._shards))
 
     def _read(self, manifest: Manifest, *columns: str) -> pl.DataFrame | None:
-        return read_ledger(self.reader.node.store, "ingest", manifest, columns=columns).rows
+        return read_version(self.reader.node.store, "ingest", manifest, columns=columns).rows
 
 
 def stored_barred(reader: Reader, head: Head) -> Keys:

@@ -12,6 +12,7 @@ from byway.core.privacy.watching import SteadyList
 from byway.core.spots.queries.stored import StoredSpots
 from byway.engine.frontier import from_token, latest, to_token
 from byway.engine.reading.interface import CityView, Reading
+from byway.engine.store.manifests import Superseded
 from byway.errors import NotReady
 from byway.rpc.call import Call
 from byway.spot import messages
@@ -68,7 +69,10 @@ class Api:
         yield from _in_messages(messages.events(held, pb.SPOT_CHANGE_SNAPSHOT), view, first=True)
         for newer in view.follow(call):
             began = time.monotonic()
-            events, held = messages.events_between(held, listed(newer))
+            try:
+                events, held = messages.events_between(held, listed(newer))
+            except Superseded:
+                continue
             rest_s = min(_WATCH_REST * (time.monotonic() - began), _LONGEST_REST_S)
             yield from _in_messages(events, newer, first=False)
             self._node.stopping.wait(rest_s)

@@ -43,4 +43,6 @@ WORKER = CityWorkerSpec(
     lanes={MAIN: ("photos", "marks")},
     revision=3,
     stored_only=("published",),
+    urgent=("marks",),
+    lasting=("former",),
 )

@@ -1,5 +1,6 @@
 """Temporal's worker: a new photo renews one person's history, in every city that they have been to."""
 
+import math
 import time
 
 import numpy as np
@@ -29,6 +30,7 @@ class TemporalShard(FactShard):
         super().__init__(node, spec, number, _TABLES)
         self._days: PhotoDays | None = None
         self._results: dict[str, StoredResults] = {}
+        self._idle_at = math.inf
 
     def record(self, scope: str, table: str, rows: pl.DataFrame) -> None:
         if self._days is None and not self.head.unscored:
@@ -57,9 +59,29 @@ class TemporalShard(FactShard):
                         table,
                         histories[city]["key"].to_numpy() if city in histories else np.zeros(0, np.uint64),
                     )
-            self.head.unscored = False
+            for city in left:
+                if self._of(city).empty:
+                    del self._results[city]
+            self.head.unscored, self._idle_at = False, time.monotonic() + self.node.settings.idle_s
             self.rest_after(began)
         super().score()
+
+    def due_in_s(self) -> float:
+        return min(super().due_in_s(), self._idle_at - time.monotonic())
+
+    def advance(self) -> None:
+        super().advance()
+        if self._idle_at <= time.monotonic():
+            self._unload()
+
+    def purge(self) -> None:
+        super().purge()
+        # The tables in memory never shrink, and still hold the ids of those erased.
+        self._unload()
+
+    def _unload(self) -> None:
+        self._days, self._results, self._idle_at = None, {}, math.inf
+        self.node.memory.note_freed()
 
     def _read_days(self) -> PhotoDays:
         days = PhotoDays()

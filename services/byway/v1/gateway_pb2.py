@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from byway.v1 import common_pb2 as byway_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x62yway/v1/gateway.proto\x12\x08\x62yway.v1\x1a\x15\x62yway/v1/common.proto\"\x12\n\x10GetStatusRequest\"\x8c\x01\n\rServiceStatus\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07problem\x18\x02 \x01(\t\x12\x0b\n\x03lag\x18\x03 \x01(\x04\x12\x11\n\tunsettled\x18\x04 \x03(\t\x12\x14\n\x0c\x64\x65\x61\x64_letters\x18\x05 \x01(\x04\x12&\n\tfreshness\x18\x06 \x01(\x0b\x32\x13.byway.v1.Freshness\">\n\x11GetStatusResponse\x12)\n\x08services\x18\x01 \x03(\x0b\x32\x17.byway.v1.ServiceStatus\",\n\x0c\x41waitRequest\x12\x1c\n\x04wait\x18\x01 \x01(\x0b\x32\x0e.byway.v1.Wait\"7\n\rAwaitResponse\x12&\n\tfreshness\x18\x01 \x01(\x0b\x32\x13.byway.v1.Freshness2\x9c\x01\n\x0eGatewayService\x12J\n\tGetStatus\x12\x1a.byway.v1.GetStatusRequest\x1a\x1b.byway.v1.GetStatusResponse\"\x04\xa8\xe3\x18\x03\x12>\n\x05\x41wait\x12\x16.byway.v1.AwaitRequest\x1a\x17.byway.v1.AwaitResponse\"\x04\xa8\xe3\x18\x02\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x62yway/v1/gateway.proto\x12\x08\x62yway.v1\x1a\x15\x62yway/v1/common.proto\"\x12\n\x10GetStatusRequest\":\n\x0b\x43ityFailure\x12\x0c\n\x04\x63ity\x18\x01 \x01(\t\x12\x0c\n\x04lane\x18\x02 \x01(\t\x12\x0f\n\x07problem\x18\x03 \x01(\t\"\xb5\x01\n\rServiceStatus\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07problem\x18\x02 \x01(\t\x12\x0b\n\x03lag\x18\x03 \x01(\x04\x12\x11\n\tunsettled\x18\x04 \x03(\t\x12\x14\n\x0c\x64\x65\x61\x64_letters\x18\x05 \x01(\x04\x12&\n\tfreshness\x18\x06 \x01(\x0b\x32\x13.byway.v1.Freshness\x12\'\n\x08\x66\x61ilures\x18\x07 \x03(\x0b\x32\x15.byway.v1.CityFailure\">\n\x11GetStatusResponse\x12)\n\x08services\x18\x01 \x03(\x0b\x32\x17.byway.v1.ServiceStatus\",\n\x0c\x41waitRequest\x12\x1c\n\x04wait\x18\x01 \x01(\x0b\x32\x0e.byway.v1.Wait\"`\n\rAwaitResponse\x12&\n\tfreshness\x18\x01 \x01(\x0b\x32\x13.byway.v1.Freshness\x12\'\n\x08\x66\x61ilures\x18\x02 \x03(\x0b\x32\x15.byway.v1.CityFailure2\x9c\x01\n\x0eGatewayService\x12J\n\tGetStatus\x12\x1a.byway.v1.GetStatusRequest\x1a\x1b.byway.v1.GetStatusResponse\"\x04\xa8\xe3\x18\x03\x12>\n\x05\x41wait\x12\x16.byway.v1.AwaitRequest\x1a\x17.byway.v1.AwaitResponse\"\x04\xa8\xe3\x18\x02\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,14 +38,16 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GATEWAYSERVICE'].methods_by_name['Await']._serialized_options = b'\250\343\030\002'
   _globals['_GETSTATUSREQUEST']._serialized_start=59
   _globals['_GETSTATUSREQUEST']._serialized_end=77
-  _globals['_SERVICESTATUS']._serialized_start=80
-  _globals['_SERVICESTATUS']._serialized_end=220
-  _globals['_GETSTATUSRESPONSE']._serialized_start=222
-  _globals['_GETSTATUSRESPONSE']._serialized_end=284
-  _globals['_AWAITREQUEST']._serialized_start=286
-  _globals['_AWAITREQUEST']._serialized_end=330
-  _globals['_AWAITRESPONSE']._serialized_start=332
-  _globals['_AWAITRESPONSE']._serialized_end=387
-  _globals['_GATEWAYSERVICE']._serialized_start=390
-  _globals['_GATEWAYSERVICE']._serialized_end=546
+  _globals['_CITYFAILURE']._serialized_start=79
+  _globals['_CITYFAILURE']._serialized_end=137
+  _globals['_SERVICESTATUS']._serialized_start=140
+  _globals['_SERVICESTATUS']._serialized_end=321
+  _globals['_GETSTATUSRESPONSE']._serialized_start=323
+  _globals['_GETSTATUSRESPONSE']._serialized_end=385
+  _globals['_AWAITREQUEST']._serialized_start=387
+  _globals['_AWAITREQUEST']._serialized_end=431
+  _globals['_AWAITRESPONSE']._serialized_start=433
+  _globals['_AWAITRESPONSE']._serialized_end=529
+  _globals['_GATEWAYSERVICE']._serialized_start=532
+  _globals['_GATEWAYSERVICE']._serialized_end=688
 # @@protoc_insertion_point(module_scope)

@@ -37,6 +37,36 @@ class GetStatusRequest(_message.Message):
 Global___GetStatusRequest: _TypeAlias = GetStatusRequest  # noqa: Y015
 
 @_typing.final
+class CityFailure(_message.Message):
+    """A city that a service cannot score or fit. It is tried again, and the other cities go on."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CITY_FIELD_NUMBER: _builtins.int
+    LANE_FIELD_NUMBER: _builtins.int
+    PROBLEM_FIELD_NUMBER: _builtins.int
+    city: _builtins.str
+    """The city's id."""
+    lane: _builtins.str
+    """"main" or "slow" if only that fit fails, and writes are still applied. Empty if they are not."""
+    problem: _builtins.str
+    """The service at fault, which may be an earlier one, and the cause."""
+    def __init__(
+        self,
+        *,
+        city: _builtins.str = ...,
+        lane: _builtins.str = ...,
+        problem: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["city", b"city", "lane", b"lane", "problem", b"problem"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CityFailure: _TypeAlias = CityFailure  # noqa: Y015
+
+@_typing.final
 class ServiceStatus(_message.Message):
     """One service's progress."""
 
@@ -48,6 +78,7 @@ class ServiceStatus(_message.Message):
     UNSETTLED_FIELD_NUMBER: _builtins.int
     DEAD_LETTERS_FIELD_NUMBER: _builtins.int
     FRESHNESS_FIELD_NUMBER: _builtins.int
+    FAILURES_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The service."""
     problem: _builtins.str
@@ -64,6 +95,10 @@ class ServiceStatus(_message.Message):
     def freshness(self) -> _common_pb2.Freshness:
         """How fresh the answer is."""
 
+    @_builtins.property
+    def failures(self) -> _containers.RepeatedCompositeFieldContainer[Global___CityFailure]:
+        """The cities that fail. They make no `problem`, and do not count towards `lag`."""
+
     def __init__(
         self,
         *,
@@ -73,10 +108,11 @@ class ServiceStatus(_message.Message):
         unsettled: _abc.Iterable[_builtins.str] | None = ...,
         dead_letters: _builtins.int = ...,
         freshness: _common_pb2.Freshness | None = ...,
+        failures: _abc.Iterable[Global___CityFailure] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["freshness", b"freshness"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["dead_letters", b"dead_letters", "freshness", b"freshness", "lag", b"lag", "name", b"name", "problem", b"problem", "unsettled", b"unsettled"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dead_letters", b"dead_letters", "failures", b"failures", "freshness", b"freshness", "lag", b"lag", "name", b"name", "problem", b"problem", "unsettled", b"unsettled"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -137,18 +173,24 @@ class AwaitResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     FRESHNESS_FIELD_NUMBER: _builtins.int
+    FAILURES_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def freshness(self) -> _common_pb2.Freshness:
         """How fresh the answer is."""
+
+    @_builtins.property
+    def failures(self) -> _containers.RepeatedCompositeFieldContainer[Global___CityFailure]:
+        """The cities that fail, and so were not waited for."""
 
     def __init__(
         self,
         *,
         freshness: _common_pb2.Freshness | None = ...,
+        failures: _abc.Iterable[Global___CityFailure] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["freshness", b"freshness"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["freshness", b"freshness"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["failures", b"failures", "freshness", b"freshness"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

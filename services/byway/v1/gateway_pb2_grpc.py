@@ -59,7 +59,7 @@ class GatewayServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Await(self, request, context):
-        """Returns once every service has the writes, in every city.
+        """Returns once every service has the writes, in every city that does not fail.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -36,7 +36,7 @@ class GatewayServiceStub:
     GetStatus: _grpc.UnaryUnaryMultiCallable[_gateway_pb2.GetStatusRequest, _gateway_pb2.GetStatusResponse]
     """Says how far each service has got."""
     Await: _grpc.UnaryUnaryMultiCallable[_gateway_pb2.AwaitRequest, _gateway_pb2.AwaitResponse]
-    """Returns once every service has the writes, in every city."""
+    """Returns once every service has the writes, in every city that does not fail."""
 
 @_typing.type_check_only
 class GatewayServiceAsyncStub(GatewayServiceStub):
@@ -46,7 +46,7 @@ class GatewayServiceAsyncStub(GatewayServiceStub):
     GetStatus: _aio.UnaryUnaryMultiCallable[_gateway_pb2.GetStatusRequest, _gateway_pb2.GetStatusResponse]  # type: ignore[assignment]
     """Says how far each service has got."""
     Await: _aio.UnaryUnaryMultiCallable[_gateway_pb2.AwaitRequest, _gateway_pb2.AwaitResponse]  # type: ignore[assignment]
-    """Returns once every service has the writes, in every city."""
+    """Returns once every service has the writes, in every city that does not fail."""
 
 class GatewayServiceServicer(metaclass=_abc_1.ABCMeta):
     """The deployment as a whole."""
@@ -65,6 +65,6 @@ class GatewayServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _gateway_pb2.AwaitRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_gateway_pb2.AwaitResponse, _abc.Awaitable[_gateway_pb2.AwaitResponse]]:
-        """Returns once every service has the writes, in every city."""
+        """Returns once every service has the writes, in every city that does not fail."""
 
 def add_GatewayServiceServicer_to_server(servicer: GatewayServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

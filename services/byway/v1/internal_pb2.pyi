@@ -207,6 +207,42 @@ class Unsettled(_message.Message):
 Global___Unsettled: _TypeAlias = Unsettled  # noqa: Y015
 
 @_typing.final
+class Failure(_message.Message):
+    """A city or a fit that fails."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CITY_FIELD_NUMBER: _builtins.int
+    LANE_FIELD_NUMBER: _builtins.int
+    PROBLEM_FIELD_NUMBER: _builtins.int
+    TRIED_FIELD_NUMBER: _builtins.int
+    city: _builtins.str
+    """The city's id."""
+    lane: _builtins.str
+    """The fit's lane, or empty for the city itself."""
+    problem: _builtins.str
+    """The service at fault and the cause."""
+    @_builtins.property
+    def tried(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The input offsets that it is known to fail on."""
+
+    def __init__(
+        self,
+        *,
+        city: _builtins.str = ...,
+        lane: _builtins.str = ...,
+        problem: _builtins.str = ...,
+        tried: _abc.Iterable[_builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["city", b"city", "lane", b"lane", "problem", b"problem", "tried", b"tried"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Failure: _TypeAlias = Failure  # noqa: Y015
+
+@_typing.final
 class ChangesResponse(_message.Message):
     """The first message holds the progress, and each later one some rows."""
 
@@ -240,6 +276,9 @@ class ChangesResponse(_message.Message):
     RESET_FIELD_NUMBER: _builtins.int
     ROWS_FIELD_NUMBER: _builtins.int
     SHARD_FIELD_NUMBER: _builtins.int
+    BEHIND_FIELD_NUMBER: _builtins.int
+    UNREADABLE_FIELD_NUMBER: _builtins.int
+    FAILURES_FIELD_NUMBER: _builtins.int
     city: _builtins.str
     """The city of the rows."""
     table: _builtins.str
@@ -262,6 +301,18 @@ class ChangesResponse(_message.Message):
     def unsettled(self) -> _containers.RepeatedCompositeFieldContainer[Global___Unsettled]:
         """The fits that are due."""
 
+    @_builtins.property
+    def behind(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The cities for which `frontier` does not hold."""
+
+    @_builtins.property
+    def unreadable(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The cities whose rows are left out. Ask for all of them once they are no longer here."""
+
+    @_builtins.property
+    def failures(self) -> _containers.RepeatedCompositeFieldContainer[Global___Failure]:
+        """What fails."""
+
     def __init__(
         self,
         *,
@@ -273,10 +324,13 @@ class ChangesResponse(_message.Message):
         reset: _builtins.bool = ...,
         rows: _builtins.bytes = ...,
         shard: _builtins.int = ...,
+        behind: _abc.Iterable[_builtins.str] | None = ...,
+        unreadable: _abc.Iterable[_builtins.str] | None = ...,
+        failures: _abc.Iterable[Global___Failure] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["city", b"city", "frontier", b"frontier", "reset", b"reset", "rows", b"rows", "shard", b"shard", "table", b"table", "unsettled", b"unsettled", "versions", b"versions"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["behind", b"behind", "city", b"city", "failures", b"failures", "frontier", b"frontier", "reset", b"reset", "rows", b"rows", "shard", b"shard", "table", b"table", "unreadable", b"unreadable", "unsettled", b"unsettled", "versions", b"versions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

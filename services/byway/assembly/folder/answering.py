@@ -13,12 +13,15 @@ from byway.assembly.handlers import service_handlers
 from byway.core.batch import BatchTables
 from byway.engine.node import Node
 from byway.engine.reading.reader import Reader
+from byway.engine.scheduling.city_head import WHOLE
+from byway.engine.scheduling.failures import FAULTS, OUTAGES, report_failure
 from byway.errors import InvalidInput
 from byway.gateway.api import Api as GatewayApi
 from byway.geo.tracked import no_longer_tracked, tracked_id
 from byway.rpc.call import Call
+from byway.rpc.health import Health
 from byway.rpc.remote import open_peers
-from byway.rpc.server import Health, Server, handlers_of, join_address
+from byway.rpc.server import Server, handlers_of, join_address
 from byway.topology import SERVICES
 from byway.v1.common_pb2 import Freshness, Wait
 from byway.v1.gateway_pb2 import ServiceStatus
@@ -104,11 +107,21 @@ class FolderReader:
     def get_progress(self, request: GetProgressRequest, call: Call) -> GetProgressResponse:
         """No service is ever behind. To settle is to compute what the next command would have to."""
         _, freshness = self._archive.shards(call, request.wait)
-        if request.wait.settled:
+        status = ServiceStatus(name=request.service, freshness=freshness)
+        # The last service's tables rest on all the others'.
+        if request.wait.settled and request.service == SERVICES[-1]:
             batch = self._folder.snapshot().batch
-            for city in batch.cities:
-                batch.table(city, "spots")
-        return GetProgressResponse(status=ServiceStatus(name=request.service, freshness=freshness))
+            for city in batch.cities.values():
+                try:
+                    batch.table(city.id, "spots")
+                except OUTAGES:
+                    raise
+                except FAULTS as error:
+                    status.failures.add(
+                        city=city.id, problem=report_failure("Byway", city.name, WHOLE, error)
+                    )
+                    status.freshness.settled, status.freshness.stale = False, True
+        return GetProgressResponse(status=status)
 
     def changes(self, request: ChangesRequest, call: Call) -> None:
         raise InvalidInput("A command runs no worker that could be followed. Use `byway serve`.")

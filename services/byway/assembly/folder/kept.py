@@ -12,7 +12,8 @@ from byway.core.model import Frames
 from byway.engine.sqlite import Database, SqliteStore
 from byway.engine.store.documents import Changes
 from byway.engine.store.encoding import FOLDER_FORMAT, decode, encode
-from byway.engine.store.ledger import Ledger, Ledgers, find_manifests
+from byway.engine.store.ledger import Ledger, Ledgers
+from byway.engine.store.manifests import find_manifests
 from byway.settings import Settings
 
 _KEPT = "kept"

@@ -84,12 +84,15 @@ class SpotModel(CityModel):
             results.update("cells", current.cells(self._cells_stored))
         self._cells_stored = len(current.tree.cells)
 
-    def _current_spots(self) -> CitySpots:
+    def needs_fit(self) -> bool:
         # An excluded area must not wait for the next settling.
-        if self._spots is None or (
+        return self._spots is None or (
             self._spots.curation.marks is not self._marks
             and not self._spots.exclusions.equals(of_kind(self._marks, "exclude"))
-        ):
+        )
+
+    def _current_spots(self) -> CitySpots:
+        if self._spots is None or self.needs_fit():
             return self._adopt(CitySpots(self._context, self._photos, self._marks, self._map()), [])
         rows = np.unique(np.concatenate([np.zeros(0, np.int64), *self._uncounted]))
         if self._spots.curation.marks is not self._marks:

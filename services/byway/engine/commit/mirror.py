@@ -13,7 +13,7 @@ from byway.core.arrays.rows import latest_rows
 from byway.engine.commit.results import Output
 from byway.engine.commit.shard import Shard
 
-_DOCUMENTS_A_COMMIT = 300
+_DOCUMENTS_A_COMMIT, _DELETIONS_A_COMMIT = 300, 5_000
 _QUIET_S, _BUSY_TURN_S = 0.5, 2.0
 
 
@@ -26,7 +26,7 @@ class Mirror:
         self._quiet_at = self._turn_at = 0.0
 
     def due_in_s(self) -> float:
-        return min(self._quiet_at, self._turn_at) - time.monotonic() if self.backlog else math.inf
+        return 0 if self._deleting() else self._copying_in_s()
 
     def add(self, city: str, table: str, rows: pl.DataFrame) -> None:
         if table in self._shapes:
@@ -36,34 +36,54 @@ class Mirror:
     def start_over(self, city: str, table: str) -> None:
         """Makes the documents match the ledger, whatever they are now."""
         self.backlog.pop((city, table), None)
-        collection = self._collection(table)
-        strays = set(self._shard.node.store.ids(collection, city))
+        ids = pl.Series(self._shard.node.store.ids(self._collection(table), city), dtype=pl.String)
+        keys = ids.str.tail(16).str.to_integer(base=16, dtype=pl.UInt64, strict=False).drop_nulls()
+        frames = [pl.DataFrame({"key": keys}).with_columns(gone=pl.lit(True))]
         if table in self._shapes and (rows := self._shard.ledgers.get(city, table).read()) is not None:
-            self.add(city, table, rows)
-            strays -= set(_ids(city, rows))
-        self._shard.changes.delete(collection, list(strays))
+            frames.append(rows)
+        if (rows := latest_rows(frames)).height:
+            self.backlog[city, table] = rows
+
+    def delete_some(self) -> set[str]:
+        """Adds as many deletions to a commit as it may have. Returns the cities that have more."""
+        changes = self._shard.changes
+        for city, table in self._deleting():
+            if (room := _DELETIONS_A_COMMIT - sum(map(len, changes.deletes.values()))) > 0:
+                rows = self.backlog[city, table]
+                now = rows["gone"] & (rows["gone"].cum_sum() <= room)
+                changes.delete(self._collection(table), _ids(city, rows.filter(now)))
+                self._keep(city, table, rows.filter(~now))
+        return {city for city, _ in self._deleting()}
 
     def flush(self, busy: bool) -> None:
-        """Adds every deletion to a commit and, in a quiet spell or once in a while, the oldest other rows."""
-        changes = self._shard.changes
+        """Adds deletions to a commit and, in a quiet spell or once in a while, the oldest other rows."""
+        self.delete_some()
         if busy:
             self._quiet_at = time.monotonic() + _QUIET_S
-        room = _DOCUMENTS_A_COMMIT if self.due_in_s() <= 0 else 0
-        if room:
-            self._turn_at = time.monotonic() + _BUSY_TURN_S
-        for city, table in list(self.backlog):
-            rows, collection = self.backlog.pop((city, table)), self._collection(table)
-            changes.delete(collection, _ids(city, rows.filter("gone")))
-            rows = rows.filter(~pl.col("gone"))
-            if (now := rows.head(room)).height:
-                documents = self._shapes[table](now).fill_nan(None)
-                changes.put(
-                    collection,
-                    documents.with_columns(_id=pl.Series(_ids(city, now)), group=pl.lit(city)).to_dicts(),
-                )
-            if rows.height > room:
-                self.backlog[city, table] = rows.slice(room)
-            room -= now.height
+        if self._copying_in_s() > 0:
+            return
+        self._turn_at, room, deleting = time.monotonic() + _BUSY_TURN_S, _DOCUMENTS_A_COMMIT, self._deleting()
+        for (city, table), rows in list(self.backlog.items()):
+            if room and (city, table) not in deleting:
+                documents = self._shapes[table](now := rows.head(room)).fill_nan(None)
+                named = documents.with_columns(_id=pl.Series(_ids(city, now)), group=pl.lit(city))
+                self._shard.changes.put(self._collection(table), named.to_dicts())
+                self._keep(city, table, rows.slice(room))
+                room -= now.height
+
+    def _copying_in_s(self) -> float:
+        return min(self._quiet_at, self._turn_at) - time.monotonic() if self.backlog else math.inf
+
+    def _deleting(self) -> list[tuple[str, str]]:
+        """The shortest first, so that one forgotten person need not wait for a whole source."""
+        counts = {name: count for name, rows in self.backlog.items() if (count := rows["gone"].sum())}
+        return sorted(counts, key=counts.__getitem__)
+
+    def _keep(self, city: str, table: str, rows: pl.DataFrame) -> None:
+        if rows.height:
+            self.backlog[city, table] = rows
+        else:
+            del self.backlog[city, table]
 
     def _collection(self, table: str) -> str:
         return f"{self._shard.name}.{table}"

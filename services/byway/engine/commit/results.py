@@ -38,12 +38,19 @@ class StoredResults:
         ledgers: Ledgers,
         city: str,
         outputs: Mapping[str, Output],
-        on_write: Callable[[str, str, pl.DataFrame], None] = lambda city, table, rows: None,
+        journal: list[tuple[str, pl.DataFrame]] | None = None,
     ) -> None:
-        self._ledgers, self._city, self._outputs, self._on_write = ledgers, city, outputs, on_write
+        """Each table and rows that are appended are noted in `journal`."""
+        self._ledgers, self._city, self._outputs, self._journal = ledgers, city, outputs, journal
+        self.written: set[str] = set()  # the tables that have been given rows, moved or not
         self._stored: dict[str, _Stored] = {}
         self.exact = False  # true during a `score` that settles
         self.revising = False  # true during one that follows results of an earlier revision
+
+    @property
+    def empty(self) -> bool:
+        """Whether the tables that it holds in memory have no rows left."""
+        return not any(stored.table["live"].any() for stored in self._stored.values())
 
     def write(self, table: str, frame: pl.DataFrame) -> None:
         """Makes `frame` the whole table."""
@@ -69,6 +76,7 @@ class StoredResults:
         return self._stored.get(table)
 
     def _store(self, table: str, frame: pl.DataFrame, whole: bool) -> None:
+        self.written.add(table)
         stored = self._load(table)
         if self.revising or (stored and stored.schema.keys() != frame.schema.keys()):
             ledger = self._ledgers.get(self._city, table)
@@ -92,7 +100,8 @@ class StoredResults:
 
     def _append(self, table: str, rows: pl.DataFrame) -> None:
         self._ledgers.get(self._city, table).append(rows)
-        self._on_write(self._city, table, rows)
+        if self._journal is not None:
+            self._journal.append((table, rows))
 
 
 def _reshaped(rows: pl.DataFrame | None, schema: pl.Schema) -> pl.DataFrame | None:

@@ -16,7 +16,10 @@ class CityView(CityTables, Protocol):
     def freshness(self) -> Freshness: ...
 
     def follow(self, call: Call) -> Iterator["CityView"]:
-        """A newer view whenever the city's tables change, until the call ends. Versions may be skipped."""
+        """A newer view whenever the city's tables change, until the call ends. Versions may be skipped.
+
+        If reading one raises `Superseded`, go on to the next.
+        """
 
 
 class Reading(Protocol):

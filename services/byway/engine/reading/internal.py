@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from byway.core.model import MAIN, SLOW
 from byway.engine import metrics
 from byway.engine.node import Node
-from byway.engine.reading.progress import applied, due_fits
+from byway.engine.reading.progress import applied, cities_behind, due_fits, failures, shards_frontier
 from byway.engine.reading.reader import Reader
 from byway.engine.store.encoding import encode_pieces
-from byway.errors import Lagging, NotFound, NotReady, Unavailable
+from byway.errors import NotFound, NotReady, Unavailable
 from byway.rpc.call import Call
 from byway.topology import PHOTOS, WORKERS, workers_of
 from byway.v1 import internal_pb2 as pb
-from byway.v1.gateway_pb2 import ServiceStatus
+from byway.v1.gateway_pb2 import CityFailure, ServiceStatus
 
 _PIECE_BYTES = 3 << 20
 
@@ -33,18 +33,21 @@ class InternalApi:
         """How far the service has got, after a short wait for the request's frontier, and what changed."""
         reader = self._of(request.service)
         heads = reader.progress.reach(request.frontier, request.patience_s, request.partition)
-        if why := reader.progress.outdated(heads, request.cities):
-            raise Lagging(why)
+        unreadable = reader.progress.unreadable(heads)
+        cities = [city for city in request.cities if city not in unreadable]
         fits = due_fits(heads, SLOW)
         yield pb.ChangesResponse(
-            frontier=applied(heads),
+            frontier=shards_frontier(heads),
+            behind=cities_behind(heads),
+            unreadable=unreadable,
+            failures=[pb.Failure(**each.model_dump(exclude={"own"})) for each in failures(heads)],
             versions={int(head.id): head.version for head in heads},
             unsettled=[pb.Unsettled(city=each.city, lane=each.lane, frontier=each.through) for each in fits],
         )
         tables = {selection.table: list(selection.columns) for selection in request.tables}
         for head in heads:
             since = request.since.get(shard := int(head.id), 0)
-            for city, table, delta in reader.shard_changes(head, request.cities, tables, since):
+            for city, table, delta in reader.shard_changes(head, cities, tables, since):
                 if delta.reset:
                     yield pb.ChangesResponse(city=city, table=table, shard=shard, reset=True)
                 if delta.rows is not None:
@@ -56,7 +59,7 @@ class InternalApi:
         node, main = self._node, self._readers[service].progress
         try:
             heads = {name: self._readers[name].progress.heads() for name in workers_of(service)}
-            main.outdated(heads[service], ())
+            main.unreadable(heads[service])
         except (Unavailable, NotReady) as error:
             metrics.READY.labels(service).set(0)
             return ServiceStatus(name=service, problem=str(error))
@@ -69,12 +72,17 @@ class InternalApi:
             lag=node.monitor.lag(frontier),
             unsettled=sorted(each.city for each in due_fits(heads[service], MAIN)),
             dead_letters=sum(head.dead_letters for head in every),
+            failures=[
+                CityFailure(city=each.city, lane=each.lane, problem=each.problem)
+                for each in failures(heads[service])
+            ],
             freshness=main.freshness(heads[service]),
         )
         metrics.READY.labels(service).set(not status.problem)
         metrics.LAG.labels(service).set(status.lag)
         metrics.STALENESS.labels(service).set(node.monitor.staleness_s(frontier))
         metrics.UNSETTLED.labels(service).set(len(status.unsettled))
+        metrics.FAILED_CITIES.labels(service).set(len({each.city for each in status.failures}))
         return status
 
     def _of(self, service: str) -> Reader:

@@ -1,7 +1,7 @@
 """How far a worker has got, read from its heads in the store, and waiting for it to get further."""
 
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import compress, takewhile
@@ -14,10 +14,10 @@ from byway.engine.commit.gaps import what_is_missing
 from byway.engine.commit.heads import Head
 from byway.engine.frontier import Frontier, covers, earliest, from_token, latest, to_token
 from byway.engine.node import Node
-from byway.engine.scheduling.city_head import CityHead, DueFit
-from byway.engine.scheduling.plan import lanes_within
+from byway.engine.scheduling.city_head import WHOLE, CityHead, DueFit, Failure
+from byway.engine.scheduling.plan import Fit, lanes_within
 from byway.engine.store.encoding import FORMAT
-from byway.errors import BywayError, InvalidInput, Lagging, Unavailable
+from byway.errors import BywayError, InvalidInput, Lagging, NotReady, Unavailable
 from byway.rpc.call import Call
 from byway.topology import CITIES, INPUT, SERVICES, WORKERS
 from byway.v1.common_pb2 import Freshness, Wait
@@ -46,10 +46,13 @@ class Progress:
             heads[found["_id"]] |= found
         return [(CityHead if self._by_city else Head).model_validate(each) for each in heads.values()]
 
+    def head(self, shard: str) -> Head:
+        return next(head for head in self.heads(int(shard)) if head.id == shard)
+
     def reach(self, frontier: Sequence[int], patience_s: float, partition: int | None = None) -> list[Head]:
         """The heads once they cover `frontier`, or as they are when patience runs out."""
         for heads in self.looks(time.monotonic() + patience_s, partition):
-            if not frontier or covers(applied(heads), frontier):
+            if not frontier or covers(shards_frontier(heads), frontier):
                 break
         return heads
 
@@ -64,15 +67,17 @@ class Progress:
             self.node.await_commit(commits, min(pause_s, left_s))
             pause_s = min(pause_s * 1.2, _LAST_LOOK_S)
 
-    def outdated(self, heads: Sequence[Head], cities: Collection[str | None]) -> str:
-        """Why some of the cities' tables cannot be read yet, if they cannot. Newer results are refused."""
-        for head in heads:
-            if isinstance(head, CityHead):
-                for city in head.outdated_for(self.node.revisions.get(self.worker, 1), self.worker):
-                    if city in cities:
-                        name = head.cities[city].name
-                        return f"The {self.service} service has not rescored {name} since Byway was upgraded."
-        return ""
+    def unreadable(self, heads: Sequence[Head]) -> dict[str, str]:
+        """By city, why its tables cannot be read until it is scored again. Newer results are refused."""
+        revision, reasons = self.node.revisions.get(self.worker, 1), {}
+        for head in _of_cities(heads):
+            since = dict.fromkeys(head.withheld, "it failed")
+            since |= dict.fromkeys(head.outdated_for(revision, self.worker), "Byway was upgraded")
+            for city, event in since.items():
+                reasons[city] = (
+                    f"The {self.service} service has not rescored {head.cities[city].name} since {event}."
+                )
+        return reasons
 
     def target(self, wait: Wait) -> Frontier:
         if wait.token == "latest" or (wait.settled and not wait.token):
@@ -80,20 +85,34 @@ class Progress:
         return from_token(wait.token, self.node.partitions) if wait.token else [0] * self.node.partitions
 
     def wait(
-        self, call: Call, target: Frontier, lane: str | None = None, city: str | None = None
+        self,
+        call: Call,
+        target: Frontier,
+        lane: str | None = None,
+        city: str | None = None,
+        in_cities: bool = True,
     ) -> list[Head]:
-        """The heads once `target` is applied and, with a `lane`, settled: in one city, or in all."""
+        """The heads once `target` is applied and, with a `lane`, settled: in one city, or in all.
+
+        If it fails in the one city, that is raised. Of all cities, those that fail are passed over. Without
+        `in_cities`, so is each that is behind its shard.
+        """
         partition = None if city is None else city_partition(city, self.node.partitions)
         target = latest([target, self.node.rebuilt_at])
         left_s = call.deadline - time.monotonic()
         until = call.deadline - min(_DIAGNOSIS_S, left_s / 3)
         asked_at = 0.0
         for look, heads in enumerate(self.looks(until, partition)):
-            reached = covers(applied(heads), target)
-            unsettled = {
-                each.city for each in due_fits(heads, lane, city) if not covers(each.through, target)
-            }
-            outdated = self.outdated(heads, [city])
+            behind, fits = _behind(heads, target, city), _unsettled(heads, target, lane, city)
+            outdated = self.unreadable(heads).get(city or "", "")
+            for each in (each for each in failures(heads, city) if covers(each.tried, target)):
+                stuck = {fit for fit in fits if fit[0] == each.city and each.lane in (WHOLE, fit[1])}
+                if city and (stuck or (each.lane == WHOLE and (behind or outdated))):
+                    raise NotReady(each.problem)
+                fits -= stuck
+                behind -= {each.city} if each.lane == WHOLE else set()
+            unsettled = {name for name, _ in fits}
+            reached = covers(shards_frontier(heads), target) and not (behind and in_cities)
             if reached and not unsettled and not outdated:
                 return heads
             if look == 0:
@@ -112,11 +131,13 @@ class Progress:
         raise Lagging(f"{outdated or late} Wait longer, or see `byway status`.")
 
     def freshness(self, heads: Sequence[Head], lane: str = MAIN, city: str | None = None) -> Freshness:
-        frontier, monitor = applied(heads), self.node.monitor
+        frontier, monitor = applied(heads, city), self.node.monitor
+        failed = any(each.lane == WHOLE for each in failures(heads, city))
         return Freshness(
             token=to_token(frontier),
-            settled=not due_fits(heads, lane, city),
-            stale=bool(monitor.problem or self.gap(heads)) or monitor.staleness_s(frontier) > STALE_AFTER_S,
+            settled=not (failed or due_fits(heads, lane, city)),
+            stale=bool(failed or monitor.problem or self.gap(heads))
+            or monitor.staleness_s(frontier) > STALE_AFTER_S,
             updated_at=max(head.updated_at for head in heads),
         )
 
@@ -151,11 +172,47 @@ class Progress:
             return next(compress(earlier, pool.map(lags, earlier)), self.service)
 
 
-def applied(heads: Sequence[Head]) -> Frontier:
+def shards_frontier(heads: Sequence[Head]) -> Frontier:
+    """What is applied in every city that is not behind its shard."""
     return earliest(head.frontier for head in heads)
+
+
+def applied(heads: Sequence[Head], city: str | None = None) -> Frontier:
+    """What is applied in one city, or in all but those that fail."""
+    frontiers = (
+        frontier
+        for head in _of_cities(heads)
+        for name, frontier in head.behind.items()
+        if name == city or (city is None and not head.failure_of(name))
+    )
+    return earliest([shards_frontier(heads), *frontiers])
 
 
 def due_fits(heads: Sequence[Head], lane: str | None, city: str | None = None) -> list[DueFit]:
     lanes = lanes_within(lane) if lane else ()
-    fits = (each for head in heads if isinstance(head, CityHead) for each in head.due_fits)
+    fits = (each for head in _of_cities(heads) for each in head.due_fits)
     return [each for each in fits if each.lane in lanes and city in (None, each.city)]
+
+
+def failures(heads: Sequence[Head], city: str | None = None) -> list[Failure]:
+    return [each for head in _of_cities(heads) for each in head.failures if city in (None, each.city)]
+
+
+def cities_behind(heads: Sequence[Head]) -> dict[str, Frontier]:
+    return {city: frontier for head in _of_cities(heads) for city, frontier in head.behind.items()}
+
+
+def _behind(heads: Sequence[Head], target: Frontier, city: str | None) -> set[str]:
+    return {
+        name for name, at in cities_behind(heads).items() if city in (None, name) and not covers(at, target)
+    }
+
+
+def _unsettled(heads: Sequence[Head], target: Frontier, lane: str | None, city: str | None) -> set[Fit]:
+    return {
+        (each.city, each.lane) for each in due_fits(heads, lane, city) if not covers(each.through, target)
+    }
+
+
+def _of_cities(heads: Sequence[Head]) -> list[CityHead]:
+    return [head for head in heads if isinstance(head, CityHead)]

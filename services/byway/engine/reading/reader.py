@@ -3,8 +3,8 @@
 import math
 import time
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import product
 from typing import Any, TypeVar
 
@@ -20,7 +20,8 @@ from byway.engine.node import Node
 from byway.engine.reading.city_records import city_from_row
 from byway.engine.reading.progress import Progress
 from byway.engine.scheduling.city_head import CityHead
-from byway.engine.store.ledger import Manifest, find_manifests, read_ledger
+from byway.engine.store.manifests import Manifest, Superseded, find_manifests, read_ledger, read_version
+from byway.errors import NotReady
 from byway.geo.cities import City, slug
 from byway.geo.tracked import known_as, no_longer_tracked, untracked
 from byway.rpc.call import Call
@@ -31,30 +32,53 @@ Manifests = dict[tuple[str, str], Manifest]  # by scope and table
 
 
 class Reader:
-    """`Reading` of a worker's tables in the store."""
+    """`Reading` of a worker's tables in the store. A read of a version that has gone raises `Superseded`."""
 
     def __init__(self, node: Node, worker: str, slow_methods: Collection[str] = ()) -> None:
         self.node, self.worker, self._slow_methods = node, worker, set(slow_methods)
         self.progress = Progress(node, worker)
-        self.cache = Cache()
+        self.cache = Cache()  # a key that begins with a scope is dropped when that scope's rows are erased
+        self.shared = Cache()  # what a service's handlers share for as long as they run
+        self._manifests = Cache()
+        self._shards_read: set[str] = set()
 
     def city(self, call: Call, name: str, wait: Wait, methods: Collection[str] = ()) -> "View":
         lane = SLOW if self._slow_methods.intersection(methods) else MAIN
         target = self.progress.target(wait)
 
         def tracked(city: str) -> View | None:
-            [head] = self.progress.wait(call, target, lane if wait.settled else None, city)
-            if isinstance(head, CityHead) and city in head.tracked:
-                return View(self, head, city, self.progress.freshness([head], lane, city))
-            return None
+            while True:
+                [head] = self.progress.wait(call, target, lane if wait.settled else None, city)
+                if not (isinstance(head, CityHead) and city in head.tracked):
+                    return None
+                with suppress(Superseded):
+                    return self.view(call, head, city, lane)
+                if time.monotonic() > call.deadline:
+                    raise Superseded
 
         if view := tracked(slug(name[:200])):
             return view
-        heads = (head for head in self.progress.wait(call, target) if isinstance(head, CityHead))
-        names = [head.cities[city].name for head in heads for city in head.tracked]
+        heads = self.progress.wait(call, target, in_cities=False)
+        names = [
+            head.cities[city].name for head in heads if isinstance(head, CityHead) for city in head.tracked
+        ]
         if (alias := known_as(name)) and (view := tracked(alias)):
             return view
         raise untracked(name, names)
+
+    def view(self, call: Call, head: CityHead, city: str, lane: str = MAIN) -> "View":
+        """The city as the commit of `head` left it."""
+        at, manifests = self._of_one_commit(head, city)
+        if at is not head:
+            raise Superseded
+        tables = {table: manifest for (_, table), manifest in manifests.items()}
+        view = View(
+            self, call, city, head.cities[city].name, tables, self.progress.freshness([head], lane, city)
+        )
+        # Reading these first keeps a slow call from losing the same race at every try.
+        for name, columns in list(call.missed):
+            view.table(name, columns)
+        return view
 
     def shards(self, call: Call, wait: Wait) -> tuple[list[Head], Freshness]:
         """The heads of a worker that is sharded by person, once they are as fresh as `wait` asks."""
@@ -69,34 +93,30 @@ class Reader:
         return {each.scope: self.table(each, columns) for each in manifests if each.table == table}, freshness
 
     def manifests(self, head: Head) -> Manifests:
-        """The manifests of a shard's ledgers, at least as new as `head`."""
-
-        def read(older: tuple[int, Manifests] | None) -> tuple[int, Manifests]:
-            since, known = older if older and 0 < head.first_version <= older[0] else (0, {})
-            if head.ledgers_version <= since:
-                return since, known
-            return head.ledgers_version, known | find_manifests(self.node.store, self.worker, head.id, since)
-
-        return self.cache.get(("manifests", head.id), head.ledgers_version, read)[1]
+        """The manifests of a shard's ledgers as one commit left them: that of `head`, or a later one."""
+        return self._of_one_commit(head)[1]
 
     def changes(self, manifest: Manifest | None, since: int, columns: Sequence[str]) -> Delta:
-        if manifest is None or manifest.version <= since:
-            return Delta(None, False, since)
-        rows, reset, version = read_ledger(self.node.store, self.worker, manifest, since, columns)
-        return Delta(None if rows is None else self.node.typed(manifest.table, rows), reset, version)
+        """From version `since` to just the manifest's."""
+        return self._delta(read_version, manifest, since, columns)
 
     def shard_changes(
         self, head: Head, scopes: Sequence[str], tables: Tables, since: int
     ) -> Iterator[tuple[str, str, Delta]]:
-        """The changes of a shard's tables after its version `since`. With no such version, all are resets."""
+        """The changes of a shard's tables after its version `since`. With no such version, all are resets.
+
+        Some may be newer than `head`. They come again next time, which does a follower no harm.
+        """
         whole = not 0 < head.first_version <= since <= head.version
-        manifests = self.manifests(head)
+        manifests = self._at_least(head)
         for scope, table in product(scopes, tables):
-            delta = self.changes(manifests.get((scope, table)), 0 if whole else since, tables[table])
+            delta = self._delta(
+                read_ledger, manifests.get((scope, table)), 0 if whole else since, tables[table]
+            )
             yield scope, table, delta._replace(reset=delta.reset or whole)
 
     def table(self, manifest: Manifest | None, columns: Sequence[str] = ()) -> pl.DataFrame | None:
-        """The live rows of a ledger, or None if it has none. Only its changes are fetched."""
+        """The live rows of a ledger at the manifest's version, or None. Only its changes are fetched."""
         if manifest is None:
             return None
 
@@ -108,23 +128,64 @@ class Reader:
             frames = [rows for rows in (held, delta.rows) if rows is not None]
             return delta._replace(rows=live(latest_rows(frames)).rechunk() if frames else None)
 
-        rows = self.cache.get((manifest.id, *columns), manifest.version, read).rows
+        cached = self.cache.get((manifest.scope, manifest.id, *columns), manifest.version, read)
+        rows = (cached if cached.version == manifest.version else read(None)).rows
         return None if rows is None or rows.is_empty() else rows
+
+    def tidy(self) -> None:
+        """Frees what has been erased or removed since it was read, and what no call has read for long."""
+        if self.cache.drop_idle(self.node.settings.idle_s):
+            self.node.memory.note_freed()
+        for shard in list(self._shards_read):
+            self._at_least(self.progress.head(shard))
+
+    def _delta(
+        self, read: Callable[..., Delta], manifest: Manifest | None, since: int, columns: Sequence[str]
+    ) -> Delta:
+        if manifest is None or manifest.version <= since:
+            return Delta(None, False, since)
+        rows, reset, version = read(self.node.store, self.worker, manifest, since, columns)
+        return Delta(None if rows is None else self.node.typed(manifest.table, rows), reset, version)
+
+    def _of_one_commit(self, head: Head, scope: str | None = None) -> tuple[Head, Manifests]:
+        """A head, this or a later one, and its commit's manifests: those of a `scope`, or all."""
+        while True:
+            manifests = {key: each for key, each in self._at_least(head).items() if scope in (None, key[0])}
+            # A search that runs during a commit may see a part of it.
+            if all(each.version <= head.ledgers_version for each in manifests.values()):
+                return head, manifests
+            if (newer := self.progress.head(head.id)).version == head.version:
+                return head, manifests
+            head = newer
+
+    def _at_least(self, head: Head) -> Manifests:
+        """Each of a shard's manifests, at least as new as `head`."""
+
+        def read(older: tuple[int, Manifests] | None) -> tuple[int, Manifests]:
+            since, known = older if older and 0 < head.first_version <= older[0] else (0, {})
+            if head.ledgers_version <= since:
+                return since, known
+            found = find_manifests(self.node.store, self.worker, head.id, since)
+            erased = {each.scope for each in found.values() if each.replaced_at > since}
+            if erased and self.cache.drop(lambda key: key[0] in erased):
+                self.node.memory.note_freed()
+            return head.ledgers_version, known | found
+
+        self._shards_read.add(head.id)
+        return self._manifests.get(head.id, head.ledgers_version, read)[1]
 
 
 @dataclass
 class View:
-    """`CityView` in the store."""
+    """`CityView` in the store. All its tables are of one commit."""
 
     reader: Reader
-    head: Head
+    call: Call
     city_id: str
+    city_name: str
+    manifests: dict[str, Manifest]
     freshness: Freshness
-
-    @cached_property
-    def manifests(self) -> dict[str, Manifest]:
-        every = self.reader.manifests(self.head)
-        return {table: manifest for (city, table), manifest in every.items() if city == self.city_id}
+    _tables: dict[tuple[str, ...], pl.DataFrame | None] = field(default_factory=dict)
 
     @property
     def city(self) -> City:
@@ -136,25 +197,42 @@ class View:
         return self.cached("city", ["city"], read)
 
     def table(self, name: str, columns: Sequence[str] = ()) -> pl.DataFrame | None:
-        return self.reader.table(self.manifests.get(name), columns)
+        if (key := (name, *columns)) not in self._tables:
+            try:
+                self._tables[key] = self.reader.table(self.manifests.get(name), columns)
+            except Superseded:
+                self.call.missed.add((name, tuple(columns)))
+                raise
+        return self._tables[key]
 
     def follow(self, call: Call) -> Iterator["View"]:
-        view, progress = self, self.reader.progress
-        partition = city_partition(self.city_id, self.reader.node.partitions)
-        for [head] in progress.looks(math.inf, partition):
+        city, progress, seen = self.city_id, self.reader.progress, self.manifests
+        # The caller may hold this view for as long as it follows.
+        self._tables.clear()
+        for [head] in progress.looks(math.inf, city_partition(city, self.reader.node.partitions)):
             if not call.active():
                 return
-            if not (isinstance(head, CityHead) and self.city_id in head.tracked):
-                raise no_longer_tracked(view.city.name)
-            newer = View(self.reader, head, self.city_id, progress.freshness([head], MAIN, self.city_id))
-            if not progress.outdated([head], [self.city_id]) and newer.manifests != view.manifests:
-                yield (view := newer)
+            if not (isinstance(head, CityHead) and city in head.tracked):
+                raise no_longer_tracked(self.city_name)
+            if city in progress.unreadable([head]):
+                if failure := head.failure_of(city):
+                    raise NotReady(failure.problem)
+                continue
+            try:
+                newer = self.reader.view(call, head, city)
+            except Superseded:
+                continue
+            if newer.manifests != seen:
+                seen = newer.manifests
+                yield newer
                 time.sleep(0.1)
 
     def version(self, name: str) -> int:
         return self.manifests[name].version if name in self.manifests else 0
 
     def changes(self, name: str, since: int, columns: Sequence[str] = ()) -> Delta:
+        if since > self.version(name):
+            raise Superseded
         return self.reader.changes(self.manifests.get(name), since, columns)
 
     def cached(self, key: Hashable, tables: Sequence[str], build: Callable[[Any], Value]) -> Value:

@@ -5,6 +5,9 @@ from byway.engine.frontier import Frontier
 from byway.engine.store.documents import Document, Stored
 from byway.errors import NotReady
 
+# In place of a lane: the city itself, and not only one of its fits.
+WHOLE = ""
+
 
 class CityEntry(Stored):
     name: str
@@ -19,7 +22,19 @@ class DueFit(Stored):
     dirty: bool  # whether it must be rerun, or only waits for a fit upstream
 
 
+class Failure(Stored):
+    city: str
+    lane: str  # that of the fit which fails, or `WHOLE`
+    problem: str
+    tried: Frontier  # the input that it is known to fail on
+    own: bool = False  # false if it is a service upstream that fails
+
+
 class CityHead(FactHead):
+    """Its `frontier` holds for every city but those that are `behind`."""
+
+    behind: dict[str, Frontier] = {}  # each with its own frontier
+    failures: list[Failure] = []
     # The revision of the results. It holds only if `revision_at` is `version`: the first release, which may
     # take a shard back during a rolling upgrade, writes revision 1 and leaves both fields as they were.
     revision: int = 1
@@ -34,10 +49,21 @@ class CityHead(FactHead):
     unpulled: list[str] = []  # their upstream tables have yet to be read whole
     outdated: list[str] = []  # their results are of an earlier revision
     erased: list[str] = []  # they have lost rows since the last purge
+    erasing: list[str] = []  # an erasure waits for the services upstream
+    purging: list[str] = []  # an erasure waits for them to be scored afresh
+    urgent: list[str] = []  # their results lack a change that may hide something
+    withheld: list[str] = []  # they have failed, and may not be read until they are scored again
 
     @property
     def tracked(self) -> list[str]:
         return [city for city, entry in self.cities.items() if entry.tracked]
+
+    def frontier_of(self, city: str) -> Frontier:
+        return self.behind.get(city, self.frontier)
+
+    def failure_of(self, city: str) -> Failure | None:
+        """Why the city is not being scored, if it is not."""
+        return next((each for each in self.failures if (each.city, each.lane) == (city, WHOLE)), None)
 
     def outdated_for(self, revision: int, worker: str) -> list[str]:
         """The cities whose results a program of this revision cannot read. A newer head is refused."""
@@ -50,3 +76,8 @@ class CityHead(FactHead):
 
     def document(self) -> Document:
         return super().document() | {"revision_at": self.version}
+
+
+def note(cities: list[str], city: str) -> None:
+    if city not in cities:
+        cities.append(city)

@@ -27,12 +27,22 @@ class CityWorkerSpec(WorkerSpec):
     lanes: Mapping[str, Collection[str]]
     # Inputs that only the API reads. They do not wake the model.
     stored_only: Collection[str] = ()
+    # Inputs that may hide something. A failed city's results are withheld while they lack a change to one.
+    urgent: Collection[str] = ()
+    # Outputs that the model only adds to, and that name no person. They outlast withheld results.
+    lasting: Collection[str] = ()
     # Raise it when the outputs change their columns or meaning. Every stored city is then rescored.
     revision: int = 1
 
     @property
     def pulled(self) -> Tables:
         return {table: columns for tables in self.upstream.values() for table, columns in tables.items()}
+
+    @property
+    def inputs(self) -> Tables:
+        """What the model is given."""
+        tables = {**self.facts, **self.pulled}
+        return {table: columns for table, columns in tables.items() if table not in self.stored_only}
 
     @property
     def fits_alone(self) -> bool:

@@ -1,20 +1,16 @@
-"""Ledgers: keyed tables kept in the store as runs of packed rows, which readers follow by version.
-
-A ledger's manifest, in `<worker>.ledgers`, lists its segments, in `<worker>.segments`. Each row has a `key`,
-`gone`, and the `version` of the commit that wrote it. The last row of a key counts.
-"""
+"""Writing ledgers. `manifests` has their stored form, and reads them."""
 
 import uuid
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 
 import polars as pl
-from pydantic import BaseModel
 
 from byway.core.arrays.keys import count_of, sketched
-from byway.core.arrays.rows import Delta, latest_rows, live, selected
-from byway.engine.store.documents import Changes, Store, Stored
-from byway.engine.store.encoding import decode, encode_pieces
-from byway.errors import Unavailable
+from byway.core.arrays.rows import latest_rows, live, selected
+from byway.engine.store.documents import Changes, Store
+from byway.engine.store.encoding import encode_pieces
+from byway.engine.store.manifests import Manifest, Segment, find_manifests, read_ledger, read_segments
 
 _SEGMENT_BYTES = 4 << 20
 # A commit carries at most this much; larger segments are staged first.
@@ -25,51 +21,6 @@ _MERGE_BELOW_ROWS = 16_384
 _MIN_WASTE = 20_000
 # All segments are merged once most of their rows have been replaced.
 _ROWS_A_KEY = 3
-_READ_TRIES = 10
-
-
-class Segment(BaseModel):
-    id: str
-    rows: int
-    version: int  # of its last row
-
-
-class Manifest(Stored):
-    id: str
-    group: str  # the shard's number
-    scope: str  # whose table it is: a city's, a source's or, if empty, the shard's own
-    table: str
-    segments: list[Segment] = []
-    version: int = 0
-    replaced_at: int = 0  # a follower from before this version must start again
-    tombstones: int = 0
-    sketch: bytes = b""  # counts the distinct keys
-
-
-def find_manifests(store: Store, worker: str, shard: str, since: int = 0) -> dict[tuple[str, str], Manifest]:
-    """By scope and table, those of a shard's ledgers that were written after its version `since`."""
-    found = map(Manifest.model_validate, store.find(f"{worker}.ledgers", shard, since))
-    return {(each.scope, each.table): each for each in found}
-
-
-def read_ledger(
-    store: Store, worker: str, manifest: Manifest, since: int = 0, columns: Sequence[str] = ()
-) -> Delta:
-    """The last row of each key that changed after version `since`. From 0, the live rows."""
-    wanted = ["key", "gone", "version", *columns] if columns else None
-    for _ in range(_READ_TRIES):
-        reset = 0 < since < manifest.replaced_at
-        start = 0 if reset else since
-        ids = [segment.id for segment in manifest.segments if segment.version > start]
-        found = {doc["_id"]: doc["data"] for doc in store.get(f"{worker}.segments", ids)} if ids else {}
-        if len(found) == len(ids):
-            rows = latest_rows([decode(found.pop(i), wanted) for i in ids]) if ids else None
-            if rows is not None:
-                rows = rows.filter(rows["version"] > start) if start else live(rows)
-            return Delta(rows, reset, manifest.version)
-        # The writer merged segments after the manifest was read.
-        [manifest] = map(Manifest.model_validate, store.get(f"{worker}.ledgers", [manifest.id]))
-    raise Unavailable(f"The table {manifest.id} of {worker} lacks a segment. Try again, or restore a backup.")
 
 
 class Ledger:
@@ -89,6 +40,12 @@ class Ledger:
     def used(self) -> bool:
         """Whether it has or had rows, since it was last replaced."""
         return bool(self.manifest.sketch)
+
+    def copy(self) -> "Ledger":
+        """As it is now. Another thread may read it, and may then find rows that were committed since."""
+        other = Ledger(self._store, self._worker, self.manifest.model_copy())
+        other._pending, other._replacing = list(self._pending), self._replacing
+        return other
 
     def append(self, rows: pl.DataFrame) -> None:
         """Adds or replaces rows."""
@@ -132,13 +89,12 @@ class Ledger:
             keep = 0
         else:
             keep = len(segments) - _small_tail(segments)
-        dropped = [segment.id for segment in segments[keep:]]
-        if dropped and not self._replacing:
-            found = {doc["_id"]: doc["data"] for doc in self._store.get(f"{self._worker}.segments", dropped)}
-            frames = [*(decode(found.pop(segment)) for segment in dropped), *frames]
+        dropped = segments[keep:]
+        if not self._replacing:
+            frames = [*read_segments(self._store, self._worker, dropped), *frames]
         written = self._write(latest_rows(frames), changes) if frames else []
         self.manifest.version, self.manifest.segments = version, segments[:keep] + written
-        changes.delete(f"{self._worker}.segments", dropped)
+        changes.delete(f"{self._worker}.segments", [segment.id for segment in dropped])
         changes.put(f"{self._worker}.ledgers", [self.manifest.document()])
         self._pending, self._replacing = [], False
 
@@ -148,6 +104,7 @@ class Ledger:
             document = {"_id": (name := uuid.uuid4().hex), "group": self.manifest.group, "data": data}
             if len(data) + sum(len(doc["data"]) for doc in changes.puts.get(collection, ())) > _INLINE_BYTES:
                 self._store.stage(collection, [document])
+                changes.staged.setdefault(collection, []).append(name)
             else:
                 changes.put(collection, [document])
             segments.append(Segment(id=name, rows=piece.height, version=piece["version"][-1]))
@@ -191,11 +148,31 @@ class Ledgers:
     def changed(self) -> bool:
         return self._purging or any(ledger.changed for ledger in self._ledgers.values())
 
-    def purge(self, scopes: Collection[str] = ()) -> None:
-        """Erases removed rows, the replaced rows of `scopes`, and segments that a crashed worker staged."""
+    @contextmanager
+    def all_or_nothing(self, scope: str, tables: Collection[str]) -> Iterator[None]:
+        """Takes back what was written to these ledgers, if the block fails."""
+        before = {
+            key: self._ledgers[key].copy() for table in tables if (key := (scope, table)) in self._ledgers
+        }
+        try:
+            yield
+        except BaseException:
+            for table in tables:
+                self._ledgers.pop((scope, table), None)
+            self._ledgers |= before
+            raise
+
+    def purge(self, but: Collection[str] = ()) -> None:
+        """Erases removed rows, but in some scopes, and the segments that a crashed worker staged."""
         for (scope, _), ledger in self._ledgers.items():
-            if scope in scopes or ledger.manifest.tombstones:
+            if ledger.manifest.tombstones and scope not in but:
                 ledger.purge()
+        self._purging = True
+
+    def purge_scope(self, scope: str) -> None:
+        """The same in one scope, whose replaced rows go too."""
+        for table in self.tables(scope):
+            self._ledgers[scope, table].purge()
         self._purging = True
 
     def flush(self, version: int, changes: Changes) -> None:

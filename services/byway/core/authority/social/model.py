@@ -114,12 +114,14 @@ class SocialModel(CityModel):
     def install(self, lane: str, fitted: Any) -> None:
         self._generation, self._solution = fitted
 
-    def score(self, results: Results) -> None:
+    def needs_fit(self) -> bool:
         self._network.refresh()
-        snapshot = self._network.snapshot()
-        if self._generation != self._network.generation:
+        return self._generation != self._network.generation
+
+    def score(self, results: Results) -> None:
+        if self.needs_fit():
             self.install(MAIN, self.fit(MAIN)())
-        elif snapshot is not self._solution.snapshot:
+        if (snapshot := self._network.snapshot()) is not self._solution.snapshot:
             self._solution = follow(self._city, self._solution, snapshot)
         members, rows = self._members, self._network.people.find(self._members["key"].to_numpy())
         if self._written is not self._solution:
