@@ -7,20 +7,19 @@ import polars as pl
 
 from byway.core.arrays.table import Keys
 from byway.core.records.fields import SCHEMAS
-from byway.core.records.routing import Fact, Router, as_changes
+from byway.core.records.routing import as_changes
 from byway.engine import metrics
 from byway.engine.bus.log import MAX_PAYLOAD, Message, Outgoing, Subscription
 from byway.engine.commit.heads import Head
 from byway.engine.commit.shard import Shard, WorkerSpec
 from byway.engine.frontier import UNCONCERNED
 from byway.engine.node import Node
-from byway.engine.reading.city_records import city_from_message, city_from_row, city_message, city_row
 from byway.engine.store.encoding import FORMAT, decode
-from byway.geo.cities import City
 from byway.ingest import erasures
 from byway.ingest.archive import Archive
 from byway.ingest.barring import sealed_by
 from byway.ingest.outbox import NoOutbox, Outbox
+from byway.ingest.tracking import Tracking
 from byway.topology import INPUT
 from byway.v1 import common_pb2
 from byway.v1.events_pb2 import CityChange, Command, Input
@@ -50,25 +49,17 @@ class IngestShard(Shard):
     def __init__(self, node: Node, spec: WorkerSpec, number: int) -> None:
         super().__init__(node, spec, number)
         self._archive = Archive(self.ledgers, node.secret)
-        stored = self.ledgers.get("", "cities").read()
-        self._cities = {
-            row["id"]: CityChange(
-                city=city_message(city_from_row(row)), revision=row["revision"], tracked=row["tracked"]
-            )
-            for row in (stored.iter_rows(named=True) if stored is not None else ())
-        }
-        self._router = self._make_router()
+        self._tracking = Tracking(self.ledgers, self._archive)
         self._reach(self.head.frontier[number])
-        if not self.head.marks_shared and self.outbox_type is Outbox:
-            self.head.marks_shared = True
-            if self._archive.records("marks", "", "kind") is not None:
-                event = Input(format=FORMAT, command=Command(id="resend-marks", resend_marks=True))
-                self.outgoing.append(Outgoing(INPUT, number, event.SerializeToString()))
 
     def start(self, subscription: Subscription) -> None:
         if len(barred := self._archive.barred.sealed):
             # The topic may be newer than some of the erasures.
             self.outgoing += erasures.copies(np.setdiff1d(barred, erasures.copied(self.node.bus)))
+        if not self.head.marks_shared and self._archive.records("marks", "", "kind") is not None:
+            event = Input(format=FORMAT, command=Command(id="resend-marks", resend_marks=True))
+            self.outgoing.append(Outgoing(INPUT, self.number, event.SerializeToString()))
+        self.head.marks_shared = True
         super().start(subscription)
 
     def note_gap(self, offset: int) -> None:
@@ -90,7 +81,9 @@ class IngestShard(Shard):
                 rows = pl.concat((self._new_rows(each, position) for position, each in run), how="diagonal")
                 changes = self._archive.take(event.kind, event.source, rows)
                 if changes.height:
-                    outbox.send(self._router.route(event.kind, event.source, changes), first, through)
+                    outbox.send(
+                        self._tracking.router.route(event.kind, event.source, changes), first, through
+                    )
         self._close(outbox, messages[-1].offset + 1)
 
     def _outbox(self) -> Outbox:
@@ -141,12 +134,12 @@ class IngestShard(Shard):
                 Outgoing(INPUT, n, event.SerializeToString()) for n in range(1, self.node.partitions)
             ]
         if command.HasField("set_city"):
-            self._change_city(
+            self._tracking.change(
                 CityChange(city=command.set_city, revision=command.issued_ns, tracked=True), position, outbox
             )
         elif command.remove_city:
             city = common_pb2.City(id=command.remove_city)
-            self._change_city(CityChange(city=city, revision=command.issued_ns), position, outbox)
+            self._tracking.change(CityChange(city=city, revision=command.issued_ns), position, outbox)
         elif command.forget_sealed or command.HasField("forget"):
             self._forget(sealed_by(command, self.node.secret), position, outbox)
         elif command.remove_source:
@@ -155,49 +148,9 @@ class IngestShard(Shard):
         elif command.rebuild:
             self._rebuild("" if command.rebuild == "all" else command.rebuild, position, outbox)
         elif command.resend_marks and (marks := self._archive.records("marks", "")) is not None:
-            outbox.send(self._router.route("marks", "", as_changes(marks, position)), position, position)
-
-    def _make_router(self) -> Router:
-        tracked = (change.city for _, change in sorted(self._cities.items()) if change.tracked)
-        return Router(map(city_from_message, tracked))
-
-    def _change_city(self, change: CityChange, position: int, outbox: Outbox) -> None:
-        city = change.city.id
-        if change.revision <= self._cities.get(city, CityChange()).revision:
-            return
-        self._cities[city] = change
-        self.ledgers.get("", "cities").append(city_row(change))
-        outbox.announce(change, position)
-        before, self._router = self._router, self._make_router()
-        outbox.send(self._rerouted(city, before, position), position, position)
-
-    def _rerouted(self, city: str, before: Router, position: int) -> Iterator[Fact]:
-        shapes = [router.cities[city] for router in (before, self._router) if city in router.cities]
-        for kind, source in self._archive.shelves():
-            if (rows := self._concerned(kind, source, shapes)) is not None:
-                routed = [
-                    *before.route(kind, source, as_changes(rows, position, gone=True)),
-                    *self._router.route(kind, source, as_changes(rows, position)),
-                ]
-                yield from (fact for fact in routed if fact.city in ("", city) or kind == "labels")
-
-    def _concerned(self, kind: str, source: str, shapes: Sequence[City]) -> pl.DataFrame | None:
-        """The records that a city of one of these shapes might hold."""
-        if kind in ("users", "friendships"):
-            return None
-        if kind != "photos":
-            return self._archive.records(kind, source)
-
-        def inside(rows: pl.DataFrame) -> np.ndarray:
-            return np.any(
-                [shape.contains(rows["lat"].to_numpy(), rows["lon"].to_numpy()) for shape in shapes], axis=0
+            outbox.send(
+                self._tracking.router.route("marks", "", as_changes(marks, position)), position, position
             )
-
-        places = self._archive.records(kind, source, "lat", "lon")
-        if places is None or not inside(places).any():
-            return None
-        photos = self._archive.records(kind, source)
-        return None if photos is None else photos.filter(inside(photos))
 
     def _forget(self, sealed: Keys, position: int, outbox: Outbox) -> None:
         if len(new := sealed[~self._archive.barred.has(sealed)]):
@@ -208,7 +161,9 @@ class IngestShard(Shard):
     def _erase(self, lost: Iterable[tuple[str, str, pl.DataFrame]], position: int, outbox: Outbox) -> None:
         for kind, source, rows in lost:
             outbox.send(
-                self._router.route(kind, source, as_changes(rows, position, gone=True)), position, position
+                self._tracking.router.route(kind, source, as_changes(rows, position, gone=True)),
+                position,
+                position,
             )
         outbox.tell_all(position, purge=True)
         self.ledgers.purge()
@@ -217,12 +172,15 @@ class IngestShard(Shard):
         if service in ("", "ingest"):
             self.head.gaps = []
         outbox.tell_all(position, rebuild_begins=True, only_for=service)
-        for change in self._cities.values():
+        for change in self._tracking.cities.values():
             outbox.announce(change, position, service)
         for kind, source in self._archive.shelves():
             if (rows := self._archive.records(kind, source)) is not None:
                 outbox.send(
-                    self._router.route(kind, source, as_changes(rows, position)), position, position, service
+                    self._tracking.router.route(kind, source, as_changes(rows, position)),
+                    position,
+                    position,
+                    service,
                 )
         # Among the events that were missed there may have been an erasure.
         outbox.tell_all(position, rebuild_ends=True, purge=True, only_for=service)

@@ -7,6 +7,7 @@ import pytest
 
 from byway import Client
 from byway.core.records.routing import Router
+from byway.engine.commit.shard import Shard
 from byway.geo.cities import circle
 from byway.ingest.worker import IngestShard
 from byway.v1.spot_pb2 import SPOT_CHANGE_GONE
@@ -131,18 +132,14 @@ def marks_as_released(client):
 
 
 def test_an_upgrade_sends_the_marks_of_a_release_to_the_other_cities_unasked(tmp_path, monkeypatch):
-    route, start = Router._marks, IngestShard.__init__
+    route = Router._marks
 
     def only_to_its_own(router, marks):
         return (fact for fact in route(router, marks) if fact.city == TOWN.id)
 
-    def with_no_note_of_sharing(shard, *arguments):
-        start(shard, *arguments)
-        shard.head.marks_shared = False
-
     with monkeypatch.context() as released:
         released.setattr(Router, "_marks", only_to_its_own)
-        released.setattr(IngestShard, "__init__", with_no_note_of_sharing)
+        released.setattr(IngestShard, "start", Shard.start)
         with on_sqlite(tmp_path / "byway.sqlite") as client:
             stock(client, AT_CHAPEL, AT_PARK, places=PLACES).add_city(WIDE)
             marks_as_released(client)
