@@ -55,7 +55,11 @@ def test_paths_and_frames_can_be_mixed_and_a_repeat_counts_once(kyoto, tmp_path)
 
 
 def test_each_source_has_its_own_people(kyoto):
-    found = analyze({"one": kyoto.photos, "two": kyoto.photos.head(100)}, users={"one": kyoto.users})
+    found = analyze(
+        {"one": kyoto.photos, "two": kyoto.photos.head(100)},
+        users={"one": kyoto.users},
+        different_people=True,
+    )
     assert found.sources().select("name", "photos", "users").rows() == [
         ("one", 6000, kyoto.users.height),
         ("two", 100, 0),

@@ -79,4 +79,4 @@ def test_bad_scores_are_told_their_cause(kyoto, fused):
         with pytest.raises(InvalidInput, match=cause):
             analyze(kyoto.photos, authority=authority)
     with pytest.raises(InvalidInput, match="several sources"):
-        analyze({"one": kyoto.photos, "two": kyoto.photos}, authority=fused)
+        analyze({"one": kyoto.photos, "two": kyoto.photos}, authority=fused, different_people=True)

@@ -73,7 +73,7 @@ def map_places(client, source):
     ]
     client.send("places", places, source=source)
     photos = [shots(LOCALS[:15], -300, 6000), shots(LOCALS[15:25], 300, 6000, title="Uhrenmuseum")]
-    client.send("photos", pl.concat(photos), source=source)
+    client.send("photos", pl.concat(photos), source=source, different_people=True)
 
 
 @contextmanager

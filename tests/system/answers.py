@@ -52,7 +52,9 @@ def fresh_answers(steps, **options):
     for source, kind in sorted({key[:2] for key in current.records}):
         if (frame := current.frame(kind, source)).height:
             frames["friends" if kind == "friendships" else kind][source] = frame
-    return answers(AsClient(analyze(city=list(current.cities.values()), **frames)), **options)
+    return answers(
+        AsClient(analyze(city=list(current.cities.values()), different_people=True, **frames)), **options
+    )
 
 
 class AsClient:

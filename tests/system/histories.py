@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import polars as pl
 import shapely
 
+from byway import Client
 from byway.core.records.fields import SCHEMAS, conform
 from byway.geo.cities import circle
 from byway.sources.simulator import simulate
@@ -76,6 +77,8 @@ def photo(user="newcomer", day=1, lat=35.0036, lon=135.7785, **more):
 def play(steps, target):
     for name, *arguments in steps:
         options = arguments.pop() if arguments and isinstance(arguments[-1], dict) else {}
+        if name == "send" and isinstance(target, Client):
+            options = options | {"different_people": True}  # Histories repeat people in other sources.
         getattr(target, name)(*arguments, **options)
     return target
 

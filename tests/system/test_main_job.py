@@ -93,7 +93,9 @@ def test_an_import_killed_half_way_and_run_again_gives_the_clean_result(
 
 def test_two_imports_into_one_folder_at_once_both_take_effect(byway, files):
     imports = [
-        subprocess.Popen([*COMMAND, "import", files[0], "--source", name], stderr=subprocess.DEVNULL)
+        subprocess.Popen(
+            [*COMMAND, "import", files[0], "--source", name, "--different-people"], stderr=subprocess.DEVNULL
+        )
         for name in "ab"
     ]
     assert [each.wait() for each in imports] == [0, 0]

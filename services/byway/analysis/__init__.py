@@ -24,6 +24,7 @@ def analyze(
     date_order: str | None = None,
     encoding: str | None = None,
     area: str | None = None,
+    different_people: bool = False,
 ) -> Analysis:
     """Reads and checks the records as `byway import` does, and answers as a settled store of them would.
 
@@ -39,12 +40,16 @@ def analyze(
 
     `columns` maps a field to its column, or to None to leave it unread. `date_order` is "dmy", "mdy" or
     "ymd", and `encoding` is that of text files. `area` names one region, which is fitted to the photos.
+
+    Inputs that hold the same people, who would count twice, are refused unless they are `different_people`.
     """
     settings = load_settings()
     given = {"photos": photos, "users": users, "friendships": friends, "labels": labels, "places": places}
     with speaking_python():
         options = from_keywords(columns, date_order, encoding)
         inputs = Inputs(given, options, lambda read: cover(read, city, area).cities)
+        if not different_people:
+            inputs.refuse_doubles()
         covered = cover(inputs, city, area)
         own = None if authority is None else OwnAuthority(authority, inputs)
     lines = [*inputs.describe(), *covered.lines, *(own.describe() if own else ())]

@@ -12,6 +12,7 @@ from byway.core.records.identity import standing, with_keys
 from byway.core.records.validation import check_source
 from byway.errors import InvalidInput
 from byway.geo.cities import City
+from byway.sources.files.checks.doubles import refuse_renamed, refuse_shared
 from byway.sources.files.checks.numbering import refuse_unrelated
 from byway.sources.files.preparing import check_exists
 from byway.sources.files.staging import Staging
@@ -54,6 +55,12 @@ class Inputs:
             refuse_unrelated(
                 staging.of_kind("photos"), staging.sample.rows, lambda _: SCHEMAS["photos"].to_frame()
             )
+
+    def refuse_doubles(self) -> None:
+        """Raises if someone would count twice."""
+        for staging in self.stagings.values():
+            refuse_renamed(staging)
+        refuse_shared(dict(self.records("photos")))
 
     def records(self, kind: str) -> list[tuple[str, pl.DataFrame]]:
         """Each source's name and its standing records of a kind, as a `Batch` takes them."""

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 
 CityName = Annotated[str, typer.Argument(metavar="CITY", help="A tracked or known city.", show_default=False)]
 NoWait = Annotated[bool, typer.Option("--no-wait", help="Do not wait for the results to settle.")]
+DifferentPeople = Annotated[
+    bool, typer.Option("--different-people", help="Go on even if these people seem to be stored already.")
+]
 Limit = Annotated[int, typer.Option(min=0, max=2**31 - 1, metavar="N", help="How many rows; 0 is all.")]
 
 

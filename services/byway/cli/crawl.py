@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from byway.cli.common import connect, notice, working
+from byway.cli.common import DifferentPeople, connect, notice, working
 from byway.errors import InvalidInput, NotFound
 
 if TYPE_CHECKING:
@@ -35,6 +35,7 @@ def crawl(
     source: Annotated[
         str | None, typer.Option(metavar="NAME", help="With --poll, the source to send to.")
     ] = None,
+    different_people: DifferentPeople = False,
 ) -> None:
     """Collect a city's photos from Flickr, then their owners' profiles, contacts and histories."""
     import httpx
@@ -64,7 +65,8 @@ def crawl(
         crawler = Crawler(flickr, notebook, area, topic)
         with suppress(BudgetSpent), working(f"Crawling {area.name}, at one call a second"):
             if poll:
-                polling.poll(crawler, polling.Courier(notebook, connect, source, notice), poll, notice)
+                courier = polling.Courier(notebook, connect, source, notice, different_people)
+                polling.poll(crawler, courier, poll, notice)
             if notebook.next_task() is None:
                 crawler.look_until(int(time.time()))
             while crawler.step():

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from byway.cli.common import connect, notice, working
+from byway.cli.common import DifferentPeople, connect, notice, working
 from byway.errors import Denied, InvalidInput, NotFound
 from byway.sources.osm import how_to_get_places
 
@@ -58,6 +58,7 @@ def import_files(
     source: Annotated[
         str | None, typer.Option(metavar="NAME", help="Keep these ids apart from those of other sources.")
     ] = None,
+    different_people: DifferentPeople = False,
     area: Annotated[
         str | None, typer.Option(metavar="NAME", help="Track one region fitted to the photos, not cities.")
     ] = None,
@@ -68,6 +69,7 @@ def import_files(
     """Import photos, and any profiles, friendships, labels and places."""
     from byway.core.records.fields import DEFAULT_SOURCE
     from byway.core.records.validation import check_source
+    from byway.sources.files.checks.doubles import refuse_renamed
     from byway.sources.files.checks.numbering import refuse_unrelated
     from byway.sources.files.preparing import read_options
     from byway.sources.files.staging import Staging
@@ -82,11 +84,15 @@ def import_files(
     with tempfile.TemporaryDirectory(prefix="byway-import-") as scratch:
         staging = Staging(Path(scratch), options, list if dry_run else _tracked_cities)
         _read(staging, inputs, set_aside)
+        if not different_people:
+            refuse_renamed(staging)
         if dry_run:
             _choose_cities(staging, [], area)
             notice("Dry run: nothing was stored, or compared with what is stored.")
             return
         with connect() as client:
+            if not different_people and staging.of_kind("photos"):
+                _refuse_doubles(client, staging, source_name)
             if source is None:
                 refuse_unrelated(
                     staging.of_kind("photos"),
@@ -111,6 +117,19 @@ def import_files(
 def _tracked_cities() -> list["City"]:
     with connect() as client:
         return client.cities()
+
+
+def _refuse_doubles(client: "Client", staging: "Staging", source: str) -> None:
+    from byway.client.doubles import DoubleCheck
+
+    try:
+        with working("Comparing with the stored photos"):
+            DoubleCheck(client).before_importing(staging.batches("photos"), source)
+    except Denied:
+        notice(
+            "Only the admin's token can compare these people with those stored. Anyone who is in another "
+            "source too will count twice, which `byway sources` shows the admin."
+        )
 
 
 def _without_places(client: "Client", staging: "Staging", cities: list["City"]) -> "City | None":
@@ -179,7 +198,8 @@ def _send(client: "Client", staging: "Staging", source: str) -> None:
             continue
         with working(f"Sending {sum(reading.good for reading in readings):,} {kind}"):
             for records in staging.batches(kind):
-                sent = client.send(kind, records, source=source)
+                # The import has been compared as a whole.
+                sent = client.send(kind, records, source=source, different_people=True)
                 forgotten[kind] += sent.forgotten
                 if rejected := sent.rejected:
                     notice(

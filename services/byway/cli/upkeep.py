@@ -20,7 +20,22 @@ def sources(context: typer.Context, form: FormatOption = "table") -> None:
     """Count each source's records, or remove a source."""
     if not context.invoked_subcommand:
         with connect() as client:
-            emit(client.sources(), form)
+            emit(counts := client.sources(), form)
+            for line in _doubled(client, counts.filter(counts["photos"] > 0)["name"].to_list()):
+                notice(line)
+
+
+def _doubled(client: "Client", sources: list[str]) -> Iterator[str]:
+    """Other programs and earlier releases store photos without comparing them."""
+    from byway.sources.files.checks.doubles import shared
+
+    for number, source in enumerate(sources[:-1]):
+        for overlap in client.overlaps(source):
+            if overlap.source in sources[number:]:
+                yield (
+                    f"The sources {source} and {overlap.source} share {shared(overlap)}. Unless they are "
+                    "different people, they count twice: remove one with `byway sources remove NAME`."
+                )
 
 
 @sources_app.command()
@@ -84,7 +99,7 @@ def _account_of(erasure: "Erasure", user: str, source: str, no_wait: bool) -> It
     if erasure.spared:
         yield f"The id is also in {', '.join(erasure.spared)}, where nothing was erased."
     if source:
-        yield f"The id is barred from {source} alone. To bar it from every source, leave out --source."
+        yield f"This bars the id from {source}. To bar it from every source, leave out --source."
     else:
         yield "The id is barred from every source, later ones too: imports will leave its records out."
 

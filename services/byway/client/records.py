@@ -3,12 +3,15 @@
 import logging
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 
 import polars as pl
 
 from byway.client.base import Connection
+from byway.client.doubles import DoubleCheck, overlaps_in
 from byway.client.outcomes import Erasure, SendResult, source_counts
 from byway.core.records.fields import MAX_BATCH_RECORDS, PLACE_LISTING, SCHEMAS, conform
+from byway.core.records.overlap import Overlap
 from byway.engine.frontier import from_token, latest, to_token
 from byway.engine.reading.city_records import city_from_message, city_message
 from byway.geo.cities import City
@@ -31,6 +34,10 @@ class RecordCalls(Connection):
     def _ingest(self) -> IngestServiceStub:
         return self._stub(IngestServiceStub)
 
+    @cached_property
+    def _doubles(self) -> DoubleCheck:
+        return DoubleCheck(self)
+
     def send(
         self,
         kind: str,
@@ -39,13 +46,20 @@ class RecordCalls(Connection):
         *,
         columns: Columns | None = None,
         date_order: str | None = None,
+        different_people: bool = False,
     ) -> SendResult:
         """Sends any number of "photos", "users", "friendships", "labels" or "places", as a frame or as dicts.
 
         In Byway's own columns, `taken_at` may be ISO 8601 text, a date, a datetime or seconds, and `tags` a
         list. A pandas, GeoPandas or Polars frame with other columns is read as `analyze()` reads it.
+
+        Photos whose people are stored under another source are refused, unless they are `different_people`.
+        That check needs the admin's role, and skips later batches that add little to those before.
         """
         given, receipts = sendable(kind, records, from_keywords(columns, date_order)), []
+        if kind == "photos":
+            with speaking_python():
+                self._doubles.before_sending(given.records, source, different_people)
         for start, batch in _batches(given.records):
             request = pb.SendColumnsRequest(source=source, kind=kind, columns=to_columns(batch, packed=True))
             receipts.append((start, self._ingest.SendColumns(request).receipt))
@@ -58,6 +72,7 @@ class RecordCalls(Connection):
         *,
         columns: Columns | None = None,
         date_order: str | None = None,
+        different_people: bool = False,
     ) -> Iterator[SendResult]:
         """Sends batches, each as `send` takes it, over one stream. Yields each one's result in turn."""
         options = from_keywords(columns, date_order)
@@ -68,7 +83,10 @@ class RecordCalls(Connection):
             # gRPC draws these on a thread of its own, and would hide the cause of a failure.
             try:
                 for batch in batches:
-                    unanswered.append(given := sendable("photos", batch, options))
+                    given = sendable("photos", batch, options)
+                    with speaking_python():
+                        self._doubles.before_sending(given.records, source, different_people)
+                    unanswered.append(given)
                     yield pb.StreamPhotosRequest(
                         source=source, columns=to_columns(given.records, packed=True)
                     )
@@ -112,6 +130,11 @@ class RecordCalls(Connection):
     def sources(self, wait: Waiting = "applied") -> pl.DataFrame:
         """Each source's name and its count of each kind of record."""
         return source_counts(self._ingest.ListSources(pb.ListSourcesRequest(wait=wait_for(wait))).sources)
+
+    def overlaps(self, source: str, wait: Waiting = "applied") -> list[Overlap]:
+        """The other sources that hold some of a source's people, who therefore count twice."""
+        request = pb.FindOverlapsRequest(source=source, stored=True, wait=wait_for(wait))
+        return overlaps_in(self._ingest.FindOverlaps(request))
 
     def remove_source(self, source: str) -> str:
         """Erases every record of a source."""

@@ -20,7 +20,7 @@ from byway.engine.reading.city_records import city_message
 from byway.engine.reading.reader import Reader
 from byway.engine.store.encoding import FORMAT
 from byway.errors import InvalidInput, Lagging, OverLimit
-from byway.ingest import forgetting
+from byway.ingest import comparing, forgetting
 from byway.ingest.admission import input_messages, record_frame, validate
 from byway.ingest.barred_copy import BarredCopy
 from byway.ingest.barring import sealed_by
@@ -151,6 +151,9 @@ class Api:
             total=places.height,
             freshness=contents.freshness,
         )
+
+    def find_overlaps(self, request: pb.FindOverlapsRequest, call: Call) -> pb.FindOverlapsResponse:
+        return comparing.find_overlaps(self._contents(call, request.wait), request)
 
     def forget(self, request: pb.ForgetRequest, call: Call) -> pb.ForgetResponse:
         commands, response = forgetting.plan(self._contents(call, _LATEST), request)

@@ -979,6 +979,118 @@ class ListPlacesResponse(_message.Message):
 Global___ListPlacesResponse: _TypeAlias = ListPlacesResponse  # noqa: Y015
 
 @_typing.final
+class FindOverlapsRequest(_message.Message):
+    """Photos to compare with the archive. With none, the answer only says what there is to compare with."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SOURCE_FIELD_NUMBER: _builtins.int
+    COLUMNS_FIELD_NUMBER: _builtins.int
+    STORED_FIELD_NUMBER: _builtins.int
+    OWN_SOURCE_FIELD_NUMBER: _builtins.int
+    WAIT_FIELD_NUMBER: _builtins.int
+    source: _builtins.str
+    """The source that the photos are for. By default, "default"."""
+    stored: _builtins.bool
+    """Compare the source's archived photos instead."""
+    own_source: _builtins.bool
+    """Also look in the source itself, for the same photos under other user ids."""
+    @_builtins.property
+    def columns(self) -> _containers.RepeatedCompositeFieldContainer[_records_pb2.Column]:
+        """The photos' `user_id`, `taken_at`, `lat` and `lon`. Of more than 150,000, a sample is compared."""
+
+    @_builtins.property
+    def wait(self) -> _common_pb2.Wait:
+        """How fresh the answer must be."""
+
+    def __init__(
+        self,
+        *,
+        source: _builtins.str = ...,
+        columns: _abc.Iterable[_records_pb2.Column] | None = ...,
+        stored: _builtins.bool = ...,
+        own_source: _builtins.bool = ...,
+        wait: _common_pb2.Wait | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["wait", b"wait"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["columns", b"columns", "own_source", b"own_source", "source", b"source", "stored", b"stored", "wait", b"wait"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FindOverlapsRequest: _TypeAlias = FindOverlapsRequest  # noqa: Y015
+
+@_typing.final
+class Overlap(_message.Message):
+    """What a source has in common with the photos."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SOURCE_FIELD_NUMBER: _builtins.int
+    PEOPLE_FIELD_NUMBER: _builtins.int
+    PHOTOS_FIELD_NUMBER: _builtins.int
+    SAME_IDS_FIELD_NUMBER: _builtins.int
+    source: _builtins.str
+    """The source's name."""
+    people: _builtins.int
+    """At least this many people are in both."""
+    photos: _builtins.int
+    """At least this many of their photos are in both."""
+    same_ids: _builtins.bool
+    """Whether the people have the same ids there."""
+    def __init__(
+        self,
+        *,
+        source: _builtins.str = ...,
+        people: _builtins.int = ...,
+        photos: _builtins.int = ...,
+        same_ids: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["people", b"people", "photos", b"photos", "same_ids", b"same_ids", "source", b"source"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Overlap: _TypeAlias = Overlap  # noqa: Y015
+
+@_typing.final
+class FindOverlapsResponse(_message.Message):
+    """The sources that overlap."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OVERLAPS_FIELD_NUMBER: _builtins.int
+    COMPARED_FIELD_NUMBER: _builtins.int
+    FRESHNESS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def overlaps(self) -> _containers.RepeatedCompositeFieldContainer[Global___Overlap]:
+        """The one with the most people first."""
+
+    @_builtins.property
+    def compared(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The sources that were looked in."""
+
+    @_builtins.property
+    def freshness(self) -> _common_pb2.Freshness:
+        """How fresh the answer is."""
+
+    def __init__(
+        self,
+        *,
+        overlaps: _abc.Iterable[Global___Overlap] | None = ...,
+        compared: _abc.Iterable[_builtins.str] | None = ...,
+        freshness: _common_pb2.Freshness | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["freshness", b"freshness"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["compared", b"compared", "freshness", b"freshness", "overlaps", b"overlaps"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FindOverlapsResponse: _TypeAlias = FindOverlapsResponse  # noqa: Y015
+
+@_typing.final
 class ForgetRequest(_message.Message):
     """A person to erase."""
 

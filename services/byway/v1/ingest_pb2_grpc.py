@@ -110,6 +110,11 @@ class IngestServiceStub:
                 request_serializer=byway_dot_v1_dot_ingest__pb2.ListPlacesRequest.SerializeToString,
                 response_deserializer=byway_dot_v1_dot_ingest__pb2.ListPlacesResponse.FromString,
                 _registered_method=True)
+        self.FindOverlaps = channel.unary_unary(
+                '/byway.v1.IngestService/FindOverlaps',
+                request_serializer=byway_dot_v1_dot_ingest__pb2.FindOverlapsRequest.SerializeToString,
+                response_deserializer=byway_dot_v1_dot_ingest__pb2.FindOverlapsResponse.FromString,
+                _registered_method=True)
         self.Forget = channel.unary_unary(
                 '/byway.v1.IngestService/Forget',
                 request_serializer=byway_dot_v1_dot_ingest__pb2.ForgetRequest.SerializeToString,
@@ -231,6 +236,13 @@ class IngestServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def FindOverlaps(self, request, context):
+        """Names the sources that already hold the people of some photos, who would count twice. It stores nothing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Forget(self, request, context):
         """Erases a person everywhere, and ignores their records from then on.
         """
@@ -322,6 +334,11 @@ def add_IngestServiceServicer_to_server(servicer, server):
                     servicer.ListPlaces,
                     request_deserializer=byway_dot_v1_dot_ingest__pb2.ListPlacesRequest.FromString,
                     response_serializer=byway_dot_v1_dot_ingest__pb2.ListPlacesResponse.SerializeToString,
+            ),
+            'FindOverlaps': grpc.unary_unary_rpc_method_handler(
+                    servicer.FindOverlaps,
+                    request_deserializer=byway_dot_v1_dot_ingest__pb2.FindOverlapsRequest.FromString,
+                    response_serializer=byway_dot_v1_dot_ingest__pb2.FindOverlapsResponse.SerializeToString,
             ),
             'Forget': grpc.unary_unary_rpc_method_handler(
                     servicer.Forget,
@@ -740,6 +757,33 @@ class IngestService:
             '/byway.v1.IngestService/ListPlaces',
             byway_dot_v1_dot_ingest__pb2.ListPlacesRequest.SerializeToString,
             byway_dot_v1_dot_ingest__pb2.ListPlacesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindOverlaps(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/byway.v1.IngestService/FindOverlaps',
+            byway_dot_v1_dot_ingest__pb2.FindOverlapsRequest.SerializeToString,
+            byway_dot_v1_dot_ingest__pb2.FindOverlapsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -63,6 +63,8 @@ class IngestServiceStub:
     """Returns a few people's archived photos."""
     ListPlaces: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.ListPlacesRequest, _ingest_pb2.ListPlacesResponse]
     """Lists the archived places of a city or a source, a page at a time."""
+    FindOverlaps: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.FindOverlapsRequest, _ingest_pb2.FindOverlapsResponse]
+    """Names the sources that already hold the people of some photos, who would count twice. It stores nothing."""
     Forget: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.ForgetRequest, _ingest_pb2.ForgetResponse]
     """Erases a person everywhere, and ignores their records from then on."""
     Rebuild: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.RebuildRequest, _ingest_pb2.RebuildResponse]
@@ -103,6 +105,8 @@ class IngestServiceAsyncStub(IngestServiceStub):
     """Returns a few people's archived photos."""
     ListPlaces: _aio.UnaryUnaryMultiCallable[_ingest_pb2.ListPlacesRequest, _ingest_pb2.ListPlacesResponse]  # type: ignore[assignment]
     """Lists the archived places of a city or a source, a page at a time."""
+    FindOverlaps: _aio.UnaryUnaryMultiCallable[_ingest_pb2.FindOverlapsRequest, _ingest_pb2.FindOverlapsResponse]  # type: ignore[assignment]
+    """Names the sources that already hold the people of some photos, who would count twice. It stores nothing."""
     Forget: _aio.UnaryUnaryMultiCallable[_ingest_pb2.ForgetRequest, _ingest_pb2.ForgetResponse]  # type: ignore[assignment]
     """Erases a person everywhere, and ignores their records from then on."""
     Rebuild: _aio.UnaryUnaryMultiCallable[_ingest_pb2.RebuildRequest, _ingest_pb2.RebuildResponse]  # type: ignore[assignment]
@@ -230,6 +234,14 @@ class IngestServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_ingest_pb2.ListPlacesResponse, _abc.Awaitable[_ingest_pb2.ListPlacesResponse]]:
         """Lists the archived places of a city or a source, a page at a time."""
+
+    @_abc_1.abstractmethod
+    def FindOverlaps(
+        self,
+        request: _ingest_pb2.FindOverlapsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_ingest_pb2.FindOverlapsResponse, _abc.Awaitable[_ingest_pb2.FindOverlapsResponse]]:
+        """Names the sources that already hold the people of some photos, who would count twice. It stores nothing."""
 
     @_abc_1.abstractmethod
     def Forget(

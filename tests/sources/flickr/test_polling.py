@@ -2,7 +2,7 @@ from contextlib import nullcontext
 
 import pytest
 
-from byway.errors import Unavailable
+from byway.errors import InvalidInput, Unavailable
 from byway.sources.flickr.api import ATTEMPTS, BudgetSpent
 from byway.sources.flickr.polling import Courier, poll
 from tests.sources.flickr.server import NOW
@@ -38,3 +38,23 @@ def test_polling_brings_new_photos_into_byway_through_an_outage_on_each_side(ser
     ]
     client.add_city("Kyoto")
     assert client.users("kyoto").select("user_id", "photos").rows() == [("1@N01", 3)]
+
+
+def test_a_poll_stops_at_people_of_another_source_and_counts_the_forgotten(server, crawling, client):
+    for owner in ("1@N01", "2@N01"):
+        server.add(owner, 2)
+    with crawling() as (crawler, notebook):
+        crawler.look_until(NOW)
+        while crawler.step():
+            pass
+
+        def deliver(source, different_people=False):
+            told = []
+            Courier(notebook, lambda: nullcontext(client), source, told.append, different_people).deliver()
+            return told
+
+        deliver("flickr")
+        with pytest.raises(InvalidInput, match="source flickr share"):
+            deliver("default")
+        client.forget("1@N01")
+        assert "because the person was forgotten: 2 photos" in deliver("default", different_people=True)[1]

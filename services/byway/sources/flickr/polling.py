@@ -2,14 +2,15 @@
 
 import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import polars as pl
 
 from byway.core.records.fields import conform
+from byway.core.records.overlap import SAMPLED_PHOTOS
 from byway.core.records.wording import left_out
-from byway.errors import Lagging, Unavailable
+from byway.errors import Denied, Lagging, Unavailable
 from byway.sources.files.columns.convert import flickr_photos
 from byway.sources.files.formats.objects import batches_of
 from byway.sources.flickr.api import BudgetSpent
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from byway.client import Client
 
 _RECORDS_A_SEND = 20_000
+_ENOUGH_TO_COMPARE = 5_000
 
 
 class Courier:
@@ -31,9 +33,10 @@ class Courier:
         connect: Callable[[], AbstractContextManager["Client"]],
         source: str,
         tell: Callable[[str], None],
+        different_people: bool = False,
     ) -> None:
         self._notebook, self._connect, self._source, self._tell = notebook, connect, source, tell
-        self._position = 0
+        self._position, self._compared = 0, different_people
 
     def deliver(self) -> None:
         """Sends what is due. What Byway does not acknowledge stays due."""
@@ -43,11 +46,13 @@ class Courier:
         try:
             # Connected only for as long as it takes, which leaves an embedded folder to other commands.
             with self._connect() as client:
+                if not self._compared:
+                    self._compare(client)
                 while rows := self._notebook.after(self._position, _RECORDS_A_SEND):
                     for kind in FILES:
                         frame = _frame(kind, [body for _, own_kind, body in rows if own_kind == kind])
                         if frame.height:
-                            sent = client.send(kind, frame, source=self._source)
+                            sent = client.send(kind, frame, source=self._source, different_people=True)
                             accepted[kind] += sent.accepted
                             forgotten[kind] += sent.forgotten
                     self._position = rows[-1][0]
@@ -60,6 +65,17 @@ class Courier:
             )
         for line in left_out(forgotten):
             self._tell(line)
+
+    def _compare(self, client: "Client") -> None:
+        """Raises if the people found so far are stored under another source."""
+        from byway.client.doubles import DoubleCheck
+
+        rows = self._notebook.after(0, SAMPLED_PHOTOS)
+        photos = _frame("photos", [body for _, kind, body in rows if kind == "photos"])
+        if photos.height:
+            with suppress(Denied):
+                DoubleCheck(client).before_importing([photos], self._source)
+        self._compared = photos.height >= _ENOUGH_TO_COMPARE
 
 
 def poll(
