@@ -85,7 +85,7 @@ def test_half_a_million_scores_go_in_small_commits_and_count_as_erased_once_thei
         commit(worker, head, changes)
 
     shard = catch_up(tell(SPEC.open(node, 0), {"kyoto": photos(500_000)}, ["Kyoto", "Osaka"]))
-    copies = [{"_id": f"kyoto/{key:016x}", "group": "kyoto"} for key in range(499_999, 0, -20)]
+    copies = [{"_id": f"kyoto/{key:016x}", "group": "kyoto"} for key in range(499_999, 100_000, -20)]
     node.store.stage("ensemble.scores", copies)
     sizes, commit, node.store.commit = [], node.store.commit, counted
     tell(shard, {"kyoto": photos(500_000, gone=True)}, purge=True)

@@ -20,15 +20,14 @@ from byway.engine.sqlite import Database, SqliteBus, SqliteStore
 from byway.engine.store.documents import Changes
 from byway.engine.store.encoding import FORMAT, encode
 from byway.engine.store.mongo_store import MongoStore
-from byway.errors import Lagging, NotReady
+from byway.errors import Lagging, NotReady, Unavailable
 from byway.geo.cities import circle
-from byway.rpc.call import Call
 from byway.settings import Settings
 from byway.topology import CITIES
-from byway.v1.common_pb2 import ROLE_ADMIN, Wait
+from byway.v1.common_pb2 import Wait
 from byway.v1.events_pb2 import CityChange, Facts, Rows
 from byway.v1.internal_pb2 import ChangesRequest, Selection
-from tests.engine.stepping import catch_up
+from tests.engine.stepping import a_call, catch_up
 
 
 def rows(*keys, **columns):
@@ -67,6 +66,7 @@ def release(revision, columns, whole, former, slow):
         outputs={"former": Output(), "slow": Output(), **dict.fromkeys(whole, mirrored)},
         lanes={MAIN: ("photos",), SLOW: ("photos",)},
         revision=revision,
+        lasting=("former",),
     )
 
 
@@ -110,8 +110,7 @@ def node(request, tmp_path):
 
 
 def read(node, table, patience_s=0.2, city="Kyoto"):
-    call = Call(ROLE_ADMIN, time.monotonic() + patience_s, None, lambda: True, lambda _: None)
-    found = Reader(node, "spot").city(call, city, Wait()).table(table)
+    found = Reader(node, "spot").city(a_call(patience_s), city, Wait()).table(table)
     return found if found is None else found.sort("key").drop("gone", "version").to_dicts()
 
 
@@ -133,6 +132,26 @@ def test_the_inputs_stand_and_so_do_the_rows_that_a_model_only_adds_to(node):
     upgrade(node)
     assert read(node, "former") == [{"key": 1, "lat": 35.0, "lon": None}, {"key": 2, "lat": 36.0, "lon": 9.0}]
     assert len(read(node, "photos")) == 1
+
+
+def test_a_slow_fit_that_fails_holds_up_no_upgrade_and_leaves_no_table_of_the_old_shape(node, monkeypatch):
+    monkeypatch.setattr(Model, "fit", lambda model, lane: lambda: 1 / (lane == MAIN))
+    assert {each.lane for each in upgrade(node).head.failures} == {SLOW}
+    assert len(read(node, "spots")) == 2
+    assert read(node, "slow") is None
+    assert len(read(node, "former")) == 2
+
+
+def test_a_store_that_is_out_of_reach_during_a_load_is_no_failure_of_the_city(node, monkeypatch):
+    def get(collection, ids):
+        if threading.current_thread() is not threading.main_thread():
+            raise Unavailable("MongoDB is out of reach.")
+        return SqliteStore.get(node.store, collection, ids)
+
+    monkeypatch.setattr(node.store, "get", get)
+    with pytest.raises(Unavailable):
+        upgrade(node)
+    assert node.store.get("spot.heads", ["0"])[0]["failures"] == []
 
 
 def test_a_city_is_rescored_only_once(node):

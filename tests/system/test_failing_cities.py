@@ -17,6 +17,7 @@ from byway.ingest.admission import input_messages
 from byway.v1.common_pb2 import Wait
 from byway.v1.ingest_pb2 import SendMarkRequest
 from byway.v1.ingest_pb2_grpc import IngestServiceStub
+from deploy.local.cluster import serving
 from tests.deploy.waiting import eventually
 from tests.system.answers import answers, assert_same, fresh_answers
 from tests.system.deployments import on_sqlite
@@ -88,6 +89,7 @@ def test_a_city_fails_alone_here_and_downstream_says_why_and_recovers(tmp_path, 
         assert client.wait(settled=True).stale
         assert failing(client) == {(name, "kyoto", "") for name in ("location", "ensemble", "spot")}
         assert not any(each.problem or each.lag for each in client.status())
+        eventually(lambda: serving(int(client.node.peers["spot"].address.rpartition(":")[2]), ""))
         monkeypatch.setenv("BYWAY_SERVER", client.node.peers["spot"].address)
         status = byway("status", "--format", "csv")
         assert status.code == 1

@@ -30,7 +30,7 @@ class TemporalShard(FactShard):
         super().__init__(node, spec, number, _TABLES)
         self._days: PhotoDays | None = None
         self._results: dict[str, StoredResults] = {}
-        self._idle_at = math.inf
+        self._idle_at, self._lost_rows = math.inf, False
 
     def record(self, scope: str, table: str, rows: pl.DataFrame) -> None:
         if self._days is None and not self.head.unscored:
@@ -39,6 +39,7 @@ class TemporalShard(FactShard):
         super().record(scope, table, rows)
         if self._days:
             self._days.apply(rows)
+        self._lost_rows |= rows["gone"].any()
         self.head.unscored = True
 
     def score(self) -> None:
@@ -75,12 +76,14 @@ class TemporalShard(FactShard):
             self._unload()
 
     def purge(self) -> None:
-        super().purge()
         # The tables in memory never shrink, and still hold the ids of those erased.
-        self._unload()
+        if self._lost_rows:
+            self._unload()
+        super().purge()
 
     def _unload(self) -> None:
-        self._days, self._results, self._idle_at = None, {}, math.inf
+        self._days, self._results = None, {}
+        self._idle_at, self._lost_rows = math.inf, False
         self.node.memory.note_freed()
 
     def _read_days(self) -> PhotoDays:
