@@ -1,5 +1,6 @@
 import json
 import ssl
+import subprocess
 
 import grpc
 import httpx
@@ -90,13 +91,22 @@ def test_logs_are_json_and_hold_no_secret(production, keys, kyoto):
         assert not any(secret in log for secret in (keys.password, *keys.tokens.values()))
 
 
-@pytest.mark.parametrize("name", ["BYWAY_KAFKA_PASSWORD", "BYWAY_MONGODB"])
-def test_a_wrong_password_is_explained_but_not_logged(production, keys, tmp_path, name):
+def test_a_wrong_kafka_password_is_explained_but_not_logged(production, keys, tmp_path):
     temporal, ports, wrong = production.services["temporal"], Ports(), "not-the-password"
     env = temporal.env_without_ports | {"BYWAY_HEALTH_PORT": str(port := ports.take())}
-    env[name] = env[name].replace(keys.password, wrong)
+    env["BYWAY_KAFKA_PASSWORD"] = wrong
     log = tmp_path / "log"
     with Process(temporal.command, log, lambda: "Authentication" in log.read_text(), env):
         assert (serving(port, "liveness"), serving(port)) == (True, False)
     ports.release()
     assert wrong not in log.read_text()
+
+
+def test_a_wrong_mongodb_password_stops_the_start_and_is_not_logged(production, keys):
+    temporal, wrong = production.services["temporal"], "not-the-password"
+    env = temporal.env_without_ports
+    env |= {"BYWAY_MONGODB": env["BYWAY_MONGODB"].replace(keys.password, wrong)}
+    done = subprocess.run(temporal.command, env=env, capture_output=True, text=True, timeout=120)
+    assert done.returncode
+    assert "MongoDB refused the user or password" in done.stderr
+    assert wrong not in done.stderr

@@ -57,4 +57,6 @@ def out_of_reach(error: errors.PyMongoError) -> Unavailable:
         cause = "its certificate is not trusted"
     elif isinstance(error, errors.NotPrimaryError) or "No primary" in str(error):
         cause = "its replica set has no primary"
+    elif "operation cancelled" in str(error):
+        cause = "it has stopped answering"
     return Unavailable(f"MongoDB is out of reach ({cause or type(error).__name__}). Try again.")

@@ -16,6 +16,7 @@ from byway.errors import InvalidInput
 
 _TIMEOUT_MS = 30_000
 _CONNECT_MS = 3_000
+_HEARTBEAT_MS = 2_000
 # A command may not pass 16 MB.
 _IDS_A_COMMAND = 10_000
 
@@ -33,6 +34,8 @@ class MongoStore:
                 serverSelectionTimeoutMS=_CONNECT_MS,
                 connectTimeoutMS=_CONNECT_MS,
                 socketTimeoutMS=_TIMEOUT_MS,
+                # A call to a frozen primary is given up when that misses a heartbeat.
+                heartbeatFrequencyMS=_HEARTBEAT_MS,
             )
         except (errors.ConfigurationError, ValueError):
             raise InvalidInput("BYWAY_MONGODB is not a MongoDB URI, such as mongodb://host:27017.") from None
