@@ -93,6 +93,19 @@ def test_a_watcher_never_hears_of_a_thin_or_private_place_or_of_another_topic(to
         assert {spot.name for spot in heard if spot.lat > point(0, -2900)[0]} == others
 
 
+def test_a_reader_hears_of_newcomers_only_at_the_third_and_the_spot_stays_where_it_was(town):
+    with watching(town.reader) as reader:
+        meadow = reader.until("SNAPSHOT", "Long Meadow")
+        # A new name passes at once, which marks each step. The first newcomer fills a batch of 41.
+        for count, stranger in enumerate(VISITORS[:3], 41):
+            town.admin.send("photos", shots([stranger], -2982, 18, "2021-05-05T12:00"))
+            town.admin.wait(settled=True)
+            town.admin.curate(CITY, meadow.spot_id, name=f"Meadow of {count}")
+            told = reader.until("CHANGED", f"Meadow of {count}")
+            assert (told.obscurity == meadow.obscurity) == (count < 43)
+            assert (told.lat, told.lon) == (meadow.lat, meadow.lon)
+
+
 def test_a_watcher_who_does_not_read_holds_up_no_one_and_catches_up(town):
     with watching(town.reader) as slow, watching(town.reader) as quick:
         for number, name in enumerate(["Ash Walk", "Birch Walk", "Cedar Walk"]):

@@ -10,8 +10,10 @@ from byway.core.spots.scoring import quality, seasons
 from byway.core.spots.scoring.spread import radius_m
 from byway.geo.grid import unproject
 
-# People in a month (1 to 12) or a year, and their cell key.
-_TIME = pl.Struct({"when": pl.Int64, "people": pl.Int64, "key": pl.Int64})
+# People in a month (1 to 12) or a year, and their cell key. A year needs as many as a spot does.
+_TIME = pl.Struct(dict.fromkeys(("when", "batch_people", "batch_key"), pl.Int64))
+# A word, and how many use it in the whole city: null for a word of the vocabulary.
+TERM = pl.Struct({"term": pl.String} | dict.fromkeys(("users", "batch_people", "batch_key"), pl.Int64))
 BATCH_FIGURES = schema_of(
     (pl.Int64, "batch_photos_each batch_last_active_year"),
     (pl.Float64, "batch_lat batch_lon batch_radius_m batch_standing"),
@@ -25,18 +27,30 @@ def photos_each() -> pl.Expr:
     return (2 ** (pl.col("photos").median().log(2) + 1e-9).floor()).cast(pl.Int64)
 
 
-def batch_figures(
-    people: pl.DataFrame, dates: pl.DataFrame, floors: Floors, origin: tuple[float, float]
-) -> pl.DataFrame:
-    """`spot` and `BATCH_FIGURES`, from a row for each spot and person, and from (spot, person, month)."""
+def queued(people: pl.DataFrame, floors: Floors) -> pl.DataFrame:
+    """To a row for each spot and person, adds `early`, and a `ticket` that is null for those who wait."""
     spots, keys = people["spot"].to_numpy(), people["person_key"].to_numpy()
     turn = turns(spots, people["first_s"].to_numpy(), keys)
     whole = whole_batches(np.bincount(spots), floors)[spots]
-    counted = people.with_columns(ticket=tickets(keys)).lazy().filter(turn < whole)
     # A position rests on the first 5, 10, 20 or so on, and never on the latest to be counted.
     doublings = np.floor(np.log2(np.maximum((whole - 1) / floors.spot, 1)))
-    first = people.lazy().filter(turn < floors.spot * 2**doublings)
+    ticket = pl.when(pl.Series(turn < whole)).then(pl.Series(tickets(keys)))
+    return people.with_columns(ticket=ticket, early=turn < floors.spot * 2**doublings)
 
+
+def batch_counts() -> list[pl.Expr]:
+    """Over people with their `ticket`: how many are counted, and their cell key."""
+    return [
+        pl.col("ticket").count().cast(pl.Int64).alias("batch_people"),
+        pl.col("ticket").sum().alias("batch_key"),
+    ]
+
+
+def batch_figures(
+    people: pl.DataFrame, dates: pl.DataFrame, floors: Floors, origin: tuple[float, float]
+) -> pl.DataFrame:
+    """`spot` and `BATCH_FIGURES`, from people who are `queued`, and from (spot, person, month)."""
+    counted, first = people.lazy().drop_nulls("ticket"), people.lazy().filter("early")
     month = pl.col("month")
     whens = pl.concat(
         dates.lazy().select("spot", "person", when=when) for when in (month % 12 + 1, month // 12 + 1970)
@@ -45,8 +59,10 @@ def batch_figures(
         whens.unique()
         .join(counted.select("spot", "person", "ticket"), on=["spot", "person"])
         .group_by("spot", "when")
-        .agg(people=pl.len(), key=pl.col("ticket").sum())
-        .filter(pl.col("people") >= floors.figure)
+        .agg(batch_counts())
+        .filter(
+            pl.col("batch_people") >= pl.when(pl.col("when") > 12).then(floors.spot).otherwise(floors.figure)
+        )
         .sort("when")
     )
     figures, places, times_of = collect_all(
@@ -57,7 +73,7 @@ def batch_figures(
             batch_last_active_year=seasons.last_active_year(floors.figure),
         ),
         first.group_by("spot").agg(pl.col("x", "y").mean(), batch_radius_m=radius_m()),
-        times.group_by("spot").agg(batch_times=pl.struct("when", "people", "key")),
+        times.group_by("spot").agg(batch_times=pl.struct(_TIME.to_schema().keys())),
     )
     lat, lon = unproject(places.select("x", "y").to_numpy(), origin)
     places = places.with_columns(batch_lat=lat.round(9), batch_lon=lon.round(9))

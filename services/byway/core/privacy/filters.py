@@ -79,10 +79,12 @@ class _Rescoring:
             months = self._parts(self._in_month(photos), ["word", "month"], floor)
             spots = spots.with_columns(best_months(_inside(months, best, ["spot", "word"]), people))
 
-        evidence = self._evidence(photos, spots.filter(listed))
+        passing = self._in_month(self._widespread(photos, ["word"]))
+        passing = passing.filter(pl.col("year").is_between(*self._period())).unique("row")
+        evidence = self._evidence(passing, spots.filter(listed))
         scores, scale = crowds.obscurity(baseline, expected), 1.0
         if scoring.score == "contrast":
-            values = _contrast(crowds_of(matching if scoring.selection else wholes), evidence) * listed
+            values = self._contrast(crowds_of(matching if scoring.selection else wholes), passing) * listed
             scores, scale = dict.fromkeys(scores, values), np.abs(values).max() or 1.0
         return Ranking(stored.visible(judged(spots, scores, scale, of_kind).filter(listed)), evidence, terms)
 
@@ -180,10 +182,10 @@ class _Rescoring:
 
     def _runs(self, photos: pl.DataFrame, by: list[str]) -> pl.DataFrame:
         """Parts by `year` and `span`. Each photo is in the shortest run of years that has enough people."""
-        # One month of one year is a moment, and needs as many people as a place.
-        least, runs = self._floors.spot if self._selection.month else self._floors.figure, []
-        photos, by = photos.with_columns(left=pl.col("counted")), [*by, "year", "span"]
+        photos, by, runs = photos.with_columns(left=pl.col("counted")), [*by, "year", "span"], []
         for span in _SPANS:
+            # A single year, or one month of some years, says so nearly when that it needs as many as a spot.
+            least = self._floors.spot if span == 1 or self._selection.month else self._floors.figure
             photos = photos.with_columns(year=pl.col("year") // span * span, span=span)
             runs.append(self._parts(photos.with_columns(counted="left"), by, least))
             taken = photos.join(runs[-1].select("spot", *by, taken=True), on=["spot", *by], how="left")
@@ -200,9 +202,23 @@ class _Rescoring:
     def _city_years(self) -> tuple[int, int]:
         return self._stored.summary["first_year"], self._stored.summary["last_year"]
 
+    def _contrast(self, crowds: Crowds, photos: pl.DataFrame) -> Floats:
+        """Equation 10, taking every year to be like all years together."""
+        authority = photos.unique("person")["authority"].drop_nulls()
+        people, share = (
+            self._gate.total(len(authority)),
+            self._gate.share(float(authority.sum()), len(authority)),
+        )
+        years = (
+            photos.group_by("year")
+            .agg(pl.col("person").n_unique())
+            .filter(pl.col("person") >= self._floors.spot)
+        )
+        sides = (crowds.locals, share), (crowds.scored - crowds.locals, 1 - share)
+        locals_, visitors = (here / max(people * part, here.max(), 1) for here, part in sides)
+        return np.sqrt(max(years.height, 1)) * (locals_ - visitors)
+
     def _evidence(self, photos: pl.DataFrame, listed: pl.DataFrame) -> dict[str, int]:
-        photos = self._in_month(self._widespread(photos, ["word"]))
-        photos = photos.filter(pl.col("year").is_between(*self._period())).unique("row")
         people, years = photos["person"].to_numpy(), photos["year"].to_numpy()
         exact = evidence_of(people, years, self._authority, self._floors.figure)
         most = listed.select(pl.col("matching_people" if self._scoring.selection else "people").max()).item()
@@ -217,11 +233,3 @@ def _inside(parts: pl.DataFrame, wholes: pl.DataFrame, on: list[str]) -> pl.Data
     """The `parts` of the `wholes`, none with more locals or visitors than its whole."""
     beside = parts.join(wholes.select(*on, all="people", all_locals="locals"), on=on)
     return beside.with_columns(within("all", "all_locals")).drop("all", "all_locals")
-
-
-def _contrast(crowds: Crowds, evidence: dict[str, int]) -> Floats:
-    """Equation 10, taking every year to be like all years together."""
-    locals_, years = evidence["likely_locals"], evidence["last_year"] - evidence["first_year"] + 1
-    sides = (crowds.locals, locals_), (crowds.scored - crowds.locals, evidence["people"] - locals_)
-    own, others = (here / max(everywhere, here.max(), 1) for here, everywhere in sides)
-    return np.sqrt(years) * (own - others)

@@ -16,14 +16,16 @@ import polars as pl
 
 from byway.core.arrays.keys import mix, text_key
 from byway.core.arrays.table import Keys, Rows
-from byway.core.privacy.batch_figures import photos_each
+from byway.core.privacy.batch_figures import batch_counts, photos_each
 from byway.core.privacy.floors import Floors
 from byway.core.spots.scoring.obscurity import Floats
 
-# The most that noise adds to or takes from the people of a spot, and of a part.
-_WHOLE_REACH, _PART_REACH = 1, 2
-# The same for their locals, in standard errors. A spot's decides its rank, so it is the smaller.
-_WHOLE_ERRORS, _PART_ERRORS = 0.4, 1.0
+# The most that noise adds to or takes from the people of a spot, of a time and of a word.
+# Two words, unlike two months, can have the same people but for one.
+_WHOLE_REACH, _TIME_REACH, _WORD_REACH = 1, 2, 3
+# The same for the locals' share, in standard errors of a share among so many people at most.
+# A spot's share decides its rank, so it gets less.
+_WHOLE_ERRORS, _PART_ERRORS, _ERROR_PEOPLE = 0.2, 1.0, 30
 _SCORED_STEPS = 4
 # A city's totals move in steps of at least this many people.
 _TOTAL_STEP, _SHARE_STEP = 5, 0.05
@@ -45,8 +47,7 @@ class Gate:
             people.filter(pl.len().over(by) >= least)
             .group_by(by)
             .agg(
-                batch_people=pl.len().cast(pl.Int64),
-                batch_key=pl.col("ticket").sum(),
+                *batch_counts(),
                 batch_locals=pl.col("authority").sum(),
                 batch_scored=pl.col("authority").count(),
                 batch_photos_each=photos_each(),
@@ -65,20 +66,25 @@ class Gate:
 
     def part_people(self, groups: pl.DataFrame) -> Rows:
         """Just the `people` of parts, which needs no authority."""
-        return (groups["batch_people"].to_numpy() + self._steps(groups, _PART_REACH)).clip(self.floors.figure)
+        worded = groups["word"].to_numpy() != 0 if "word" in groups else False
+        noise = self._steps(groups, np.where(worded, _WORD_REACH, _TIME_REACH))
+        return (groups["batch_people"].to_numpy() + noise).clip(self.floors.figure)
 
     def total(self, count: int, digits: int = 2) -> int:
         """A count over a whole city, which tells of no place: its first `digits`, and to the nearest 5."""
         step = max(_TOTAL_STEP, 10 ** (int(math.log10(max(count, 1))) + 1 - digits))
         return count and max(round(count / step) * step, self.floors.figure)
 
+    def share(self, some: float, people: int) -> float:
+        """A share of a whole city's people, in steps that one person seldom crosses."""
+        step = max(_SHARE_STEP, 2 * _TOTAL_STEP / max(people, 4 * _TOTAL_STEP))
+        return min(round(round(some / max(people, 1) / step, 9)) * step, 1)
+
     def evidence(self, exact: dict[str, int], most: int, photo_digits: int = 2) -> dict[str, int]:
         """What a list rests on, whose busiest spot shows `most` people."""
         people = self.total(exact["people"])
         people = people if people >= most else math.ceil(most / _TOTAL_STEP) * _TOTAL_STEP
-        # The likely locals go by their share, which one person seldom moves by a step.
-        step = max(_SHARE_STEP, 2 * _TOTAL_STEP / max(exact["people"], 4 * _TOTAL_STEP))
-        share = min(round(exact["likely_locals"] / max(exact["people"], 1) / step) * step, 1)
+        share = self.share(exact["likely_locals"], exact["people"])
         return exact | {
             "people": people,
             "likely_locals": min(self.total(round(people * share)), people),
@@ -103,7 +109,7 @@ class Gate:
         # The authority of one or two people would be their own.
         known = scored >= np.minimum(self.floors.figure, counted)
         share = (locals_ / np.maximum(scored, 1)).clip(0, 1) * known
-        error = np.sqrt(share * (1 - share) / np.maximum(scored, 1))
+        error = np.sqrt(share * (1 - share) / scored.clip(1, _ERROR_PEOPLE))
         share += errors * error * self._draws(groups, "locals")
         return groups.with_columns(
             people=people,
@@ -111,7 +117,7 @@ class Gate:
             scored=people * known * np.ceil(scored / counted * _SCORED_STEPS) / _SCORED_STEPS,
         )
 
-    def _steps(self, groups: pl.DataFrame, reach: int) -> Rows:
+    def _steps(self, groups: pl.DataFrame, reach: Rows | int) -> Rows:
         return (self._draws(groups, "people") * (reach + 0.5)).round().astype(np.int64)
 
     def _draws(self, groups: pl.DataFrame, figure: str) -> Floats:

@@ -108,12 +108,9 @@ class ReaderSpots(StoredSpots):
         def build(_: object) -> pl.DataFrame:
             stored = self.tables.table("details")
             stored = _NO_TIMES.to_frame() if stored is None else stored
-            times = stored.select("batch_times", spot="key").explode("batch_times").drop_nulls()
+            times = stored.select("key", "batch_times").explode("batch_times").drop_nulls()
             when = pl.col("when")
-            times = times.unnest("batch_times").select(
-                key="spot",
-                batch_people="people",
-                batch_key="key",
+            times = times.unnest("batch_times").with_columns(
                 month=when * (when <= 12),
                 year=when * (when > 12),
                 span=when > 12,
@@ -148,18 +145,13 @@ class ReaderSpots(StoredSpots):
 
     def _terms(self, spots: pl.DataFrame) -> pl.DataFrame:
         """(key, terms, term_people), without the words that would point at their few users in the city."""
-        lists = ("terms", "term_people", "term_users")
-        terms = spots.select("key", "people", *lists).explode(*lists).drop_nulls("terms")
-        terms = terms.filter((pl.col("term_users") >= self.floors.spot).fill_null(True))
-        whole = pl.col("term_people") // self.floors.figure * self.floors.figure
-        terms = terms.with_columns(batch_people=whole, word=text_keys(terms["terms"]))
-        # Words are counted in a sample, so the spot and the count stand in for who is counted.
-        people = self.gate.part_people(
-            terms.with_columns(batch_key=pl.col("key") + pl.col("batch_people").cast(pl.UInt64))
-        )
-        terms = terms.with_columns(term_people=pl.min_horizontal(pl.lit(pl.Series(people)), "people"))
-        ranked = terms.sort("term_people", "terms", descending=[True, False])
-        return ranked.group_by("key").agg("terms", "term_people")
+        terms = spots.select("key", "people", "batch_terms").explode("batch_terms").unnest("batch_terms")
+        common = (pl.col("users") >= self.floors.spot).fill_null(True)
+        terms = terms.filter(common, pl.col("batch_people") >= self.floors.figure)
+        people = self.gate.part_people(terms.with_columns(word=text_keys(terms["term"])))
+        terms = terms.with_columns(people=np.minimum(people, terms["people"].to_numpy()))
+        ranked = terms.sort("people", "term", descending=[True, False])
+        return ranked.group_by("key").agg(terms="term", term_people="people")
 
     def _links(self, spots: pl.DataFrame) -> pl.DataFrame:
         """(key, links). A link names its author, so only one photo by each person is shown in the city."""

@@ -8,7 +8,7 @@ import polars as pl
 
 from byway.core.arrays.keys import text_key, text_keys
 from byway.core.arrays.table import Rows
-from byway.core.spots.text.topics import TopicSearch
+from byway.core.spots.text.topics import Flags, TopicSearch
 from byway.core.spots.text.words import spellings, words_of
 
 USES = pl.Schema({"row": pl.Int64, "word": pl.UInt64})
@@ -47,16 +47,27 @@ class WordGroups(TopicSearch):
         return pl.concat([uses, *(self._concepts(own) or [self._each(self._wider_codes(own, {}), "query")])])
 
     def _together(self, words: list[str]) -> pl.DataFrame:
-        """The photos that have all the words."""
-        rows: dict[tuple[int, ...], pl.DataFrame] = {}
-        for own in spellings(words):
+        """The photos that have all the words. A word that rules out too few people has no effect."""
+        held: dict[tuple[int, ...], tuple[str, Flags]] = {}
+        for word, own in zip(words, spellings(words), strict=True):
             spelt = self._each(self._own_codes(own), "query")
             uses = pl.concat(([] if self._exact else self._concepts(own)) or [spelt])
-            rows[tuple(uses["word"].unique().sort())] = uses.select("row").unique()
-        if len(rows) == 1:
-            return pl.concat(map(self._word, words))
-        shared = pl.concat(rows.values()).group_by("row").len().filter(len=len(rows))
-        return shared.select("row", word=pl.lit(text_key(repr(sorted(rows))), pl.UInt64))
+            held[tuple(uses["word"].unique().sort())] = word, self._flags(uses)
+
+        def with_all(but: object = None) -> Flags:
+            return np.logical_and.reduce([flags for each, (_, flags) in held.items() if each != but])
+
+        if not with_all().any():
+            return USES.to_frame()
+        for each in sorted(held):
+            if len(held) > 1:
+                ruled_out = self._photos.table["person"][with_all(but=each) & ~with_all()]
+                if len(np.unique(ruled_out)) < self._floor:
+                    del held[each]
+        if len(held) == 1:
+            return pl.concat(self._word(word) for word, _ in held.values())
+        together = pl.lit(text_key(repr(sorted(held))), pl.UInt64)
+        return pl.DataFrame({"row": np.flatnonzero(with_all())}).with_columns(word=together)
 
     def _concepts(self, own: set[str]) -> list[pl.DataFrame]:
         return [
@@ -75,7 +86,7 @@ class WordGroups(TopicSearch):
         words = common.to_frame().with_columns(word=text_keys(self._index.terms[common]))
         return uses.join(words, on="code").select(USES.names()).cast(USES)
 
-    def _flags(self, uses: pl.DataFrame) -> np.ndarray:
+    def _flags(self, uses: pl.DataFrame) -> Flags:
         found = np.zeros(len(self._usable), bool)
         found[uses["row"].to_numpy()] = True
         return found

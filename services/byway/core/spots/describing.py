@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from byway.core.arrays.lazy import collect, collect_all, schema_of
 from byway.core.arrays.table import Rows
-from byway.core.privacy.batch_figures import BATCH_FIGURES, batch_figures
+from byway.core.privacy.batch_figures import BATCH_FIGURES, TERM, batch_figures, queued
 from byway.core.spots.context import Context
 from byway.core.spots.photos import DAY_S, REACTIONS, Photos
 from byway.core.spots.scoring import quality, seasons
@@ -26,8 +26,9 @@ DESCRIPTION = schema_of(
     (pl.Boolean, "brief seasonal"),
     (pl.String, "subject"),
     (pl.List(pl.String), "terms"),
-    (pl.List(pl.Int64), "term_people term_users best_months month_people years year_people"),
+    (pl.List(pl.Int64), "term_people best_months month_people years year_people"),
     (pl.List(_LINK), "links"),
+    (pl.List(TERM), "batch_terms"),
     *((dtype, name) for name, dtype in BATCH_FIGURES.items()),
 )
 
@@ -113,8 +114,10 @@ class Describer:
             lat=lat.round(9).round(4),
             lon=lon.round(9).round(4),
         )
+        people = queued(people, self._context.floors)
         batched = batch_figures(people, dates, self._context.floors, self._origin)
-        for part in (trend, batched, self.words.describe(members), self._best_photos(members, spots)):
+        words = self.words.describe(members, people.select("spot", "person", "ticket"))
+        for part in (trend, batched, words, self._best_photos(members, spots)):
             spots = spots.join(part, on="spot", how="left")
         lists = [name for name, dtype in DESCRIPTION.items() if dtype == pl.List]
         return spots.select(DESCRIPTION.names()).cast(DESCRIPTION).with_columns(pl.col(lists).fill_null([]))

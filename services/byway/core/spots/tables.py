@@ -35,6 +35,6 @@ DETAILS = (
         "year_people",
     ),
     *("links", "parts", "outline", "wikidata", "wikipedia", "website", "opening_hours"),
-    *("term_users", "batch_times", "batch_last_active_year", "batch_appeal", "batch_outing"),
+    *("batch_terms", "batch_times", "batch_last_active_year", "batch_appeal", "batch_outing"),
 )
 POSITION = ("lat", "lon", "radius_m")

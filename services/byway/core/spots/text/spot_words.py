@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from byway.core.arrays.lazy import collect, collect_all
+from byway.core.privacy.batch_figures import TERM, batch_counts
 from byway.core.spots.context import Context
 from byway.core.spots.photos import Photos
 from byway.core.spots.text.vocabulary import Vocabulary
@@ -84,21 +85,22 @@ class SpotWords:
         people = self._visits.lazy().join(members.lazy(), on="patch").group_by("spot", "person")
         return people.agg(appeal=_appeal().mean() - self.usage.appeal)
 
-    def describe(self, members: pl.DataFrame) -> pl.DataFrame:
-        """(spot, writers, subject, terms, term_people, term_users).
+    def describe(self, members: pl.DataFrame, tickets: pl.DataFrame) -> pl.DataFrame:
+        """(spot, writers, subject, terms, term_people, batch_terms), given (spot, person, ticket).
 
-        The `subject` is the kind of sight that many name. `term_users` has how many in the city use each
-        term, and null for a word of the vocabulary.
+        The `subject` is the kind of sight that many name.
         """
         heard = members.lazy()
         sizes = self._visits.lazy().join(heard, on="patch").group_by("spot")
         totals = sizes.agg(writers=pl.col("person").n_unique(), visits=pl.len())
         by_person = self._uses.lazy().join(heard, on="patch").group_by("spot", "code", "person")
-        counted = by_person.agg(here=pl.len()).group_by("spot", "code")
+        counted = (
+            by_person.agg(here=pl.len()).join(tickets.lazy(), on=["spot", "person"]).group_by("spot", "code")
+        )
         # 1 when every use of a term is here, 0 when it is no commoner here than anywhere.
         expected = 0.95 * pl.col("visits") / max(self.usage.visits, self._visits.height, 1)
         terms = (
-            counted.agg(pl.col("here").sum(), people=pl.len())
+            counted.agg(pl.col("here").sum(), *batch_counts(), people=pl.len())
             .filter(pl.col("people") >= self._floor)
             .join(self._terms.lazy(), on="code")
             .join(totals, on="spot")
@@ -108,8 +110,10 @@ class SpotWords:
         concepts = (
             self._concepts.lazy()
             .join(heard, on="patch")
+            .unique(["spot", "concept", "role", "person"])
+            .join(tickets.lazy(), on=["spot", "person"])
             .group_by("spot", "concept", "role")
-            .agg(people=pl.col("person").n_unique())
+            .agg(*batch_counts(), people=pl.len())
             .filter(pl.col("people") >= self._floor)
             .sort("people", "concept", descending=[True, False])
         )
@@ -191,12 +195,12 @@ def _appeal() -> pl.Expr:
 
 
 def _top_terms(terms: pl.LazyFrame, concepts: pl.LazyFrame) -> pl.LazyFrame:
+    counts = ("people", "batch_people", "batch_key")
     others = terms.filter(pl.col("concept") == "", pl.col("notable")).select(
-        "spot", term="text", people="people", users="users"
+        "spot", "users", *counts, term="text"
     )
-    both = pl.concat([concepts.select("spot", term="concept", people="people"), others], how="diagonal")
-    ranked = both.sort("people", "term", descending=[True, False]).group_by("spot")
-    return ranked.agg(
-        pl.col("term").head(_MOST_TERMS).alias("terms"),
-        pl.col("people", "users").head(_MOST_TERMS).name.prefix("term_"),
+    both = pl.concat([concepts.select("spot", *counts, term="concept"), others], how="diagonal")
+    ranked = both.sort("people", "term", descending=[True, False]).group_by("spot").head(_MOST_TERMS)
+    return ranked.group_by("spot").agg(
+        terms="term", term_people="people", batch_terms=pl.struct(TERM.to_schema().keys())
     )

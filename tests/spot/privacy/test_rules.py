@@ -1,0 +1,198 @@
+"""Every method that a reader may call, and every field of its answer, has a rule, and keeps to it."""
+
+from collections import defaultdict
+from importlib import import_module
+from pkgutil import iter_modules
+
+import polars as pl
+import pytest
+
+from byway import Client, v1
+from byway.v1 import spot_pb2 as pb
+from byway.v1.common_pb2 import ROLE_READER, Wait, role
+from byway.v1.ingest_pb2 import ListCitiesRequest
+from tests.spot.towns import (
+    CITY,
+    LOCALS,
+    place,
+    point,
+    served_town,
+    shots,
+    stock,
+    strolls,
+    with_known_secret,
+)
+
+# Made by `core/privacy`, or worked out from what it made. One newcomer must not move them.
+GATED = {
+    "Spot": "lat lon radius_m obscurity obscurity_low obscurity_high quality quadrant people locals visitors "
+    "photos best_months gem appreciation attention matching_people matching_photos distance_m",
+    "Evidence": "people likely_locals photos first_year last_year",
+    "Term": "text people",
+    "Bounds": "west south east north",
+    "YearCount": "year people",
+    "Cell": "lat lon people obscurity",
+    "PhotoLink": "title url thumbnail_url license",
+    "Alternative": "similarity shared_terms",
+    "ListSpotsResponse": "total suggestions",
+    "GetSpotResponse": "month_people last_active_year reason terms",
+    "ListAlternativesResponse": "quieter_months",
+    "SpotEvent": "change",
+}
+# No figure: what a spot is and is called, what the map or the operator says, or what was asked.
+PLAIN = {
+    "Spot": "spot_id parent_id name level event hidden kind district credit",
+    "Term": "origin",
+    "ListSpotsResponse": "level level_distances_m note",
+    "GetSpotResponse": "parts outline wikidata wikipedia website opening_hours",
+    "ListCellsResponse": "size_m",
+    "WatchSpotsResponse": "first",
+    "City": "id name time_zone lat lon radius_m boundary",
+    "Freshness": "token settled stale updated_at",
+}
+SETTLED = {"city": CITY, "wait": Wait(token="latest", settled=True)}
+NEAR = pb.Point(lat=point(500)[0], lon=point(500)[1])
+LISTS = [
+    {},
+    {"level": 3, "near": NEAR},
+    {"topic": "church", "month": 6},
+    {"topic": "nonsense"},
+    {"since": "2019"},
+]
+REQUESTS = {
+    "IngestService/ListCities": [ListCitiesRequest()],
+    "SpotService/ListSpots": [pb.ListSpotsRequest(**SETTLED, **filters) for filters in LISTS],
+    "SpotService/GetSpot": [
+        pb.GetSpotRequest(**SETTLED, spot=name) for name in ("Hill Chapel", "Old Cathedral")
+    ],
+    "SpotService/ListAlternatives": [pb.ListAlternativesRequest(**SETTLED, spot="Old Cathedral")],
+    "SpotService/ListCells": [pb.ListCellsRequest(**SETTLED, size_m=1600)],
+    "SpotService/ListTopics": [pb.ListTopicsRequest(**SETTLED)],
+    "SpotService/WatchSpots": [pb.WatchSpotsRequest(query=pb.ListSpotsRequest(**SETTLED))],
+}
+CHAPEL = {"title": "Hill Chapel", "tags": "church;bells", "url": "https://photos.example/chapel/{user}"}
+# 11 people, 17 and 14: each a whole number of batches.
+PHOTOS = [
+    *(
+        shots(LOCALS[:11], 1300, 0, f"2020-0{month}-15T12:{minute}0", **CHAPEL)
+        for month in (5, 6, 7)
+        for minute in range(3)
+    ),
+    strolls(LOCALS[:17], 0, 3000, title="Rose Garden", url="https://photos.example/roses/{user}"),
+    strolls(LOCALS[20:34], 0, -3000, title="Old Mill"),
+]
+PLACES = [place("Old Cathedral", 3000, tags="amenity=place_of_worship;building=cathedral")]
+
+
+def readers_methods():
+    files = [
+        import_module(f"byway.v1.{each.name}").DESCRIPTOR
+        for each in iter_modules(v1.__path__)
+        if each.name.endswith("_pb2")
+    ]
+    methods = (
+        method for file in files for service in file.services_by_name.values() for method in service.methods
+    )
+    return {
+        f"{method.containing_service.name}/{method.name}": method
+        for method in methods
+        if method.GetOptions().Extensions[role] <= ROLE_READER
+    }
+
+
+def fields_of(message):
+    for field in message.fields:
+        yield from fields_of(field.message_type) if field.message_type else [f"{message.name}.{field.name}"]
+
+
+def named(rules):
+    return {f"{message}.{field}" for message, fields in rules.items() for field in fields.split()}
+
+
+def told(client, as_reader=False):
+    """By field, every value that the client gets for `REQUESTS`."""
+    values = defaultdict(list)
+
+    def note(message):
+        for field, value in message.ListFields():
+            for each in value if field.is_repeated else [value]:
+                if field.message_type:
+                    note(each)
+                elif message.DESCRIPTOR.name != "Freshness":
+                    values[f"{message.DESCRIPTOR.name}.{field.name}"].append(each)
+
+    for method, requests in REQUESTS.items():
+        for asked in requests:
+            (request := type(asked)()).CopyFrom(asked)
+            if method.startswith("SpotService"):
+                getattr(request, "query", request).as_reader = as_reader
+            if readers_methods()[method].server_streaming:
+                note(next(stream := client.call(method, request)))
+                stream.close()
+            else:
+                note(client.call(method, request))
+    return values
+
+
+@pytest.fixture(scope="module")
+def town(tmp_path_factory):
+    with served_town(tmp_path_factory.mktemp("town"), *PHOTOS, places=PLACES) as served:
+        yield served
+
+
+def test_each_method_and_field_that_a_reader_gets_has_a_rule():
+    methods = readers_methods()
+    assert methods.keys() == REQUESTS.keys()
+    assert {field for each in methods.values() for field in fields_of(each.output_type)} == named(
+        GATED
+    ) | named(PLAIN)
+    assert not named(GATED) & named(PLAIN)
+
+
+def test_an_admin_who_asks_as_a_reader_gets_a_readers_answers(town):
+    assert told(town.admin, as_reader=True) == told(town.reader) != told(town.admin)
+
+
+def test_a_data_folder_with_the_same_secret_gives_the_services_noise_and_a_rebuild_keeps_it(town, tmp_path):
+    served = told(town.reader)
+    with Client(data_dir=with_known_secret(tmp_path / "same")) as client:
+        assert told(stock(client, *PHOTOS, places=PLACES), as_reader=True) == served
+        client.rebuild()
+        assert told(client, as_reader=True) == served
+    with Client(data_dir=with_known_secret(tmp_path / "other", b"some other store")) as client:
+        assert told(stock(client, *PHOTOS, places=PLACES), as_reader=True) != served
+
+
+def test_one_newcomer_moves_no_field_of_any_answer_but_the_admins(town):
+    before, exact = told(town.reader), told(town.admin)
+    assert named(GATED) - before.keys() == {
+        "PhotoLink.thumbnail_url",
+        "PhotoLink.license",
+        "Spot.appreciation",
+    }
+    newcomer = shots(["stranger"], 1330, 0, "2020-06-20T12:00", title="Hill Chapel", tags="church")
+    town.admin.send("photos", newcomer.with_columns(photo_id=pl.lit("new")))
+    assert {field for field, values in told(town.reader).items() if values != before[field]} == set()
+    moved = {field for field, values in told(town.admin).items() if values != exact[field]}
+    assert {
+        "Spot.people",
+        "Spot.radius_m",
+        "Spot.quality",
+        "Cell.people",
+        "Term.people",
+        "YearCount.people",
+    } <= moved
+
+
+def test_a_spot_of_locals_alone_shows_no_visitors(town):
+    mill = town.reader.spot(CITY, "Old Mill").spot
+    assert (mill.locals, mill.visitors) == (mill.people, 0)
+
+
+def test_links_show_each_person_at_one_place_only(town):
+    def authors(client):
+        links = (link for name in ("Hill Chapel", "Rose Garden") for link in client.spot(CITY, name).photos)
+        return [link.url.rpartition("/")[2] for link in links]
+
+    assert len(set(authors(town.admin))) < len(authors(town.admin))
+    assert sorted(authors(town.reader)) == sorted(set(authors(town.admin)))
