@@ -98,6 +98,14 @@ def test_a_watcher_learns_no_more_of_a_newcomer_whose_photo_is_old(dresden):
     watcher, poller = (right_guesses(changes(city, look, SECRETS)) for look in (watched, polled))
     print(f"a watcher {watcher:.1%}, and a reader who asks again {poller:.1%}")
     assert watcher <= CHANCE_AT_MOST
+    assert poller <= 0.8
+
+
+def test_most_places_counts_do_not_show_that_one_person_has_come(today):
+    changed = changes(today, polled, SECRETS[:1])
+    moved = changed.select((pl.col(name) != pl.col(f"{name}_after")) for name in ("locals", "visitors"))
+    print(f"{(share := moved.max_horizontal().mean()):.1%} do")
+    assert share < 0.4
 
 
 @pytest.mark.parametrize("look", [watched, polled])

@@ -139,6 +139,17 @@ def test_crossing_a_month_with_the_years_of_a_period(dresden, short_stays):
     assert_only_exact_figures_tell(dresden.plain, evidence)
 
 
+def test_knowing_the_month_and_year_of_a_visit_tells_little(dresden, short_stays):
+    """No subtraction: the asker guesses the spots that others too went to in that month and that year."""
+    ask = Asker(dresden.plain, b"one")
+    evidence = {
+        user: dict.fromkeys(ask(month=month).keys() & ask(since=str(year), until=str(year)).keys(), 1)
+        for user, (year, month) in short_stays.items()
+    }
+    print(f"a reader's {(share := right_guesses(dresden.plain, evidence)):.1%}")
+    assert share < 0.57
+
+
 def test_subtracting_the_children_from_a_parent(dresden, short_stays):
     def evidence(ask):
         parents = dict(ask.list(level=VIEWPOINTS).select("spot_id", "parent_id").rows())
@@ -215,7 +226,7 @@ def test_averaging_reworded_questions(dresden, marked):
 
 
 def test_two_words_that_differ_by_one_person_tell_little(dresden, marked):
-    """The worst case that is left open. No two of Dresden's own common words are so alike."""
+    """The worst case that is left open."""
     ask = Asker(marked, b"one")
     evidence = {
         user: minus(ask(topic="everyone", exact=True), ask(topic=word("others", n), exact=True))

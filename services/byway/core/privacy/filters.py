@@ -1,7 +1,7 @@
 """A reader's list under a topic, month, period, method or score.
 
 Whatever is asked, it is worked out from fixed parts of each spot's people: those with one word, in one month
-of the year, in one run of years. No two questions differ by less than such a part.
+of the year, in one run of years. A wider question adds whole parts, and never one person.
 """
 
 from dataclasses import replace

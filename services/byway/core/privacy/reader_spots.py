@@ -174,11 +174,10 @@ def crowds_of(groups: pl.DataFrame) -> Crowds:
 
 def best_months(parts: pl.DataFrame, people: pl.Series) -> pl.Series:
     """From spots' parts by month. A month must stand out without the noise too, so that none is invented."""
-    shown, counted = (
-        seasons.best_months(_by_month(parts, name, len(people)), people.to_numpy())
-        for name in ("people", "batch_people")
-    )
-    return shown.list.set_intersection(counted).list.sort()
+    shown, counted = (_by_month(parts, name, len(people)) for name in ("people", "batch_people"))
+    best = seasons.standing_out(shown, people.to_numpy()) & seasons.standing_out(counted, people.to_numpy())
+    # No other month may be seen to have more people.
+    return seasons.as_months(best & (shown >= (shown * ~best).max(axis=1, keepdims=True)))
 
 
 def _by_month(parts: pl.DataFrame, column: str, size: int) -> seasons.Counts:

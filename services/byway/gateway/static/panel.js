@@ -111,7 +111,7 @@ function seasons({ spot, month_people }) {
 }
 
 function trend({ years, last_active_year }) {
-  const active = note(last_active_year && `Last active in ${last_active_year}.`);
+  const active = note(last_active_year && `Still visited in ${last_active_year}.`);
   if (years.length < 2) return active;
   const last = years.at(-1).year;
   const length = Math.min(last - years[0].year + 1, MOST_YEARS);

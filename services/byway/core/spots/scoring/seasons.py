@@ -29,9 +29,17 @@ def month_people(spots: Indices, people: Indices, months: Indices, size: int, fl
 
 def best_months(counts: Counts, people: Counts) -> pl.Series:
     """For each spot, its busiest months (1 to 12) that stand two standard deviations above an even spread."""
+    return as_months(standing_out(counts, people))
+
+
+def standing_out(counts: Counts, people: Counts) -> Flags:
+    """`best_months`, by (spot, calendar month)."""
     even = np.maximum(counts.sum(axis=1), people)[:, None] / 12
     place = np.argsort(np.argsort(-counts, axis=1, kind="stable"), axis=1)
-    best = (counts >= even + 2 * np.sqrt(even)) & (counts > 0) & (place < _MOST_MONTHS)
+    return (counts >= even + 2 * np.sqrt(even)) & (counts > 0) & (place < _MOST_MONTHS)
+
+
+def as_months(best: Flags) -> pl.Series:
     listed = pl.Series("best_months", np.where(best, np.arange(1, 13), 0)).cast(pl.List(pl.Int64))
     return listed.list.filter(pl.element() > 0)
 
