@@ -1,4 +1,4 @@
-"""Stores that release 0.1.0 wrote open whole. `old_stores/make.py` says what they hold."""
+"""Stores that earlier releases wrote open whole. `old_stores/make.py` says what they hold."""
 
 import json
 import lzma
@@ -21,30 +21,39 @@ from tests.system.deployments import on_servers, real_settings, served
 from tests.system.histories import photo
 
 STORES = Path(__file__).with_name("old_stores")
-THEN = json.loads((STORES / "answers.json").read_text())
 
 
-def unpacked(name):
-    return lzma.decompress((STORES / f"{name}.xz").read_bytes())
+@pytest.fixture(params=["0.1.0", "0.2.0"])
+def release(request):
+    return STORES / request.param
 
 
 @pytest.fixture
-def folder(tmp_path):
-    (tmp_path / "byway.sqlite").write_bytes(unpacked("byway.sqlite"))
+def then(release):
+    return json.loads((release / "answers.json").read_text())
+
+
+def unpacked(release, name):
+    return lzma.decompress((release / f"{name}.xz").read_bytes())
+
+
+@pytest.fixture
+def folder(release, tmp_path):
+    (tmp_path / "byway.sqlite").write_bytes(unpacked(release, "byway.sqlite"))
     return tmp_path
 
 
 @pytest.fixture
-def restored(kafka, mongo, tmp_path):
+def restored(release, kafka, mongo, tmp_path):
     """The settings of a deployment that has the dump in MongoDB, and each event at its offset in Kafka."""
     settings = real_settings(kafka, mongo)
-    (tmp_path / "dump").write_bytes(unpacked("mongodb.archive"))
+    (tmp_path / "dump").write_bytes(unpacked(release, "mongodb.archive"))
     renaming = ("--nsFrom=released.*", f"--nsTo={settings.namespace}.*")
     run(tool("mongorestore"), "--uri", mongo.uri, f"--archive={tmp_path / 'dump'}", *renaming)
     with MongoClient(mongo.uri) as server:
         # Kafka chooses a topic's id. Without the old ids, these topics pass for the ones that were read.
         server[settings.namespace].meta.delete_many({"topic_id": {"$exists": True}})
-    messages = bson.decode(unpacked("kafka.bson"))["messages"]
+    messages = bson.decode(unpacked(release, "kafka.bson"))["messages"]
     with ExitStack() as stack:
         events = [Outgoing(topic, partition, value) for topic, partition, _, value in messages]
         assert open_node(settings, stack).bus.publish(events) == [offset for _, _, offset, _ in messages]
@@ -62,60 +71,60 @@ def near(spots, place):
     return spots.filter(gaps_m < 100)
 
 
-def assert_whole(client):
-    assert client.sources().select(*THEN["sources"][0]).to_dicts() == THEN["sources"]
+def assert_whole(client, then):
+    assert client.sources().select(*then["sources"][0]).to_dicts() == then["sources"]
     assert [city.name for city in client.cities()] == ["Kyoto"]
     users = client.users("Kyoto", all_methods=True)
-    assert_as_then(users, THEN["users"], "source", "user_id")
+    assert_as_then(users, then["users"], "source", "user_id")
     assert {"archived", "acknowledged"} <= {*users["user_id"]}
-    for topic, spots in THEN["spots"].items():
-        # The release did not know that the renamed spot's "Kiyomizu-dera" is a temple.
-        same = (pl.col("spot_id") != THEN["renamed"]["spot_id"]) | (topic != "temple")
-        then = pl.DataFrame(spots).filter(same).to_dict()
-        assert_as_then(client.spots("Kyoto", topic, level=3).filter(same), then, "spot_id")
-    assert {old: client.spot("Kyoto", old).spot.spot_id for old in THEN["former_ids"]} == THEN["former_ids"]
+    for topic, spots in then["spots"].items():
+        # 0.1.0 did not know that the renamed spot's "Kiyomizu-dera" is a temple.
+        same = (pl.col("spot_id") != then["renamed"]["spot_id"]) | (topic != "temple")
+        listed = pl.DataFrame(spots).filter(same).to_dict()
+        assert_as_then(client.spots("Kyoto", topic, level=3).filter(same), listed, "spot_id")
+    assert {old: client.spot("Kyoto", old).spot.spot_id for old in then["former_ids"]} == then["former_ids"]
 
-    assert client.spot("Kyoto", THEN["renamed"]["spot_id"]).spot.name == THEN["renamed"]["name"]
+    assert client.spot("Kyoto", then["renamed"]["spot_id"]).spot.name == then["renamed"]["name"]
     every, shown = client.spots("Kyoto", level=3, include_hidden=True), client.spots("Kyoto", level=3)
-    assert THEN["hidden"]["spot_id"] in {*every["spot_id"]} - {*shown["spot_id"]}
-    assert near(every, THEN["excluded"]).is_empty()
+    assert then["hidden"]["spot_id"] in {*every["spot_id"]} - {*shown["spot_id"]}
+    assert near(every, then["excluded"]).is_empty()
 
     places, with_hidden = client.spots("Kyoto"), client.spots("Kyoto", include_hidden=True)
-    assert near(places, THEN["renamed"])["name"].to_list() == [THEN["renamed"]["name"]]
-    assert near(with_hidden, THEN["hidden"])["hidden"].to_list() == [True]
-    assert (with_hidden["hidden"].sum(), near(with_hidden, THEN["excluded"]).height) == (1, 0)
+    assert near(places, then["renamed"])["name"].to_list() == [then["renamed"]["name"]]
+    assert near(with_hidden, then["hidden"])["hidden"].to_list() == [True]
+    assert (with_hidden["hidden"].sum(), near(with_hidden, then["excluded"]).height) == (1, 0)
     assert [each.problem for each in client.status()] == [""] * 6
 
 
-def assert_usable(client):
-    assert_whole(client)
+def assert_usable(client, then):
+    assert_whole(client, then)
     client.wait(client.rebuild(), settled=True)
-    assert_whole(client)
-    client.send("photos", [photo(user) for user in (*THEN["forgotten"], "newcomer")])
+    assert_whole(client, then)
+    client.send("photos", [photo(user) for user in (*then["forgotten"], "newcomer")])
     assert client.user("Kyoto", "newcomer").user.photos == 1
-    for user in THEN["forgotten"]:
+    for user in then["forgotten"]:
         with pytest.raises(NotFound, match="no photos"):
             client.user("Kyoto", user, "default")
-    assert client.stored_photos(THEN["forgotten"]).is_empty()
+    assert client.stored_photos(then["forgotten"]).is_empty()
 
 
-def test_commands_open_a_released_data_folder(folder):
+def test_commands_open_a_released_data_folder(folder, then):
     with Client(data_dir=folder) as client:
-        assert_usable(client)
+        assert_usable(client, then)
 
 
-def test_serve_opens_a_released_data_folder(folder):
+def test_serve_opens_a_released_data_folder(folder, then):
     with served(folder) as client:
-        assert_usable(client)
+        assert_usable(client, then)
 
 
-def test_serve_opens_a_released_data_folder_after_a_command_has(folder):
+def test_serve_opens_a_released_data_folder_after_a_command_has(folder, then):
     with Client(data_dir=folder) as client:
         client.spots("Kyoto")
     with served(folder) as client:
-        assert_whole(client)
+        assert_whole(client, then)
 
 
-def test_services_open_a_released_dump_and_its_topics(restored):
+def test_services_open_a_released_dump_and_its_topics(restored, then):
     with on_servers(restored) as client:
-        assert_usable(client)
+        assert_usable(client, then)

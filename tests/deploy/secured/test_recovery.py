@@ -24,7 +24,8 @@ def mongodb(secure_mongo):
 
 def answers(admin):
     users = admin.users("Kyoto").select("user_id", "authority", "social", "temporal", "photos", "days")
-    return users.sort("user_id"), admin.spots("Kyoto").sort("spot_id"), admin.sources()
+    exact, protected = (admin.spots("Kyoto", as_reader=each).sort("spot_id") for each in (False, True))
+    return users.sort("user_id"), exact, protected, admin.sources()
 
 
 def test_a_backup_taken_under_load_catches_up_with_kafka(

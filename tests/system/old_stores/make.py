@@ -1,6 +1,7 @@
-"""Makes the stores in this folder, and records what their release answers. All the data is simulated.
+"""Makes a release's stores, in a folder beside this file, and records what it answers. The data is simulated.
 
-It runs on the code of commit 85c19ac, not on today's. In an installed checkout of that commit:
+It runs on the code of 0.2.0, commit 84485e7, whose own copy of this file made the stores of 0.1.0. In an
+installed checkout of that commit:
 
     PYTHONPATH=. .venv/bin/python PATH/TO/make.py
 
@@ -12,24 +13,23 @@ import lzma
 import tempfile
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 import bson
 import polars as pl
-from byway.runtime.bus import CONSUMERS
-from byway.runtime.node import Node, describe_store
-from byway.runtime.settings import SERVICES, Settings
-from byway.runtime.sqlite import Database, SqliteBus, SqliteStore
 from kafka import KafkaConsumer, TopicPartition
 
 from byway import Client
 from byway.assembly.process import Process
 from byway.assembly.serving import open_node
 from byway.geo.cities import circle
+from byway.settings import Settings
 from byway.sources.simulator import simulate
+from byway.topology import DEAD_LETTERS, SERVICES, TOPICS
 from deploy.local.servers import Kafka, Mongo
 from deploy.local.tools import run, tool
 
-HERE = Path(__file__).parent
+HERE = Path(__file__).with_name("0.2.0")
 KYOTO = circle("Kyoto", 35.011, 135.768, 14)
 NAMESPACE, PARTITIONS, NEW_NAME = "released", 2, "The Curator's Corner"
 WORLD = simulate(2000, 200, 600, seed=11)
@@ -101,14 +101,16 @@ def write(open_store):
 def running(open_store, services, workers=True):
     with ExitStack() as stack:
         node = open_store(stack)
-        node.on_demand = not workers
+        if not workers:
+            stack.enter_context(
+                patch("byway.engine.scheduling.worker.Worker._turn", lambda *_: node.stopping.wait())
+            )
         process = stack.enter_context(closing(Process(node.settings, 0, node, services)))
-        node.start_workers = lambda: None
         yield stack.enter_context(Client(process.address))
 
 
-def answers(open_store, story):
-    with running(open_store, SERVICES) as client:
+def answers(opening, story):
+    with opening as client:
         methods = ("authority", "social", "temporal", "location", "svm", "dwe", "span")
         users = client.users("Kyoto", all_methods=True).select(
             "source", "user_id", "photos", "days", *methods
@@ -133,15 +135,14 @@ def rounded(frame):
     return frame.with_columns(pl.selectors.float().round(9)).to_dict(as_series=False)
 
 
-def on_sqlite(scratch):
-    def open_store(stack):
-        database = stack.enter_context(closing(Database(scratch / "byway.sqlite")))
-        store = SqliteStore(database)
-        return Node(Settings(), store, SqliteBus(database, 1), describe_store(store, 1))
-
-    story = write(open_store)
+def in_a_folder(scratch):
+    with Client(data_dir=scratch) as client:
+        story = applied_writes(client)
+        archived_writes(client)
+        acknowledged_writes(client)
+        client.spots("Kyoto")
     (HERE / "byway.sqlite.xz").write_bytes(lzma.compress((scratch / "byway.sqlite").read_bytes()))
-    return answers(open_store, story)
+    return answers(Client(data_dir=scratch), story)
 
 
 def on_servers(scratch):
@@ -157,7 +158,7 @@ def on_servers(scratch):
         run(tool("mongodump"), "--uri", mongo.uri, "--db", NAMESPACE, f"--archive={scratch / 'dump'}")
         (HERE / "mongodb.archive.xz").write_bytes(lzma.compress((scratch / "dump").read_bytes()))
         (HERE / "kafka.bson.xz").write_bytes(lzma.compress(bson.encode({"messages": messages(kafka)})))
-        return answers(open_store, story)
+        return answers(running(open_store, SERVICES), story)
 
 
 def messages(kafka):
@@ -165,8 +166,8 @@ def messages(kafka):
     with closing(KafkaConsumer(bootstrap_servers=kafka.address, auto_offset_reset="earliest")) as consumer:
         parts = [
             TopicPartition(f"{NAMESPACE}.{topic}", number)
-            for topic in CONSUMERS
-            for number in range(PARTITIONS if CONSUMERS[topic] else 1)
+            for topic in TOPICS
+            for number in range(1 if topic == DEAD_LETTERS else PARTITIONS)
         ]
         consumer.assign(parts)
         count, found = sum(consumer.end_offsets(parts).values()), []
@@ -178,7 +179,8 @@ def messages(kafka):
 
 def main():
     with tempfile.TemporaryDirectory() as scratch:
-        answered = on_sqlite(Path(scratch))
+        HERE.mkdir(exist_ok=True)
+        answered = in_a_folder(Path(scratch))
         (HERE / "answers.json").write_text(json.dumps(answered) + "\n")
         assert on_servers(Path(scratch)) == answered
 
