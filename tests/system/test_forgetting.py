@@ -56,7 +56,9 @@ def traces(documents):
 
 def in_sqlite(folder):
     with closing(Database(folder / "byway.sqlite")) as database, database.transaction() as db:
-        assert db.execute("SELECT count(*) FROM log").fetchone() == (0,)
+        for topic, value in db.execute("SELECT topic, value FROM log"):
+            assert (topic, len(value)) == (FORGOTTEN, 8)
+            assert int.from_bytes(value) != KEY
         return [
             (name, bson.decode(body)) for name, body in db.execute("SELECT collection, body FROM documents")
         ]
