@@ -15,7 +15,7 @@ from deploy.local.servers import Kafka, Mongo
 
 PARTITIONS, SESSION_S = 3, 3
 # Long enough for the other nodes to choose a successor, and for that to take writes.
-OUTAGE_S = 9
+OUTAGE_S = {"leader": 9, "primary": 16}
 WORKERS = [name for name in SERVICES if name != "gateway"]
 # Each kind of fault, and what it can be done to.
 FAULTS = {
@@ -101,7 +101,7 @@ class Deployment:
         )
         try:
             yield node
-            time.sleep(OUTAGE_S)
+            time.sleep(OUTAGE_S[role])
         finally:
             node.send(signal.SIGCONT)
         servers.start()

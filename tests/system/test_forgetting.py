@@ -11,7 +11,7 @@ from byway.core.arrays.keys import person_keys
 from byway.engine.sqlite import Database, SqliteSubscription
 from byway.engine.store.encoding import decode
 from byway.errors import NotFound
-from byway.topology import SERVICES
+from byway.topology import FORGOTTEN, SERVICES
 from tests.system.deployments import on_servers, on_sqlite, real_settings, served
 from tests.system.histories import photo, plain_import, play
 
