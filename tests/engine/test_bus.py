@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
 import pytest
@@ -95,6 +96,11 @@ def test_a_topic_is_read_whole_without_a_group(bus):
 def test_a_member_keeps_its_partitions_for_as_long_as_its_worker_counts_as_alive(kafka):
     with on_kafka(kafka) as bus, joined(bus) as subscription:
         assert subscription._consumer.config["max_poll_interval_ms"] >= 1000 * worker.LONGEST_POLL_GAP_S
+
+
+def test_many_threads_may_ask_for_the_end_at_once(bus):
+    with ThreadPoolExecutor(64) as pool:
+        assert list(pool.map(bus.ends, [INPUT] * 256)) == [[0, 0]] * 256
 
 
 def test_two_members_share_the_partitions_and_one_takes_over(kafka):

@@ -19,6 +19,9 @@ from byway.engine.bus.log import FILLER, LONGEST_POLL_GAP_S, Outgoing
 from byway.engine.store.documents import Store
 from byway.settings import Settings
 
+# All of a process's threads share the admin client, which fails any request past its limit.
+_ASKERS = 10_000
+
 
 class KafkaBus:
     def __init__(self, settings: Settings, partitions: int, store: Store) -> None:
@@ -27,7 +30,9 @@ class KafkaBus:
         self._producer_lock = threading.Lock()
         self._producer: Any = None
         with reachable():
-            self._admin = kafka.KafkaAdminClient(**self._options)
+            self._admin = kafka.KafkaAdminClient(
+                **self._options, max_in_flight_requests_per_connection=_ASKERS
+            )
             self._topics = KafkaTopics(self._admin, settings, partitions)
             self._offsets = KafkaOffsets(self._admin, self._topics, Generations(store), self._fill)
             self._options |= {"metrics_enabled": False, "allow_auto_create_topics": False}
