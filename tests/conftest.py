@@ -10,13 +10,15 @@ from deploy.local.cluster import Cluster
 from deploy.local.servers import Kafka, Mongo
 
 REAL_DATA = os.environ.get("BYWAY_REAL_DATA")
+# These start servers of their own, so they can even out the halves.
+_APART = ("test_failover",)
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Two halves of about equal length. A folder's tests share servers, so they stay together."""
     for item in items:
-        half = item.path.parent.name in ("system", "engine", "geo")
+        half = item.path.parent.name in ("system", "engine", "geo") and item.path.stem not in _APART
         item.add_marker(pytest.mark.xdist_group("first" if half else "second"))
 
 

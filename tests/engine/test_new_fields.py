@@ -23,7 +23,7 @@ from byway.v1.common_pb2 import ROLE_ADMIN, Wait
 from tests.system.deployments import on_sqlite, served
 from tests.system.histories import photo
 
-OLD_STORE = Path(__file__).parents[1] / "system/old_stores/byway.sqlite.xz"
+OLD_STORE = Path(__file__).parents[1] / "system/old_stores/0.1.0/byway.sqlite.xz"
 
 
 @pytest.fixture

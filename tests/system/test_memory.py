@@ -19,13 +19,18 @@ STEPS = plain_import()
 KINDS = (CityModel, Network, PhotoDays, SearchablePhotos)
 
 
+def family(kinds):
+    return [each for kind in kinds for each in (kind, *family(kind.__subclasses__()))]
+
+
 @pytest.fixture
 def held(monkeypatch):
     """Counts the large objects that have been made since the test began, by kind."""
 
     def find():
         gc.collect()
-        return [each for each in gc.get_objects() if issubclass(type(each), KINDS)]
+        # An instance refers to its class. A list of every object would hold other threads' half-made tuples.
+        return [each for each in gc.get_referrers(*family(KINDS)) if issubclass(type(each), KINDS)]
 
     monkeypatch.setattr(process, "_TIDY_S", 0.1, raising=False)
     earlier = find()
