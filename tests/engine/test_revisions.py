@@ -4,6 +4,7 @@ import secrets
 import threading
 import time
 from contextlib import closing
+from dataclasses import replace
 
 import polars as pl
 import pytest
@@ -18,11 +19,12 @@ from byway.engine.reading.reader import Reader
 from byway.engine.scheduling.city_spec import CityWorkerSpec
 from byway.engine.sqlite import Database, SqliteBus, SqliteStore
 from byway.engine.store.documents import Changes
-from byway.engine.store.encoding import FORMAT, encode
+from byway.engine.store.encoding import FORMAT, decode, encode
 from byway.engine.store.mongo_store import MongoStore
 from byway.errors import Lagging, NotReady, Unavailable
 from byway.geo.cities import circle
 from byway.settings import Settings
+from byway.temporal import worker as temporal
 from byway.topology import CITIES
 from byway.v1.common_pb2 import Wait
 from byway.v1.events_pb2 import CityChange, Facts, Rows
@@ -193,6 +195,25 @@ def test_a_shard_that_the_first_release_took_back_is_rescored_again(node):
         read(node, "spots")
     upgrade(node)
     assert len(read(node, "spots")) == 2
+
+
+def test_histories_of_an_earlier_revision_reach_no_other_service_until_they_are_renewed(node):
+    def pull():
+        asked = ChangesRequest(service="temporal", cities=["kyoto"], tables=[Selection(table="history")])
+        return list(InternalApi(node, ["temporal"]).changes(asked, None))
+
+    earlier = replace(temporal.WORKER, revision=1).open(node, 0)
+    day = rows(1, gone=False, user_id="ann", source="default", city="kyoto", day=100)
+    earlier.ledgers.get("", "days").append(day.with_columns(person="key"))
+    earlier.ledgers.get("kyoto", "history").append(rows(1, days=1))
+    earlier.step([], None)
+    node.revisions["temporal"] = temporal.WORKER.revision
+    assert [list(news.unreadable) for news in pull()] == [["kyoto"]]
+
+    temporal.WORKER.open(node, 0).step([], None)
+    news, *_, histories = pull()
+    assert not news.unreadable
+    assert decode(histories.rows)["last_day"].to_list() == [100]
 
 
 def test_a_worker_and_a_handler_refuse_results_of_a_newer_revision(node):

@@ -1,19 +1,18 @@
-import json
 import subprocess
 import sys
-from dataclasses import asdict
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 import pytest
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
+from byway.core.authority.city_evidence import NOBODY
 from byway.core.authority.evidence import Evidence
-from byway.core.authority.explain import reasons
-from byway.core.authority.fused import features, fused
-from byway.core.authority.logistic import logit, regress, sigmoid
-from tests.ensemble.towns import given, only, people_with, town
+from byway.core.authority.explain import reasons, verdict
+from byway.core.authority.fused import company, fused
+from byway.core.authority.logistic import logit, sigmoid
+from tests.ensemble.towns import START_DAY, given, only, people_with, town, without_friends
 
 HOLIDAY = [0, 1, 2, 4, 5, 6, 7, 8, 9]
 CADENCES = pytest.mark.parametrize("gap_days", [3, 40], ids=["check-ins", "photos"])
@@ -30,7 +29,7 @@ def brier(evidence, local):
 @CADENCES
 def test_photos_alone_rank_well_and_give_about_the_right_number_of_locals(gap_days):
     evidence, local = town(gap_days=gap_days)
-    authority = scored(Evidence(evidence.people, evidence.visit_person, evidence.visit_cell)).authority
+    authority = scored(without_friends(evidence)).authority
     assert roc_auc_score(local, authority) > 0.9
     assert authority.mean() == pytest.approx(local.mean(), abs=0.08)
 
@@ -41,7 +40,7 @@ def test_places_friends_homes_and_labels_each_help(gap_days):
     half = np.arange(0, len(local), 2)
     steps = [
         Evidence(evidence.people),
-        Evidence(evidence.people, evidence.visit_person, evidence.visit_cell),
+        without_friends(evidence),
         evidence,
         given(evidence, home=only(local, half)),
         given(evidence, home=only(local, half), label=local),
@@ -88,7 +87,7 @@ def test_a_platform_where_everyone_shoots_more_has_no_more_locals():
 def test_neither_two_holidays_nor_a_wrong_date_make_a_local(gap_days):
     model = fused.fit(town(gap_days=gap_days)[0])
     doubtful = people_with([HOLIDAY + [day + 365 for day in HOLIDAY], [*HOLIDAY, -9000], [0, 400], [0] * 500])
-    for each in (model, fused.PRIOR):
+    for each in (model, fused.fit(NOBODY)):
         assert fused.score(each, Evidence(doubtful)).authority.max() < 0.5
 
 
@@ -105,11 +104,43 @@ def test_sixteen_people_are_enough_to_tell_monthly_photographers_from_weekenders
 
 
 def test_no_days_elsewhere_count_only_where_days_elsewhere_are_recorded():
-    days, away = [range(0, 200, 50)] * 10, range(300, 340)
-    mostly_unknown = scored(Evidence(people_with(days, {9: away}))).parts["elsewhere"]
-    mostly_known = scored(Evidence(people_with(days, dict.fromkeys(range(1, 10), away)))).parts["elsewhere"]
-    assert mostly_unknown[0] == 0 < mostly_known[0]
-    assert mostly_unknown[9] == mostly_known[9] < 0
+    days, away = [range(0, 200, 50)] * 10 + [[0]] * 20, range(300, 340)
+    mostly_unknown = scored(Evidence(people_with(days, {29: away}))).parts["elsewhere"]
+    mostly_known = scored(Evidence(people_with(days, dict.fromkeys(range(10, 30), away)))).parts["elsewhere"]
+    assert abs(mostly_unknown[0]) < 0.1
+    assert mostly_known[0] > 1
+    assert max(mostly_unknown[29], mostly_known[29]) < -1
+
+
+@pytest.mark.parametrize("local_share", [0.1, 0.6])
+@CADENCES
+def test_the_share_of_locals_is_the_citys_own(gap_days, local_share):
+    evidence, local = town(size=1500, gap_days=gap_days, local_share=local_share)
+    assert scored(without_friends(evidence)).authority.mean() == pytest.approx(local.mean(), abs=0.15)
+
+
+def test_someone_who_first_came_last_week_is_not_yet_taken_to_have_left():
+    evidence, _ = town(gap_days=3)
+    model, last = fused.fit(evidence), evidence.people["last_day"].max() - START_DAY
+    long_ago, lately = fused.score(model, Evidence(people_with([[100, 103], [last - 3, last]]))).authority
+    assert lately > long_ago + 0.05
+
+
+@pytest.mark.parametrize("period_days", [1, 3, 400])
+def test_where_everyone_is_seen_on_one_day_no_one_is_called_local(period_days):
+    evidence, local = town()
+    days = np.random.default_rng(0).integers(period_days, size=(len(local), 1))
+    scores = scored(replace(without_friends(evidence), people=people_with(days)))
+    assert scores.authority.max() < 0.5
+
+
+def test_places_count_only_as_far_as_they_foretell_peoples_dates():
+    evidence, local = town(size=2000)
+    shuffled = np.random.default_rng(0).permutation(len(local))[evidence.visit_person]
+    telling, idle = (
+        np.std(scored(each).parts["places"]) for each in (evidence, replace(evidence, visit_person=shuffled))
+    )
+    assert idle < telling / 4
 
 
 @pytest.mark.parametrize("source", ["label", "home"])
@@ -136,9 +167,7 @@ def test_place_features_match_a_loop_that_leaves_each_person_out():
     evidence, _ = town(size=60)
     belief, rate = np.random.default_rng(0).random(60), 0.3
     cells = [set(evidence.visit_cell[evidence.visit_person == person]) for person in range(60)]
-    found = features.shared_features(
-        evidence, belief, features.Norms(), np.tile(features.Rates(rate), (60, 1))
-    )
+    found = company.told_features(evidence, belief, np.tile(company.Rates(rate), (60, 1)))
     for person in range(60):
         leans = []
         for cell in cells[person]:
@@ -158,7 +187,7 @@ def test_being_far_from_a_lone_seed_says_little():
     assert np.abs(others).mean() < 0.05
 
 
-def test_a_model_survives_json_and_takes_rows_in_any_order():
+def test_a_model_takes_rows_in_any_order():
     evidence, local = town()
     evidence = given(evidence, label=only(local, np.arange(200)))
     last = len(local) - 1
@@ -168,10 +197,9 @@ def test_a_model_survives_json_and_takes_rows_in_any_order():
         evidence.visit_cell,
         last - evidence.friend_from,
         last - evidence.friend_to,
+        evidence.cell_keys,
     )
-    restored = fused.Model(**json.loads(json.dumps(asdict(fused.fit(backwards)), allow_nan=False)))
-    expected = scored(evidence).authority
-    assert fused.score(restored, backwards).authority[::-1] == pytest.approx(expected, abs=1e-9)
+    assert scored(backwards).authority[::-1] == pytest.approx(scored(evidence).authority, abs=1e-9)
 
 
 def test_rounding_error_in_the_evidence_is_not_magnified():
@@ -190,15 +218,6 @@ def test_an_empty_city_has_no_scores():
     assert scored(Evidence(people_with([[0]]).clear())).authority.shape == (0,)
 
 
-def test_the_regression_matches_scikit_learn():
-    rng = np.random.default_rng(0)
-    rows = rng.normal(size=(200, 3))
-    outcome = (rng.random(200) < sigmoid(rows @ [2, -1, 0])).astype(float)
-    reference = LogisticRegression(C=0.3 * 2**2, fit_intercept=False, tol=1e-10).fit(rows, outcome)
-    found = regress(rows, outcome, mean=np.zeros(3), spread=np.full(3, 2.0), trust=0.3)
-    assert found == pytest.approx(reference.coef_[0], abs=1e-5)
-
-
 def test_scoring_loads_no_heavy_library():
     program = "import sys, byway.core.authority.model; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
@@ -206,14 +225,17 @@ def test_scoring_loads_no_heavy_library():
 
 
 def test_reasons_give_the_strongest_evidence_first_and_name_what_is_missing():
-    evidence = Evidence(people_with([range(0, 328, 41), [0], [0]], {1: range(10, 20)}))
+    evidence = Evidence(people_with([range(0, 328, 41), [0], [0, 90]], {1: range(10, 20)}))
     evidence = given(evidence, home=pl.Series([None, 1.0, None]))
-    parts = {f"part_{name}": part for name, part in scored(evidence).parts.items()}
-    regular, newcomer, _ = map(reasons, evidence.people.with_columns(**parts).to_dicts())
-    assert regular[0] == ["8 photos on 8 days, in 8 separate trips: suggests a local."]
+    scores = fused.score(fused.fit(town()[0]), evidence)
+    parts = {f"part_{name}": part for name, part in scores.parts.items()}
+    rows = evidence.people.with_columns(**parts, verdict=verdict(pl.lit(pl.Series(scores.authority))))
+    regular, newcomer, twice = map(reasons, rows.to_dicts())
+    assert regular[0] == ["8 photos on 8 days, in 8 separate trips: strongly suggests a local."]
     assert {"No photos from outside the city.", "No friendships.", "No label."} < set(regular[1])
-    assert newcomer[0] == [
+    assert newcomer[0][:3] == [
         "States a home in the city: strongly suggests a local.",
         "1 photo on 1 day: strongly suggests a visitor.",
         "1 day with photos here against 10 elsewhere: suggests a visitor.",
     ]
+    assert twice[0][-1] == "In all, there is not enough to tell a local from a visitor."

@@ -5,10 +5,13 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from byway.core.authority.evidence import Evidence
+from byway.core.authority.evidence import VISIT_CELL_M, Evidence
 from byway.core.authority.temporal.history import summarise
+from byway.geo.grid import cell_keys
 
 START_DAY = 17_000
+# Along one street, three or four to a quarter.
+CELLS = cell_keys(np.full(75, 35.0), 135 + np.arange(75) / 800, VISIT_CELL_M)
 
 
 def people_with(days, elsewhere=None):
@@ -20,13 +23,13 @@ def people_with(days, elsewhere=None):
     return summarise(visits).with_columns(in_degree=0, out_degree=0, **unknown)
 
 
-def town(seed=0, size=600, gap_days=40):
+def town(seed=0, size=600, gap_days=40, local_share=0.3):
     """Evidence in which history, places and friends each help and none settles it, and who is local.
 
     A local takes a photo every `gap_days` on average.
     """
     rng = np.random.default_rng(seed)
-    local = rng.random(size) < 0.3
+    local = rng.random(size) < local_share
     days = [_local_days(rng, gap_days) if is_local else _visitor_days(rng) for is_local in local]
     sights, backstreets = np.arange(15), np.arange(15, 75)
     visits = {
@@ -40,11 +43,15 @@ def town(seed=0, size=600, gap_days=40):
     friendships = np.unique(np.concatenate([pairs, pairs[:, ::-1]]), axis=0)
     degree = np.bincount(friendships[:, 0], minlength=size)
     people = people_with(days).with_columns(in_degree=degree, out_degree=degree)
-    return Evidence(people, *np.array(sorted(visits)).T, *friendships.T), local.astype(float)
+    return Evidence(people, *np.array(sorted(visits)).T, *friendships.T, CELLS), local.astype(float)
 
 
 def given(evidence, **columns):
     return replace(evidence, people=evidence.people.with_columns(**columns))
+
+
+def without_friends(evidence):
+    return Evidence(evidence.people, evidence.visit_person, evidence.visit_cell, cell_keys=evidence.cell_keys)
 
 
 def only(values, rows):

@@ -21,6 +21,8 @@ from tests.system.deployments import on_servers, real_settings, served
 from tests.system.histories import photo
 
 STORES = Path(__file__).with_name("old_stores")
+# These come from a model that has changed since, and must be what the records give today.
+REMODELLED = ("authority", "obscurity")
 
 
 @pytest.fixture(params=["0.1.0", "0.2.0"])
@@ -60,10 +62,13 @@ def restored(release, kafka, mongo, tmp_path):
     return settings
 
 
+def assert_same(found, expected, *order):
+    found, expected = found.select(expected.columns).sort(order), expected.sort(order)
+    assert_frame_equal(found, expected, check_dtypes=False, rel_tol=0, abs_tol=1e-6)
+
+
 def assert_as_then(found, then, *order):
-    assert_frame_equal(
-        found.select(*then).sort(order), pl.DataFrame(then), check_dtypes=False, rel_tol=0, abs_tol=1e-6
-    )
+    assert_same(found, pl.DataFrame(then).drop(REMODELLED, strict=False), *order)
 
 
 def near(spots, place):
@@ -98,8 +103,12 @@ def assert_whole(client, then):
 
 def assert_usable(client, then):
     assert_whole(client, then)
+    users = client.users("Kyoto").select("source", "user_id", "authority")
+    spots = client.spots("Kyoto", level=3).select("spot_id", "obscurity")
     client.wait(client.rebuild(), settled=True)
     assert_whole(client, then)
+    assert_same(client.users("Kyoto"), users, "source", "user_id")
+    assert_same(client.spots("Kyoto", level=3), spots, "spot_id")
     client.send("photos", [photo(user) for user in (*then["forgotten"], "newcomer")])
     assert client.user("Kyoto", "newcomer").user.photos == 1
     for user in then["forgotten"]:

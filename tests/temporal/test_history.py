@@ -52,6 +52,11 @@ def slow_summary(visits, person, city):
         "trips": len(trips),
         "longest_trip_days": max((trip[-1] - trip[0]).days + 1 for trip in trips),
         "span_days": (here[-1] - here[0]).days,
+        "last_day": (here[-1] - EPOCH).days,
+        "gaps": [
+            sum(min(((b - a).days - 1).bit_length(), 12) == power for a, b in pairwise(here))
+            for power in range(13)
+        ],
         "days_elsewhere": len(anywhere - set(here)),
         "weeks_elsewhere": len({day.isocalendar()[:2] for day in anywhere} - weeks),
         "years": years,

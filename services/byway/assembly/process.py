@@ -16,7 +16,6 @@ from byway.core.records.routing import MARK_COLUMNS
 from byway.engine.node import Node
 from byway.engine.reading.internal import InternalApi
 from byway.engine.reading.reader import Reader
-from byway.engine.scheduling.city_spec import CityWorkerSpec
 from byway.engine.scheduling.worker import Worker
 from byway.errors import Unavailable
 from byway.gateway.api import Api as GatewayApi
@@ -46,7 +45,7 @@ class Process:
         ]
         self._workers = [Worker(node, spec) for spec in specs] if node else []
         if node:
-            node.revisions = {spec.name: spec.revision for spec in specs if isinstance(spec, CityWorkerSpec)}
+            node.revisions = {spec.name: spec.revision for spec in specs}
             node.column_types = {
                 "photos": routed("photos"),
                 "labels": routed("labels"),

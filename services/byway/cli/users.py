@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from byway.v1.ensemble_pb2 import GetUserResponse
 
 Method = Literal["fused", "social", "temporal", "location", "svm", "dwe", "span"]
-_COLUMNS = ("user_id", "authority", "social", "temporal", "location", "photos", "days", "source")
+_COLUMNS = ("user_id", "authority", "social", "temporal", "location", "photos", "days", "source", "verdict")
 # The one slow method among the columns. It needs the latent groups, but no ensemble.
 _SHOWN = ["location"]
 

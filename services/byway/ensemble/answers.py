@@ -23,5 +23,5 @@ def describe_user(tables: CityTables, user_id: str, source: str, method: str) ->
 
 
 def user_score(row: dict[str, Any], method: str) -> pb.UserScore:
-    shown = ("user_id", "source", "social", "temporal", "location", "photos", "days")
+    shown = ("user_id", "source", "social", "temporal", "location", "photos", "days", "verdict")
     return pb.UserScore(authority=row[method], **{name: row[name] for name in shown})

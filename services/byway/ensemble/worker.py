@@ -29,4 +29,5 @@ WORKER = CityWorkerSpec(
         MAIN: ("history", "visits", "social", "friends", "labels"),
         SLOW: ("history", "groups", "social", "labels"),
     },
+    revision=2,
 )

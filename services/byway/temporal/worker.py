@@ -31,6 +31,8 @@ class TemporalShard(FactShard):
         self._days: PhotoDays | None = None
         self._results: dict[str, StoredResults] = {}
         self._idle_at, self._lost_rows = math.inf, False
+        self.head.unscored |= self.head.is_before(spec.revision, self.name)
+        self.head.revision = spec.revision
 
     def record(self, scope: str, table: str, rows: pl.DataFrame) -> None:
         if self._days is None and not self.head.unscored:
@@ -67,6 +69,9 @@ class TemporalShard(FactShard):
             self.rest_after(began)
         super().score()
 
+    def score_in_s(self) -> float:
+        return self.rest_until - time.monotonic() if self.head.unscored else super().score_in_s()
+
     def due_in_s(self) -> float:
         return min(super().due_in_s(), self._idle_at - time.monotonic())
 
@@ -98,4 +103,4 @@ class TemporalShard(FactShard):
         return self._results[city]
 
 
-WORKER = WorkerSpec("temporal", TemporalShard)
+WORKER = WorkerSpec("temporal", TemporalShard, revision=2)

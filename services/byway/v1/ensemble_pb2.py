@@ -27,7 +27,7 @@ from byway.v1 import records_pb2 as byway_dot_v1_dot_records__pb2
 from byway.v1 import temporal_pb2 as byway_dot_v1_dot_temporal__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x62yway/v1/ensemble.proto\x12\x08\x62yway.v1\x1a\x15\x62yway/v1/common.proto\x1a\x16\x62yway/v1/records.proto\x1a\x17\x62yway/v1/temporal.proto\"\xd8\x01\n\tUserScore\x12\x0f\n\x07user_id\x18\x01 \x01(\t\x12\x0e\n\x06source\x18\x02 \x01(\t\x12\x16\n\tauthority\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\x13\n\x06social\x18\x04 \x01(\x01H\x01\x88\x01\x01\x12\x15\n\x08temporal\x18\x05 \x01(\x01H\x02\x88\x01\x01\x12\x15\n\x08location\x18\x06 \x01(\x01H\x03\x88\x01\x01\x12\x0e\n\x06photos\x18\x07 \x01(\r\x12\x0c\n\x04\x64\x61ys\x18\x08 \x01(\rB\x0c\n\n_authorityB\t\n\x07_socialB\x0b\n\t_temporalB\x0b\n\t_location\"\x9c\x01\n\x10ListUsersRequest\x12\x0c\n\x04\x63ity\x18\x01 \x01(\t\x12\x0e\n\x06method\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\r\x12\x0e\n\x06offset\x18\x04 \x01(\r\x12\x1c\n\x04wait\x18\x05 \x01(\x0b\x32\x0e.byway.v1.Wait\x12\x13\n\x0b\x61ll_methods\x18\x06 \x01(\x08\x12\x14\n\x0c\x61lso_methods\x18\x07 \x03(\t\"\x9e\x01\n\x11ListUsersResponse\x12\"\n\x05users\x18\x01 \x03(\x0b\x32\x13.byway.v1.UserScore\x12\r\n\x05total\x18\x02 \x01(\r\x12\x1b\n\x0e\x66\x61miliar_group\x18\x03 \x01(\rH\x00\x88\x01\x01\x12&\n\tfreshness\x18\x04 \x01(\x0b\x32\x13.byway.v1.FreshnessB\x11\n\x0f_familiar_group\"\x98\x01\n\x0eGetUserRequest\x12\x0c\n\x04\x63ity\x18\x01 \x01(\t\x12\x0f\n\x07user_id\x18\x02 \x01(\t\x12\x0e\n\x06source\x18\x03 \x01(\t\x12\x0e\n\x06method\x18\x04 \x01(\t\x12\x1c\n\x04wait\x18\x05 \x01(\x0b\x32\x0e.byway.v1.Wait\x12\x13\n\x0b\x61ll_methods\x18\x06 \x01(\x08\x12\x14\n\x0c\x61lso_methods\x18\x07 \x03(\t\"\x89\x02\n\x0fGetUserResponse\x12!\n\x04user\x18\x01 \x01(\x0b\x32\x13.byway.v1.UserScore\x12\x1d\n\x05years\x18\x02 \x03(\x0b\x32\x0e.byway.v1.Year\x12\x39\n\x08\x65vidence\x18\x03 \x03(\x0b\x32\'.byway.v1.GetUserResponse.EvidenceEntry\x12\x0f\n\x07reasons\x18\x04 \x03(\t\x12\x0f\n\x07missing\x18\x05 \x03(\t\x12&\n\tfreshness\x18\x06 \x01(\x0b\x32\x13.byway.v1.Freshness\x1a/\n\rEvidenceEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"\x8a\x01\n\x12\x45xportUsersRequest\x12\x0c\n\x04\x63ity\x18\x01 \x01(\t\x12\x0e\n\x06method\x18\x02 \x01(\t\x12\x1c\n\x04wait\x18\x03 \x01(\x0b\x32\x0e.byway.v1.Wait\x12\x13\n\x0b\x61ll_methods\x18\x04 \x01(\x08\x12\r\n\x05limit\x18\x05 \x01(\r\x12\x14\n\x0c\x61lso_methods\x18\x06 \x03(\t\"`\n\x13\x45xportUsersResponse\x12!\n\x07\x63olumns\x18\x01 \x03(\x0b\x32\x10.byway.v1.Column\x12&\n\tfreshness\x18\x02 \x01(\x0b\x32\x13.byway.v1.Freshness2\xf7\x01\n\x0f\x45nsembleService\x12J\n\tListUsers\x12\x1a.byway.v1.ListUsersRequest\x1a\x1b.byway.v1.ListUsersResponse\"\x04\xa8\xe3\x18\x03\x12\x44\n\x07GetUser\x12\x18.byway.v1.GetUserRequest\x1a\x19.byway.v1.GetUserResponse\"\x04\xa8\xe3\x18\x03\x12R\n\x0b\x45xportUsers\x12\x1c.byway.v1.ExportUsersRequest\x1a\x1d.byway.v1.ExportUsersResponse\"\x04\xa8\xe3\x18\x03\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x62yway/v1/ensemble.proto\x12\x08\x62yway.v1\x1a\x15\x62yway/v1/common.proto\x1a\x16\x62yway/v1/records.proto\x1a\x17\x62yway/v1/temporal.proto\"\xe9\x01\n\tUserScore\x12\x0f\n\x07user_id\x18\x01 \x01(\t\x12\x0e\n\x06source\x18\x02 \x01(\t\x12\x16\n\tauthority\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\x13\n\x06social\x18\x04 \x01(\x01H\x01\x88\x01\x01\x12\x15\n\x08temporal\x18\x05 \x01(\x01H\x02\x88\x01\x01\x12\x15\n\x08location\x18\x06 \x01(\x01H\x03\x88\x01\x01\x12\x0e\n\x06photos\x18\x07 \x01(\r\x12\x0c\n\x04\x64\x61ys\x18\x08 \x01(\r\x12\x0f\n\x07verdict\x18\t \x01(\tB\x0c\n\n_authorityB\t\n\x07_socialB\x0b\n\t_temporalB\x0b\n\t_location\"\x9c\x01\n\x10ListUsersRequest\x12\x0c\n\x04\x63ity\x18\x01 \x01(\t\x12\x0e\n\x06method\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\r\x12\x0e\n\x06offset\x18\x04 \x01(\r\x12\x1c\n\x04wait\x18\x05 \x01(\x0b\x32\x0e.byway.v1.Wait\x12\x13\n\x0b\x61ll_methods\x18\x06 \x01(\x08\x12\x14\n\x0c\x61lso_methods\x18\x07 \x03(\t\"\x9e\x01\n\x11ListUsersResponse\x12\"\n\x05users\x18\x01 \x03(\x0b\x32\x13.byway.v1.UserScore\x12\r\n\x05total\x18\x02 \x01(\r\x12\x1b\n\x0e\x66\x61miliar_group\x18\x03 \x01(\rH\x00\x88\x01\x01\x12&\n\tfreshness\x18\x04 \x01(\x0b\x32\x13.byway.v1.FreshnessB\x11\n\x0f_familiar_group\"\x98\x01\n\x0eGetUserRequest\x12\x0c\n\x04\x63ity\x18\x01 \x01(\t\x12\x0f\n\x07user_id\x18\x02 \x01(\t\x12\x0e\n\x06source\x18\x03 \x01(\t\x12\x0e\n\x06method\x18\x04 \x01(\t\x12\x1c\n\x04wait\x18\x05 \x01(\x0b\x32\x0e.byway.v1.Wait\x12\x13\n\x0b\x61ll_methods\x18\x06 \x01(\x08\x12\x14\n\x0c\x61lso_methods\x18\x07 \x03(\t\"\x89\x02\n\x0fGetUserResponse\x12!\n\x04user\x18\x01 \x01(\x0b\x32\x13.byway.v1.UserScore\x12\x1d\n\x05years\x18\x02 \x03(\x0b\x32\x0e.byway.v1.Year\x12\x39\n\x08\x65vidence\x18\x03 \x03(\x0b\x32\'.byway.v1.GetUserResponse.EvidenceEntry\x12\x0f\n\x07reasons\x18\x04 \x03(\t\x12\x0f\n\x07missing\x18\x05 \x03(\t\x12&\n\tfreshness\x18\x06 \x01(\x0b\x32\x13.byway.v1.Freshness\x1a/\n\rEvidenceEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"\x8a\x01\n\x12\x45xportUsersRequest\x12\x0c\n\x04\x63ity\x18\x01 \x01(\t\x12\x0e\n\x06method\x18\x02 \x01(\t\x12\x1c\n\x04wait\x18\x03 \x01(\x0b\x32\x0e.byway.v1.Wait\x12\x13\n\x0b\x61ll_methods\x18\x04 \x01(\x08\x12\r\n\x05limit\x18\x05 \x01(\r\x12\x14\n\x0c\x61lso_methods\x18\x06 \x03(\t\"`\n\x13\x45xportUsersResponse\x12!\n\x07\x63olumns\x18\x01 \x03(\x0b\x32\x10.byway.v1.Column\x12&\n\tfreshness\x18\x02 \x01(\x0b\x32\x13.byway.v1.Freshness2\xf7\x01\n\x0f\x45nsembleService\x12J\n\tListUsers\x12\x1a.byway.v1.ListUsersRequest\x1a\x1b.byway.v1.ListUsersResponse\"\x04\xa8\xe3\x18\x03\x12\x44\n\x07GetUser\x12\x18.byway.v1.GetUserRequest\x1a\x19.byway.v1.GetUserResponse\"\x04\xa8\xe3\x18\x03\x12R\n\x0b\x45xportUsers\x12\x1c.byway.v1.ExportUsersRequest\x1a\x1d.byway.v1.ExportUsersResponse\"\x04\xa8\xe3\x18\x03\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -43,21 +43,21 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ENSEMBLESERVICE'].methods_by_name['ExportUsers']._loaded_options = None
   _globals['_ENSEMBLESERVICE'].methods_by_name['ExportUsers']._serialized_options = b'\250\343\030\003'
   _globals['_USERSCORE']._serialized_start=110
-  _globals['_USERSCORE']._serialized_end=326
-  _globals['_LISTUSERSREQUEST']._serialized_start=329
-  _globals['_LISTUSERSREQUEST']._serialized_end=485
-  _globals['_LISTUSERSRESPONSE']._serialized_start=488
-  _globals['_LISTUSERSRESPONSE']._serialized_end=646
-  _globals['_GETUSERREQUEST']._serialized_start=649
-  _globals['_GETUSERREQUEST']._serialized_end=801
-  _globals['_GETUSERRESPONSE']._serialized_start=804
-  _globals['_GETUSERRESPONSE']._serialized_end=1069
-  _globals['_GETUSERRESPONSE_EVIDENCEENTRY']._serialized_start=1022
-  _globals['_GETUSERRESPONSE_EVIDENCEENTRY']._serialized_end=1069
-  _globals['_EXPORTUSERSREQUEST']._serialized_start=1072
-  _globals['_EXPORTUSERSREQUEST']._serialized_end=1210
-  _globals['_EXPORTUSERSRESPONSE']._serialized_start=1212
-  _globals['_EXPORTUSERSRESPONSE']._serialized_end=1308
-  _globals['_ENSEMBLESERVICE']._serialized_start=1311
-  _globals['_ENSEMBLESERVICE']._serialized_end=1558
+  _globals['_USERSCORE']._serialized_end=343
+  _globals['_LISTUSERSREQUEST']._serialized_start=346
+  _globals['_LISTUSERSREQUEST']._serialized_end=502
+  _globals['_LISTUSERSRESPONSE']._serialized_start=505
+  _globals['_LISTUSERSRESPONSE']._serialized_end=663
+  _globals['_GETUSERREQUEST']._serialized_start=666
+  _globals['_GETUSERREQUEST']._serialized_end=818
+  _globals['_GETUSERRESPONSE']._serialized_start=821
+  _globals['_GETUSERRESPONSE']._serialized_end=1086
+  _globals['_GETUSERRESPONSE_EVIDENCEENTRY']._serialized_start=1039
+  _globals['_GETUSERRESPONSE_EVIDENCEENTRY']._serialized_end=1086
+  _globals['_EXPORTUSERSREQUEST']._serialized_start=1089
+  _globals['_EXPORTUSERSREQUEST']._serialized_end=1227
+  _globals['_EXPORTUSERSRESPONSE']._serialized_start=1229
+  _globals['_EXPORTUSERSRESPONSE']._serialized_end=1325
+  _globals['_ENSEMBLESERVICE']._serialized_start=1328
+  _globals['_ENSEMBLESERVICE']._serialized_end=1575
 # @@protoc_insertion_point(module_scope)

@@ -35,6 +35,7 @@ class UserScore(_message.Message):
     LOCATION_FIELD_NUMBER: _builtins.int
     PHOTOS_FIELD_NUMBER: _builtins.int
     DAYS_FIELD_NUMBER: _builtins.int
+    VERDICT_FIELD_NUMBER: _builtins.int
     user_id: _builtins.str
     """The person."""
     source: _builtins.str
@@ -51,6 +52,8 @@ class UserScore(_message.Message):
     """Their photos in the city."""
     days: _builtins.int
     """Their days with photos in the city."""
+    verdict: _builtins.str
+    """By "fused": "local" from 0.85, "visitor" up to 0.15, and "cannot tell" between them."""
     def __init__(
         self,
         *,
@@ -62,10 +65,11 @@ class UserScore(_message.Message):
         location: _builtins.float | None = ...,
         photos: _builtins.int = ...,
         days: _builtins.int = ...,
+        verdict: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_authority", b"_authority", "_location", b"_location", "_social", b"_social", "_temporal", b"_temporal", "authority", b"authority", "location", b"location", "social", b"social", "temporal", b"temporal"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_authority", b"_authority", "_location", b"_location", "_social", b"_social", "_temporal", b"_temporal", "authority", b"authority", "days", b"days", "location", b"location", "photos", b"photos", "social", b"social", "source", b"source", "temporal", b"temporal", "user_id", b"user_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_authority", b"_authority", "_location", b"_location", "_social", b"_social", "_temporal", b"_temporal", "authority", b"authority", "days", b"days", "location", b"location", "photos", b"photos", "social", b"social", "source", b"source", "temporal", b"temporal", "user_id", b"user_id", "verdict", b"verdict"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__authority: _TypeAlias = _typing.Literal["authority"]  # noqa: Y015
     _WhichOneofArgType__authority: _TypeAlias = _typing.Literal["_authority", b"_authority"]  # noqa: Y015

@@ -5,6 +5,7 @@ import polars as pl
 
 from byway.core.arrays.table import Rows, Table
 from byway.core.authority.evidence import Evidence
+from byway.core.authority.temporal.history import SCHEMA
 
 # Per-person columns, by the table that they come from.
 NUMBERS = {
@@ -12,6 +13,9 @@ NUMBERS = {
     "groups": ("group_share",),
 }
 _COLUMNS = (*NUMBERS["social"], *NUMBERS["groups"], "label")
+NOBODY = Evidence(
+    SCHEMA.to_frame().drop("city").hstack(pl.DataFrame(schema=dict.fromkeys(_COLUMNS, pl.Float64)))
+)
 
 
 class CityEvidence:
@@ -59,10 +63,8 @@ class CityEvidence:
         listed = friends["live"] & (lister >= 0) & (friend >= 0)
         people = self._history.with_columns(pl.Series(name, self.people[name][who]) for name in _COLUMNS)
         cell = visits["second"][visited].astype(np.int64)
-        return Evidence(people, visitor[visited], cell, lister[listed], friend[listed])
-
-    def cell_keys(self) -> np.ndarray:
-        return self._cells["key"].copy()
+        keys = self._cells["key"].copy()
+        return Evidence(people, visitor[visited], cell, lister[listed], friend[listed], keys)
 
     def _apply_history(self, rows: pl.DataFrame, who: Rows) -> None:
         new = (
@@ -89,16 +91,15 @@ class CityEvidence:
         self.people["label"][:] = np.where((mean == 0) | (mean == 1), mean, np.nan)
 
 
-def in_canonical_order(evidence: Evidence, cell_keys: np.ndarray) -> Evidence:
+def in_canonical_order(evidence: Evidence) -> Evidence:
     """The same evidence in an order that depends on its contents alone."""
     order = np.argsort(evidence.people["person"].to_numpy())
-    place, cell_place = np.argsort(order), np.argsort(np.argsort(cell_keys))
+    place, cell_place = np.argsort(order), np.argsort(np.argsort(evidence.cell_keys))
 
     def pairs(first: Rows, second: Rows) -> tuple[Rows, Rows]:
         packed = np.sort(first << 32 | second)
         return packed >> 32, packed & 0xFFFF_FFFF
 
     visits = pairs(place[evidence.visit_person], cell_place[evidence.visit_cell])
-    return Evidence(
-        evidence.people[order], *visits, *pairs(place[evidence.friend_from], place[evidence.friend_to])
-    )
+    friendships = pairs(place[evidence.friend_from], place[evidence.friend_to])
+    return Evidence(evidence.people[order], *visits, *friendships, np.sort(evidence.cell_keys))

@@ -2,15 +2,21 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from byway.core.arrays.table import Keys
+from byway.core.arrays.tally import distinct_pairs
+from byway.geo.grid import cell_centers, cell_keys
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
+VISIT_CELL_M, _QUARTER_M = 100.0, 400.0
 YEARLY_DECAY = 0.8
 # One camera with a wrong clock must not age everyone else's photos.
 LATEST_YEAR_PEOPLE = 3
@@ -19,6 +25,14 @@ FISCHER_SPAN_DAYS = 30
 
 def _no_rows() -> Ints:
     return np.empty(0, np.int64)
+
+
+class Visits(NamedTuple):
+    """Each distinct pair of a person and a place, and by person how many places they have."""
+
+    person: Ints
+    place: Ints
+    counts: Floats
 
 
 @dataclass(frozen=True)
@@ -35,8 +49,8 @@ class Evidence:
     - `label`: 1 for familiar, 0 for not.
     - `group_share`: the share of the person's photos in Gibbs group 0.
 
-    `visit_person` (a row number) and `visit_cell` (a dense number for a cell about 100 m wide) list each
-    distinct pair once. `friend_from` and `friend_to` are the row numbers of friendships among these people.
+    `visit_person` (a row number) and `visit_cell` (a position in `cell_keys`) list each distinct pair
+    once. `friend_from` and `friend_to` are the row numbers of friendships among these people.
     """
 
     people: pl.DataFrame
@@ -44,16 +58,30 @@ class Evidence:
     visit_cell: Ints = field(default_factory=_no_rows)
     friend_from: Ints = field(default_factory=_no_rows)
     friend_to: Ints = field(default_factory=_no_rows)
+    cell_keys: Keys = field(default_factory=lambda: np.empty(0, np.uint64))
 
     @cached_property
-    def cell_counts(self) -> Floats:
-        """How many cells each person has been to."""
-        return np.bincount(self.visit_person, minlength=len(self.people)).astype(np.float64)
+    def cells(self) -> Visits:
+        return self._visits(self.visit_person, self.visit_cell)
+
+    @cached_property
+    def quarters(self) -> Visits:
+        """The same on a coarser grid, where sparse data still has people in common."""
+        keys = cell_keys(*cell_centers(self.cell_keys, VISIT_CELL_M), _QUARTER_M)
+        quarter = np.unique(keys, return_inverse=True)[1]
+        return self._visits(*distinct_pairs(self.visit_person, quarter[self.visit_cell]))
+
+    def _visits(self, person: Ints, place: Ints) -> Visits:
+        return Visits(person, place, np.bincount(person, minlength=len(self.people)).astype(np.float64))
 
 
 def column(people: pl.DataFrame, name: str) -> Floats:
     """A numeric column, with NaN for unknown. The array may be read-only."""
     return people[name].cast(pl.Float64).to_numpy()
+
+
+def mean_or(values: np.ndarray, default: float) -> float:
+    return float(values.mean()) if len(values) else float(default)
 
 
 def folds(people: pl.DataFrame, count: int) -> Ints:

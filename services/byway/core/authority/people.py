@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from byway.core.authority.explain import reasons
+from byway.core.authority.explain import reasons, verdict
 from byway.core.authority.methods import SLOW_METHODS
 from byway.core.model import CityTables
 from byway.errors import InvalidInput, NotFound, NotReady
@@ -69,7 +69,7 @@ def _with_methods(tables: CityTables, scores: pl.DataFrame) -> pl.DataFrame:
         scores = scores.with_columns(pl.lit(None, pl.Float64).alias(name) for name in names)
     else:
         scores = scores.join(published.select("key", *names), on="key", how="left")
-    return scores.rename({"authority": "fused"}).fill_nan(None)
+    return scores.rename({"authority": "fused"}).fill_nan(None).with_columns(verdict=verdict(pl.col("fused")))
 
 
 def ranked_people(tables: CityTables, method: str) -> pl.DataFrame:

@@ -1,7 +1,8 @@
 """Heads: the one document in which each shard says how far it has got."""
 
 from byway.engine.frontier import Frontier
-from byway.engine.store.documents import Stored
+from byway.engine.store.documents import Document, Stored
+from byway.errors import NotReady
 
 
 class Head(Stored):
@@ -20,6 +21,22 @@ class Head(Stored):
     missed_after: int = 0
     missed_before: int = 0
     dead_letters: int = 0
+    # The revision of the results. It holds only if `revision_at` is `version`: an earlier release, which may
+    # take a shard back during a rolling upgrade, writes revision 1 and leaves both fields as they were.
+    revision: int = 1
+    revision_at: int = 0
+
+    def is_before(self, revision: int, worker: str) -> bool:
+        """Whether it has results that a program of this revision cannot read. A newer head is refused."""
+        stored = self.revision if self.revision_at == self.version else 1
+        if stored > revision:
+            raise NotReady(
+                f"The {worker} results have revision {stored}, newer than this release reads. Upgrade Byway."
+            )
+        return stored < revision and self.version > 0
+
+    def document(self) -> Document:
+        return super().document() | {"revision_at": self.version}
 
 
 class FactHead(Head):

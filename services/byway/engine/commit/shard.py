@@ -35,6 +35,8 @@ class WorkerSpec:
     round_s: float = 0.0
     linger_s: float = 0.15
     silence_s: float = 0.03
+    # Raise it when the results change their columns or meaning. Every stored one is then made again.
+    revision: int = 1
 
     @property
     def topic(self) -> str:

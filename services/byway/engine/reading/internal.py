@@ -33,7 +33,7 @@ class InternalApi:
         """How far the service has got, after a short wait for the request's frontier, and what changed."""
         reader = self._of(request.service)
         heads = reader.progress.reach(request.frontier, request.patience_s, request.partition)
-        unreadable = reader.progress.unreadable(heads)
+        unreadable = reader.progress.unreadable(heads, request.cities)
         cities = [city for city in request.cities if city not in unreadable]
         fits = due_fits(heads, SLOW)
         yield pb.ChangesResponse(

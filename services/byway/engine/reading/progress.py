@@ -67,9 +67,14 @@ class Progress:
             self.node.await_commit(commits, min(pause_s, left_s))
             pause_s = min(pause_s * 1.2, _LAST_LOOK_S)
 
-    def unreadable(self, heads: Sequence[Head]) -> dict[str, str]:
-        """By city, why its tables cannot be read until it is scored again. Newer results are refused."""
+    def unreadable(self, heads: Sequence[Head], cities: Sequence[str] = ()) -> dict[str, str]:
+        """By city, why its tables cannot be read until it is scored again. Newer results are refused.
+
+        A head of people names no city, so it stands for all of `cities`.
+        """
         revision, reasons = self.node.revisions.get(self.worker, 1), {}
+        if not self._by_city and any(head.is_before(revision, self.worker) for head in heads):
+            return dict.fromkeys(cities, f"The {self.service} service has not caught up with an upgrade.")
         for head in _of_cities(heads):
             since = dict.fromkeys(head.withheld, "it failed")
             since |= dict.fromkeys(head.outdated_for(revision, self.worker), "Byway was upgraded")

@@ -2,8 +2,7 @@
 
 from byway.engine.commit.heads import FactHead
 from byway.engine.frontier import Frontier
-from byway.engine.store.documents import Document, Stored
-from byway.errors import NotReady
+from byway.engine.store.documents import Stored
 
 # In place of a lane: the city itself, and not only one of its fits.
 WHOLE = ""
@@ -35,10 +34,6 @@ class CityHead(FactHead):
 
     behind: dict[str, Frontier] = {}  # each with its own frontier
     failures: list[Failure] = []
-    # The revision of the results. It holds only if `revision_at` is `version`: the first release, which may
-    # take a shard back during a rolling upgrade, writes revision 1 and leaves both fields as they were.
-    revision: int = 1
-    revision_at: int = 0
     cities: dict[str, CityEntry] = {}
     cursors: dict[str, dict[str, int]] = {}  # by service and shard, the version last pulled
     due_fits: list[DueFit] = []
@@ -66,16 +61,9 @@ class CityHead(FactHead):
         return next((each for each in self.failures if (each.city, each.lane) == (city, WHOLE)), None)
 
     def outdated_for(self, revision: int, worker: str) -> list[str]:
-        """The cities whose results a program of this revision cannot read. A newer head is refused."""
-        stored = self.revision if self.revision_at == self.version else 1
-        if stored > revision:
-            raise NotReady(
-                f"The {worker} results have revision {stored}, newer than this release reads. Upgrade Byway."
-            )
-        return [city for city in self.tracked if stored < revision or city in self.outdated]
-
-    def document(self) -> Document:
-        return super().document() | {"revision_at": self.version}
+        """The cities whose results a program of this revision cannot read."""
+        before = self.is_before(revision, worker)
+        return [city for city in self.tracked if before or city in self.outdated]
 
 
 def note(cities: list[str], city: str) -> None:

@@ -31,8 +31,6 @@ class CityWorkerSpec(WorkerSpec):
     urgent: Collection[str] = ()
     # Outputs that the model only adds to, and that name no person. They outlast withheld results.
     lasting: Collection[str] = ()
-    # Raise it when the outputs change their columns or meaning. Every stored city is then rescored.
-    revision: int = 1
 
     @property
     def pulled(self) -> Tables:

@@ -3,9 +3,10 @@
 import numpy as np
 
 from byway.core.authority.evidence import Floats
-from byway.core.authority.logistic import regress, sigmoid
+from byway.core.authority.logistic import level_shift, regress, sigmoid
 
-_WEIGHT_SPREAD = 0.4
+# How far a weight may be out. Homes move it less, since those who state one are not a fair sample.
+_LABEL_SPREAD, _HOME_SPREAD = 1.0, 0.4
 _FREE_SPREAD = 10.0
 # Examples count half once the rarer class has this many, and not at all while it has none.
 _HALF_TRUST_EXAMPLES = 25
@@ -32,9 +33,9 @@ def _follow_homes(rows: Floats, home: Floats, start: Floats) -> Floats:
     trust = _HOME_TRUST * _trust(home[stated])
     if not trust:
         return start
-    spread = np.append(_FREE_SPREAD, np.full(len(start) - 1, _WEIGHT_SPREAD))
+    spread = np.append(_FREE_SPREAD, np.full(len(start) - 1, _HOME_SPREAD))
     weights = regress(rows[stated], home[stated], mean=start, spread=spread, trust=trust)
-    weights[0] += _level_shift(rows @ weights, sigmoid(rows @ start))
+    weights[0] += level_shift(rows @ weights, sigmoid(rows @ start))
     return weights
 
 
@@ -42,19 +43,11 @@ def _follow_labels(rows: Floats, label: Floats, start: Floats) -> Floats:
     trust = _trust(label)
     if not trust:
         return start
-    shift = _level_shift(rows @ start, label)
+    shift = level_shift(rows @ start, label)
     allowed = _MAX_LEVEL_SHIFT * 4 * label.var()
     selection = shift - np.clip(shift, -allowed, allowed)
-    spread = np.full(len(start), _WEIGHT_SPREAD)
+    spread = np.full(len(start), _LABEL_SPREAD)
     return regress(rows, label, mean=start, spread=spread, trust=trust, offset=selection)
-
-
-def _level_shift(log_odds: Floats, outcome: Floats) -> float:
-    """What to add to `log_odds` for the expected number of locals to equal the sum of `outcome`."""
-    ones = np.ones((len(outcome), 1))
-    return float(
-        regress(ones, outcome, mean=np.zeros(1), spread=np.full(1, _FREE_SPREAD), offset=log_odds)[0]
-    )
 
 
 def _trust(outcome: Floats) -> float:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from byway.core.arrays.keys import mix
 from byway.core.arrays.table import Rows, Table
+from byway.core.authority.evidence import VISIT_CELL_M
 from byway.core.model import CityModel, Results
 from byway.core.records.fields import CITY_ACCURACY
 from byway.geo.cities import City
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from byway.core.authority.location.groups import Counts
     from byway.core.authority.location.regions import Regions
 
-VISIT_CELL_M = 100.0
 REGION_PHOTOS = 50_000
 
 

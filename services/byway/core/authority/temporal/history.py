@@ -12,6 +12,8 @@ Ints = NDArray[np.int64]
 
 # Photos further apart than this belong to separate trips.
 TRIP_GAP_DAYS = 14
+# Gaps between days are counted in bins: up to each of these lengths, and beyond the last.
+GAP_BINS = tuple(2**power for power in range(12))
 # Day 0 was a Thursday, so this shift makes weeks start on Monday.
 _WEEKDAY_OF_DAY_0 = 3
 
@@ -27,6 +29,8 @@ SCHEMA = pl.Schema(
         "trips": pl.Int64(),
         "longest_trip_days": pl.Int64(),
         "span_days": pl.Int64(),
+        "last_day": pl.Int64(),
+        "gaps": pl.List(pl.Int32),
         "days_elsewhere": pl.Int64(),
         "weeks_elsewhere": pl.Int64(),
         "years": pl.List(pl.Int64),
@@ -44,9 +48,10 @@ def summarise(visits: pl.DataFrame) -> pl.DataFrame:
     that holds it: `person`, `city` (0 for none) and `day` (local days since 1970).
 
     An outing is a run of consecutive days; a trip ends at a gap of over `TRIP_GAP_DAYS`, and its length
-    counts both end days. `span_days` is the last day less the first. A day or week is elsewhere if it has
-    photos and none of them is in the city. The lists cover the years in the city, ascending; `year_terms`
-    is Eq. 2 before its decay: years here / years anywhere × days here × their share of that year's days.
+    counts both end days. `span_days` is the last day less the first, and `gaps` counts by `GAP_BINS`. A day
+    or week is elsewhere if it has photos and none of them is in the city. The other lists cover the years in
+    the city, ascending; `year_terms` is Eq. 2 before its decay: years here / years anywhere × days here ×
+    their share of that year's days.
     """
     if visits.is_empty():
         return SCHEMA.to_frame()
@@ -62,6 +67,7 @@ def summarise(visits: pl.DataFrame) -> pl.DataFrame:
     days, weeks, years = np.diff(here.starts, append=len(here.day)), here.total(here.new_week), here.years
     year_owner = np.repeat(np.arange(len(years)), years)
     year_days_anywhere = anywhere.days_in(person[year_owner], here.year)
+    last_day = here.day[here.starts + days - 1]
     revisits = years / anywhere.years[person]
     by_year = pl.DataFrame(
         {
@@ -82,7 +88,9 @@ def summarise(visits: pl.DataFrame) -> pl.DataFrame:
         "outings": here.total(here.first | (here.gap > 1)),
         "trips": here.total(trip_starts),
         "longest_trip_days": np.maximum.reduceat(trip_days, here.starts),
-        "span_days": here.day[here.starts + days - 1] - here.day[here.starts],
+        "span_days": last_day - here.day[here.starts],
+        "last_day": last_day,
+        "gaps": here.gap_counts(),
         "days_elsewhere": np.diff(anywhere.starts, append=len(anywhere.day))[person] - days,
         "weeks_elsewhere": anywhere.total(anywhere.new_week)[person] - weeks,
     }
@@ -117,6 +125,13 @@ class _Days:
     def total(self, values: NDArray[Any]) -> Ints:
         """Each owner's sum of `values`, of which there is one a day."""
         return np.add.reduceat(values, self.starts, dtype=np.int64)
+
+    def gap_counts(self) -> pl.Series:
+        """For each owner, how many of the gaps between their days fall in each of the bins."""
+        width = len(GAP_BINS) + 1
+        slots = (np.cumsum(self.first) - 1) * width + np.searchsorted(GAP_BINS, self.gap)
+        counts = np.bincount(slots[~self.first], minlength=len(self.owners) * width)
+        return pl.Series(counts.astype(np.int32).reshape(-1, width)).cast(SCHEMA["gaps"])
 
     def days_in(self, owner: Ints, year: Ints) -> Ints:
         """How many days each `owner` has in each `year`, which must be one of theirs."""
