@@ -75,7 +75,9 @@ def _values(column: Column, field: str) -> pl.Series:
             else pl.Series(getattr(column, field)[:], dtype=_LISTS[field])
         )
     except ValueError:
-        raise InvalidInput(f"The packed column {column.name!r} is cut short, or is not UTF-8.") from None
+        raise InvalidInput(
+            f"The packed column {column.name!r} is cut short, is not UTF-8, or has a flag over 1."
+        ) from None
     if column.missing:
         missing = np.array(column.missing[:])
         if missing.max() >= len(values):
@@ -88,7 +90,10 @@ def _values(column: Column, field: str) -> pl.Series:
 
 def _unpack(data: bytes, field: str) -> pl.Series:
     if field != "texts":
-        return pl.Series(np.frombuffer(data, _PACKING[field])).cast(_LISTS[field])
+        numbers = np.frombuffer(data, _PACKING[field])
+        if field == "flags" and numbers.max() > 1:
+            raise ValueError
+        return pl.Series(numbers).cast(_LISTS[field])
     if not data.endswith(b"\0"):
         raise ValueError
     return pl.Series([data[:-1].decode()]).str.split("\0").item()

@@ -9,6 +9,7 @@ import polars as pl
 from byway.core.records.fields import SCHEMAS, TAG_SEPARATOR, Clock, Holds, conform, holding
 from byway.core.records.validation import parse_iso
 from byway.errors import InvalidInput
+from byway.sources.files.columns import values
 from byway.sources.files.columns.convert import Converter
 from byway.sources.files.table import POSITION, Options, Table
 from byway.sources.frames.columns import ROUNDED, Frame, is_frame, to_polars
@@ -43,18 +44,30 @@ def sendable(kind: str, given: Records, options: Options) -> Sendable:
             raise InvalidInput(
                 f"{kind} have no field {unknown[0]!r}. The fields are: {', '.join(SCHEMAS[kind])}."
             )
-        return Sendable(_own(kind, frame), pl.int_range(frame.height, eager=True), [])
+        return _own(kind, frame)
     except (pl.exceptions.PolarsError, TypeError) as error:
         cause = str(error).splitlines()[0]
         raise InvalidInput(f"A field of these {kind} has the wrong type: {cause}") from None
 
 
-def _own(kind: str, frame: pl.DataFrame) -> pl.DataFrame:
+def _own(kind: str, frame: pl.DataFrame) -> Sendable:
     if frame.schema.get("tags") == pl.List:
         frame = frame.with_columns(pl.col("tags").cast(pl.List(pl.String)).list.join(TAG_SEPARATOR))
     if "taken_at" in frame.columns:
         frame = frame.with_columns(*_seconds(frame["taken_at"]))
-    return conform(kind, frame) if frame.height else SCHEMAS[kind].to_frame()
+    positions, rejected = pl.int_range(frame.height, eager=True), list[tuple[int, str]]()
+    for name in holding(kind, Holds.FLAG):
+        if frame.schema.get(name, pl.Boolean) != pl.Boolean:
+            # A cast would read 0.03, like any number but 0, as a yes.
+            cells = values.present(frame[name].cast(pl.String))
+            flags = values.booleans(cells)
+            unclear = flags.is_null() & cells.is_not_null()
+            rejected += [(at, f"{name} is neither true nor false") for at in positions.filter(unclear)]
+            frame, positions = (
+                frame.with_columns(flags.alias(name)).filter(~unclear),
+                positions.filter(~unclear),
+            )
+    return Sendable(conform(kind, frame) if frame.height else SCHEMAS[kind].to_frame(), positions, rejected)
 
 
 def _seconds(taken_at: pl.Series) -> list[pl.Series | pl.Expr]:
