@@ -231,7 +231,7 @@ def test_reasons_give_the_strongest_evidence_first_and_name_what_is_missing():
     parts = {f"part_{name}": part for name, part in scores.parts.items()}
     rows = evidence.people.with_columns(**parts, verdict=verdict(pl.lit(pl.Series(scores.authority))))
     regular, newcomer, twice = map(reasons, rows.to_dicts())
-    assert regular[0] == ["8 photos on 8 days, in 8 separate trips: strongly suggests a local."]
+    assert regular[0] == ["8 photos on 8 days, in 8 separate trips: suggests a local."]
     assert {"No photos from outside the city.", "No friendships.", "No label."} < set(regular[1])
     assert newcomer[0][:3] == [
         "States a home in the city: strongly suggests a local.",

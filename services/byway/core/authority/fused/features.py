@@ -10,7 +10,7 @@ from byway.core.authority.fused.habits import Clues
 PARTS = {
     "base": ("base",),
     "history": ("rhythm", "days", "trips", "stay", "returns", "absence", "photos", "cells"),
-    "elsewhere": ("presence",),
+    "elsewhere": ("presence", "days_away"),
     "places": ("quarters", "places", "crowds", "least_local_place"),
     "friends": ("friends", "social", "degree"),
 }
@@ -45,8 +45,8 @@ def own_features(evidence: Evidence, clues: Clues, coverage: float, burst: float
         "base": np.ones(len(people)),
         "rhythm": clues.rhythm,
         "presence": clues.presence,
-        # Where days elsewhere go unrecorded, more days here make it likelier that they are the majority.
-        "days": np.log(days) * (1 - coverage),
+        "days": np.log(days),
+        "days_away": np.log1p(column(people, "days_elsewhere")) * coverage,
         "trips": np.log((trips + 1) / 2),
         "stay": np.log((column(people, "longest_trip_days") + 6) / 7),
         "returns": np.log1p(column(people, "outings") - trips),

@@ -27,9 +27,10 @@ HOME_HERE_LOG_ODDS = 4.5
 HOME_ELSEWHERE_LOG_ODDS = -2.3
 LABEL_CERTAINTY = 0.99
 
-# Days elsewhere repeat some of what the gaps here have said.
-_CLUE_WEIGHTS = {"rhythm": 1.0, "presence": 0.7}
-_OWN_WEIGHTS = _CLUE_WEIGHTS | {"days": 0.8}
+# Each counts for less than in full, since they all read the same dates.
+_CLUE_WEIGHTS = {"rhythm": 0.7, "presence": 0.4}
+# The clues level off, and cannot see that more days here than away make a person likelier still to be local.
+_OWN_WEIGHTS = _CLUE_WEIGHTS | {"days": 0.8, "days_away": -0.8}
 _QUARTERS_IN_BELIEF = 1.5
 _SOCIAL_WEIGHT = 0.7
 # The mean and standard deviation of each weight that a city learns without labels, before it has.

@@ -5,8 +5,8 @@ import numpy as np
 from byway.core.authority.evidence import Floats
 from byway.core.authority.logistic import level_shift, regress, sigmoid
 
-# How far a weight may be out. Homes move it less, since those who state one are not a fair sample.
-_LABEL_SPREAD, _HOME_SPREAD = 1.0, 0.4
+# How far a weight may be out. Hundreds of labels may show that the city's own fit was far wrong.
+_WEIGHT_SPREAD, _WIDEST_SPREAD, _AMPLE_LABELS = 0.3, 2.0, 400
 _FREE_SPREAD = 10.0
 # Examples count half once the rarer class has this many, and not at all while it has none.
 _HALF_TRUST_EXAMPLES = 25
@@ -33,7 +33,7 @@ def _follow_homes(rows: Floats, home: Floats, start: Floats) -> Floats:
     trust = _HOME_TRUST * _trust(home[stated])
     if not trust:
         return start
-    spread = np.append(_FREE_SPREAD, np.full(len(start) - 1, _HOME_SPREAD))
+    spread = np.append(_FREE_SPREAD, np.full(len(start) - 1, _WEIGHT_SPREAD))
     weights = regress(rows[stated], home[stated], mean=start, spread=spread, trust=trust)
     weights[0] += level_shift(rows @ weights, sigmoid(rows @ start))
     return weights
@@ -46,10 +46,15 @@ def _follow_labels(rows: Floats, label: Floats, start: Floats) -> Floats:
     shift = level_shift(rows @ start, label)
     allowed = _MAX_LEVEL_SHIFT * 4 * label.var()
     selection = shift - np.clip(shift, -allowed, allowed)
-    spread = np.full(len(start), _LABEL_SPREAD)
+    spread = np.full(
+        len(start), np.interp(_rarer(label), (0, _AMPLE_LABELS), (_WEIGHT_SPREAD, _WIDEST_SPREAD))
+    )
     return regress(rows, label, mean=start, spread=spread, trust=trust, offset=selection)
 
 
 def _trust(outcome: Floats) -> float:
-    rarer = min(outcome.sum(), len(outcome) - outcome.sum())
-    return float(rarer / (rarer + _HALF_TRUST_EXAMPLES))
+    return _rarer(outcome) / (_rarer(outcome) + _HALF_TRUST_EXAMPLES)
+
+
+def _rarer(outcome: Floats) -> float:
+    return float(min(outcome.sum(), len(outcome) - outcome.sum()))
