@@ -46,6 +46,13 @@ def test_a_second_platform_needs_no_weights_of_its_own(real_data):
     assert calibration(people["authority"].to_numpy(), truth)[2] < 0.07
 
 
+@pytest.mark.parametrize("city", ["dresden", "lyon"])
+def test_on_real_photos_those_who_keep_coming_are_mostly_local_and_one_trip_seldom_is(real_data, city):
+    people = analyze(real_data / city / "photos.csv.gz", city).users()
+    assert people.filter(pl.col("trips") >= 10)["authority"].mean() > 0.8
+    assert people.filter(trips=1)["authority"].mean() < 0.25
+
+
 @pytest.mark.parametrize(("familiar", "unfamiliar"), [(3, 3), (10, 10), (200, 0), (0, 200), (200, 10)])
 def test_few_or_one_sided_labels_do_no_harm_in_new_york(new_york, unlabelled, familiar, unfamiliar):
     photos, labels = new_york

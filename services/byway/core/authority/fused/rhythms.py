@@ -18,16 +18,16 @@ from byway.core.authority.logistic import sigmoid
 from byway.core.authority.temporal.history import GAP_BINS
 
 # The mean days about and away. Regulars post steadily, or in bursts. Travellers come for a day or two, for
-# a holiday, once a year, or every other month.
+# a holiday, or twice a year. Where photos are sparse, a kind that came more often would swallow the locals.
 _REGULARS = ((60, 6), (4, 8))
-_TRAVELLERS = ((1.5, 3000), (5, 3000), (3, 300), (4, 60))
+_TRAVELLERS = ((1.5, 3000), (5, 3000), (3, 200))
 _DAYS_ON_PLATFORM = (30, 200, 3000)
 # The log-odds of posting on a day about: from once in three years to most days.
 _EAGERNESS = np.arange(-7, 2.1, 0.75)
 _USUAL_EAGERNESS, _EAGERNESS_SPREAD, _HOLIDAY_EAGERNESS = -2.5, 1.7, 1.4
 _USUAL_REGULARS = 0.27
 # Some regulars are day-trippers or commuters. The odds that one is local rise with how often they post.
-_LOCAL_LOG_ODDS, _LOCAL_SLOPE = 1.5, 1.5
+_LOCAL_LOG_ODDS, _LOCAL_SLOPE = 1.25, 1.5
 _LOCAL_TRAVELLERS = 0.02
 # Any kind may show any gap, since cameras' clocks are sometimes wrong.
 _STRAY = 1e-5
