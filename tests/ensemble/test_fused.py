@@ -225,13 +225,13 @@ def test_scoring_loads_no_heavy_library():
 
 
 def test_reasons_give_the_strongest_evidence_first_and_name_what_is_missing():
-    evidence = Evidence(people_with([range(0, 328, 41), [0], [0, 90]], {1: range(10, 20)}))
+    evidence = Evidence(people_with([range(0, 820, 41), [0], [0, 90]], {1: range(10, 20)}))
     evidence = given(evidence, home=pl.Series([None, 1.0, None]))
     scores = fused.score(fused.fit(town()[0]), evidence)
     parts = {f"part_{name}": part for name, part in scores.parts.items()}
     rows = evidence.people.with_columns(**parts, verdict=verdict(pl.lit(pl.Series(scores.authority))))
     regular, newcomer, twice = map(reasons, rows.to_dicts())
-    assert regular[0] == ["8 photos on 8 days, in 8 separate trips: suggests a local."]
+    assert regular[0] == ["20 photos on 20 days, in 20 separate trips: strongly suggests a local."]
     assert {"No photos from outside the city.", "No friendships.", "No label."} < set(regular[1])
     assert newcomer[0][:3] == [
         "States a home in the city: strongly suggests a local.",

@@ -70,6 +70,7 @@ def plain_features(evidence: Evidence, norms: Norms) -> dict[str, Floats]:
     """Those that need no belief about anyone."""
     cells, degree = evidence.cells, _degree(evidence.people)
     return {
+        "placed": (cells.counts > 0) * 1.0,
         "crowds": (_log_crowds(cells) - norms.log_crowd * cells.counts) / (cells.counts + 1),
         "social": _social_lift(evidence.people, norms),
         "degree": (np.log(np.maximum(degree, 1)) - norms.log_degree) * (degree > 0),

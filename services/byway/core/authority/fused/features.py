@@ -11,7 +11,7 @@ PARTS = {
     "base": ("base",),
     "history": ("rhythm", "days", "trips", "stay", "returns", "absence", "photos", "cells"),
     "elsewhere": ("presence", "days_away"),
-    "places": ("quarters", "places", "crowds", "least_local_place"),
+    "places": ("placed", "quarters", "places", "crowds", "least_local_place"),
     "friends": ("friends", "social", "degree"),
 }
 NAMES = tuple(name for names in PARTS.values() for name in names)

@@ -150,8 +150,10 @@ def _starting_weights(values: dict[str, Floats], usual: Usual) -> Floats:
     rows = np.column_stack([values[name] for name in ("base", *_LEARNT)])
     found = regress_unseen(rows, history - prior, mean=mean, spread=spread)
     learnt = dict(zip(_LEARNT, _AGREEMENT_TRUST * found[1:], strict=True))
-    base = usual.base + level_shift(history + weigh(values, learnt), sigmoid(history))
-    return as_vector(_OWN_WEIGHTS | learnt | {"base": base, "social": _SOCIAL_WEIGHT})
+    # They say who the locals are, but not how many. Those with no exact geotag keep the odds of their dates.
+    placed = values["placed"] > 0
+    learnt["placed"] = level_shift((history + weigh(values, learnt))[placed], sigmoid(history)[placed])
+    return as_vector(_OWN_WEIGHTS | learnt | {"base": usual.base, "social": _SOCIAL_WEIGHT})
 
 
 def _belief(hunch: Floats, label: Floats, home: Floats) -> Floats:
