@@ -37,9 +37,9 @@ def archived(kind, *records):
 def test_each_message_has_the_fields_of_the_table(kind):
     declared = {field.name: TYPES[field.type] for field in MESSAGES[kind].DESCRIPTOR.fields}
     if kind == "photos":
-        # A message spells its date as text, and may name its source.
+        # A message spells its dates as text, and may name its source.
         del declared["source"]
-        declared |= {"taken_at": pl.Int64, "clock": pl.Int64}
+        declared |= {"taken_at": pl.Int64, "uploaded_at": pl.Int64, "clock": pl.Int64}
     assert declared == dict(SCHEMAS[kind])
 
 

@@ -32,6 +32,8 @@ def record_frame(kind: str, records: Sequence[Message]) -> pl.DataFrame:
             values = [getattr(record, name) for record in records]
         if name == "taken_at":
             columns.extend(parse_iso(pl.Series(values)))
+        elif name == "uploaded_at":
+            columns.append(parse_iso(pl.Series(values))["taken_at"].alias(name))
         else:
             columns.append(pl.Series(name, values, dtype))
     return pl.DataFrame(columns)

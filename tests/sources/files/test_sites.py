@@ -49,6 +49,7 @@ def test_a_search_reply_gives_every_field(write):
         "url": "https://www.flickr.com/photos/7@N01/51",
         "thumbnail_url": "https://live.staticflickr.com/65535/51_abc_q.jpg",
         "license": "CC BY 2.0",
+        "uploaded_at": 1_600_000_000,
         "revision": None,
         "deleted": False,
     }

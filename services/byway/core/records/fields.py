@@ -36,6 +36,7 @@ class Holds(Enum):
     GEOMETRY = auto()  # an outline or line as WKT: anything else rejects the record
     NAMES = auto()  # a JSON object of names: anything else rejects the record
     COUNT = auto()  # an integer: one that is negative or huge rejects the record
+    MOMENT = auto()  # seconds from 1970: one that cannot be right is dropped
     INTEGER = auto()
     NUMBER = auto()
     FLAG = auto()
@@ -43,6 +44,7 @@ class Holds(Enum):
 
 _TYPES: dict[Holds, pl.DataType] = {
     Holds.COUNT: pl.Int64(),
+    Holds.MOMENT: pl.Int64(),
     Holds.INTEGER: pl.Int64(),
     Holds.NUMBER: pl.Float64(),
     Holds.FLAG: pl.Boolean(),
@@ -156,6 +158,15 @@ FIELDS: dict[str, dict[str, Field]] = {
             routed=True,
         ),
         "license": Field(Holds.TEXT, ("license licence licensename",), routed=True),
+        "uploaded_at": Field(
+            Holds.MOMENT,
+            (
+                "uploadedat dateupload dateuploaded uploaddate uploaded uploadtime dateposted datesposted "
+                "postedat postpublishdate dateimported",
+                "createdat created createdtime",
+            ),
+            routed=True,
+        ),
         "revision": Field(Holds.INTEGER),
         "deleted": _DELETED,
     },

@@ -20,6 +20,8 @@ MAX_ACCURACY = 16
 DAY_S = 86_400
 # An unset clock reads 1970-01-01, and an overflowed one 1901.
 EARLIEST_S = DAY_S
+# Beyond this, a number is not in seconds.
+_LATEST_MOMENT_S = 2**32
 # A camera's clock may be a day ahead of the server's.
 FUTURE_SLACK_S = 2 * DAY_S
 
@@ -43,8 +45,8 @@ def tidy(kind: str, frame: pl.DataFrame) -> pl.DataFrame:
     """Mends what should not cost a good record. Rows keep their positions, and tidying twice changes nothing.
 
     Text is stripped and empty text becomes null. Free text and tags lose NUL characters and are cut to
-    their limits, a link that is too long or not http(s) is dropped, a geometry is rounded and made valid,
-    and `clock` and `deleted` get their defaults.
+    their limits, a link that is too long or not http(s) is dropped, as is an impossible upload time, a
+    geometry is rounded and made valid, and `clock` and `deleted` get their defaults.
     """
     frame = _without_nul(kind, frame).with_columns(_mends(kind))
     for name in holding(kind, Holds.TAGS):
@@ -168,6 +170,8 @@ def _mends(kind: str) -> list[pl.Expr]:
         if name in holding(kind, Holds.TEXT):
             text = text.str.head(MAX_TEXT_CHARS).str.strip_chars_end()
         mends.append(pl.when(keep).then(text).alias(name))
+    for name in holding(kind, Holds.MOMENT):
+        mends.append(pl.when(pl.col(name).is_between(EARLIEST_S, _LATEST_MOMENT_S)).then(name))
     if kind == "photos":
         accuracy = pl.col("accuracy")
         # Flickr writes 0 for an accuracy that it does not know.

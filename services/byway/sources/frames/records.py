@@ -11,6 +11,7 @@ from byway.core.records.validation import parse_iso
 from byway.errors import InvalidInput
 from byway.sources.files.columns import values
 from byway.sources.files.columns.convert import Converter
+from byway.sources.files.columns.dates import moments
 from byway.sources.files.table import POSITION, Options, Table
 from byway.sources.frames.columns import ROUNDED, Frame, is_frame, to_polars
 from byway.sources.frames.table import frame_table
@@ -37,7 +38,11 @@ def sendable(kind: str, given: Records, options: Options) -> Sendable:
             for column, dtype in frame.schema.items()
             if column not in SCHEMAS[kind] or dtype == pl.Binary
         ]
-        if options != Options() or (is_frame(given) and (unknown or _has_rounded_ids(kind, frame))):
+        # With no date taken, the importer's rules say how to use the upload date in its place.
+        only_uploads = "uploaded_at" in frame.columns and not {"taken_at", "deleted"} & {*frame.columns}
+        if options != Options() or (
+            is_frame(given) and (unknown or only_uploads or _has_rounded_ids(kind, frame))
+        ):
             with speaking_python():
                 return _detected(kind, frame_table(kind, name, frame), options, frame.height)
         if unknown:
@@ -55,6 +60,8 @@ def _own(kind: str, frame: pl.DataFrame) -> Sendable:
         frame = frame.with_columns(pl.col("tags").cast(pl.List(pl.String)).list.join(TAG_SEPARATOR))
     if "taken_at" in frame.columns:
         frame = frame.with_columns(*_seconds(frame["taken_at"]))
+    if "uploaded_at" in frame.columns:
+        frame = frame.with_columns(_upload_seconds(frame["uploaded_at"]))
     positions, rejected = pl.int_range(frame.height, eager=True), list[tuple[int, str]]()
     for name in holding(kind, Holds.FLAG):
         if frame.schema.get(name, pl.Boolean) != pl.Boolean:
@@ -80,6 +87,14 @@ def _seconds(taken_at: pl.Series) -> list[pl.Series | pl.Expr]:
         Clock.DATE if dtype == pl.Date else Clock.UTC if getattr(dtype, "time_zone", None) else Clock.CAMERA
     )
     return [taken_at.dt.epoch("s"), pl.lit(clock.value).alias("clock")]
+
+
+def _upload_seconds(uploads: pl.Series) -> pl.Series:
+    if uploads.dtype in (pl.Date, pl.Datetime):
+        return uploads.dt.epoch("s")
+    if uploads.dtype == pl.String or uploads.dtype.is_numeric():
+        return moments(uploads.cast(pl.String))
+    return pl.Series(uploads.name, dtype=pl.Int64).clear(len(uploads))
 
 
 def _has_rounded_ids(kind: str, frame: pl.DataFrame) -> bool:

@@ -42,7 +42,7 @@ class Simulation:
         """Writes `FILES`, replacing any that exist. Up to five bad rows follow the good photos."""
         folder = Path(directory)
         folder.mkdir(parents=True, exist_ok=True)
-        photos = self.photos.lazy().drop("clock", "thumbnail_url", "revision", "deleted")
+        photos = self.photos.lazy().drop("clock", "thumbnail_url", "uploaded_at", "revision", "deleted")
         photos = photos.with_columns(pl.from_epoch("taken_at").dt.strftime("%Y-%m-%dT%H:%M:%S"))
         schema = photos.collect_schema()
         bad_rows = [

@@ -107,7 +107,12 @@ def extend(
         ranked = {column: rank for column, rank in ranks.items() if rank is not None}
         if ranked:
             surest = [column for column, rank in ranked.items() if rank == min(ranked.values())]
-            found[field] = _only(table, field, surest, batch)
+            # An upload time is not worth stopping an import for, and its names all mean much the same.
+            found[field] = (
+                max(sorted(surest), key=lambda column: (batch[column] != "").sum())
+                if field == "uploaded_at"
+                else _only(table, field, surest, batch)
+            )
     return {field: found[field] for field in fields if field in found}
 
 

@@ -18,6 +18,7 @@ from byway.sources.files.formats.objects import batches_of, flatten
 from byway.sources.files.table import FAULT, POSITION, Options, Table, column_names
 
 _IDS = ("user_id", "photo_id", "friend_id")
+_TIMES = ("taken_at", "uploaded_at")
 _HEMISPHERES = {"lat": "NS", "lon": "EW"}
 # This many photos, all at the stroke of midnight, have no time of day.
 _FEWEST_MIDNIGHTS = 5
@@ -68,7 +69,7 @@ class Converter:
         self.columns |= dict.fromkeys(column_names(batch))
         batch = self._without_excluded(batch)
         cells = self._cells(batch)
-        fields = [field for field in self.mapping if field in SCHEMAS[self.kind] and field != "taken_at"]
+        fields = [field for field in self.mapping if field in SCHEMAS[self.kind] and field not in _TIMES]
         records = pl.DataFrame([self._read(field, cells[field]) for field in fields])
         site = sites.SiteColumns(batch)
         if self.kind == "photos":
@@ -187,6 +188,11 @@ class Converter:
             times = times.with_columns(clock=seconds * 0 + Clock.DATE.value)
         elif re.search("(?i)utc|gmt", self.mapping["taken_at"] + self.mapping.get("time_of_day", "")):
             times = times.with_columns(pl.col("clock").replace(Clock.CAMERA.value, Clock.UTC.value))
+        if "uploaded_at" in self.mapping:
+            uploads = cells["uploaded_at"]
+            times = times.with_columns(
+                self._noting_unreadable(uploads, dates.moments(uploads, self.date_order))
+            )
         accuracy_m = values.decimals(cells["accuracy_m"]) if "accuracy_m" in self.mapping else None
         return sites.complete(site, conform("photos", records.hstack(times)), accuracy_m)
 

@@ -27,6 +27,8 @@ _NO_COLONS = r"^([0-9]+[-/.][0-9]+[-/.][0-9]+)[ T_-]([0-9]{1,2})[-.h]([0-9]{2})(
 _SERIAL_EPOCH_DAYS = 25_569
 # By chance, this many days would not all fall before the 13th of their months.
 _MIN_CONVERTED_DAYS = 8
+# Ten digits that are no other spelling of a date, as Flickr gives an upload.
+_PLAIN_SECONDS = 10**9, 2**32
 _TEXT = pl.col("text")
 
 
@@ -42,6 +44,17 @@ def parse(cells: pl.Series, order: DateOrder | None) -> pl.DataFrame:
         return parsed
     mended = parse_iso(_as_iso(cells.gather(odd), order))
     return pl.DataFrame([column.scatter(odd, mended[column.name]) for column in parsed.get_columns()])
+
+
+def moments(cells: pl.Series, order: DateOrder | None = None) -> pl.Series:
+    """Seconds from 1970 for an optional time, which is null where it is unreadable or reads two ways."""
+    seconds = cells.cast(pl.Int64, strict=False)
+    if seconds.count() == cells.count() and seconds.is_between(*_PLAIN_SECONDS).all():
+        return seconds
+    try:
+        return parse(cells, order)["taken_at"].alias(cells.name)
+    except OrderNeeded:
+        return parse_iso(cells)["taken_at"].alias(cells.name)
 
 
 def settle_order(table: Table, columns: Iterable[pl.DataFrame]) -> DateOrder:

@@ -29,10 +29,7 @@ REQUIRED = {
     kind: tuple(name for name, field in fields.items() if field.required) for kind, fields in FIELDS.items()
 }
 # These say when a photo was put online, or may: they stand for the date taken only at the user's word.
-UPLOAD_DATES = frozenset(
-    {"dateupload", "dateuploaded", "uploaddate", "uploadedat", "uploaded", "uploadtime", "dateposted"}
-    | {"datesposted", "postedat", "dateimported", "postpublishdate", "createdat", "created", "createdtime"}
-)
+UPLOAD_DATES = frozenset[str]().union(*GROUPS["photos"]["uploaded_at"])
 FRIEND_FLAGS = frozenset(
     {"isfriend", "isfriends", "arefriends", "friend", "friends", "friendship", "connected", "isconnected"}
     | {"linked", "link", "edge", "follows", "iscontact", "exists"}

@@ -13,6 +13,7 @@ _FIELDS = {
     0: "photo_id",
     1: "user_id",
     3: "taken_at",
+    4: "uploaded_at",
     6: "title",
     8: "tags",
     10: "lon",
