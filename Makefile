@@ -47,6 +47,7 @@ up:
 accuracy: .venv/.product
 	$(BIN)/python -m benchmarks.places
 	$(BIN)/python -m benchmarks.accuracy
+	$(BIN)/python -m benchmarks.fakes
 
 bench: .venv/.peers
 	$(BIN)/python -m benchmarks

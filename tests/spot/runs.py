@@ -47,5 +47,5 @@ class Run:
 
 
 def assert_same(one, other):
-    for table in ("spots", "details", "summary", "cells"):
+    for table in ("spots", "details", "summary", "cells", "voices"):
         assert_frame_equal(one.tables[table], other.tables[table], abs_tol=1e-9, rel_tol=0)

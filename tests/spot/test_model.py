@@ -10,6 +10,7 @@ from polars.testing import assert_frame_equal
 from byway.core.arrays.keys import text_keys
 from byway.core.spots.clustering.levels import ALL_LEVELS, level_name
 from byway.core.spots.photos import COLUMNS
+from byway.core.spots.voices.hearing import heard
 from byway.geo.grid import cell_keys
 from byway.sources.simulator import simulate
 from tests.spot.runs import Run, assert_same
@@ -60,9 +61,21 @@ def test_between_fits_each_spot_counts_exactly_the_photos_in_its_cells(photos):
     )
     for level in ALL_LEVELS:
         visits = placed.group_by("person", key=level_name(level)).agg(photos=pl.len())
-        expected = visits.group_by("key").agg(
-            people=pl.len(), photos=pl.col("photos").sum(), local_share=(pl.col("person") % 101 / 100).mean()
+        support = run.tables["voices"].select("support", person="key")
+        local, visits = pl.col("person") % 101 / 100, visits.join(support, on="person", how="left")
+        sums = visits.group_by("key").agg(
+            people=pl.len(),
+            photos=pl.col("photos").sum(),
+            locals=local.sum(),
+            visitors=(1 - local).sum(),
+            locals_support=(local * pl.col("support")).sum(),
+            visitors_support=((1 - local) * pl.col("support")).sum(),
         )
+        locals_, visitors = (
+            heard(sums[side].to_numpy(), sums[f"{side}_support"].to_numpy())
+            for side in ("locals", "visitors")
+        )
+        expected = sums.select("key", "people", "photos", local_share=locals_ / (locals_ + visitors))
         listed = run.tables["spots"].filter(level=level).select(expected.columns)
         assert_frame_equal(listed, expected.filter(pl.col("people") >= 5).sort("key"), check_dtypes=False)
 

@@ -52,7 +52,9 @@ def judged(rows):
     people = np.array([*spots["people"], *[6] * 60, 400])
     flags = verdict.crowding(people, np.array([*spots["quality"], *[0.6] * 61]))
     spots = spots.with_columns(**{name: each[: spots.height] for name, each in flags.items()})
-    return spots.with_columns(named=True, stretch=0, passers_by=0.0).with_columns(verdict.verdicts())
+    return spots.with_columns(
+        named=True, stretch=0, passers_by=0.0, heard="people", backing=1.0
+    ).with_columns(verdict.verdicts())
 
 
 def test_a_verdict_needs_an_interval_clear_of_zero_and_the_right_crowd():

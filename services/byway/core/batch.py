@@ -87,7 +87,7 @@ STEPS = {
         _spots,
         MAIN,
         ("photos", "marks", "scores"),
-        ("spots", "summary", "details", "former", "curated", "struck", "muted", "cells"),
+        ("spots", "summary", "details", "former", "curated", "struck", "muted", "cells", "voices"),
     ),
 }
 # The kinds of record that each routed table comes from.

@@ -39,6 +39,7 @@ _RESCORING_INPUTS = (
     "cells",
     "muted",
     "struck",
+    "voices",
     "photos",
     "scores",
     "published",
@@ -154,7 +155,9 @@ class SpotAnswers:
         if self.gate:
             scores = scores.round_sig_figs(2) if contrast else scores.round(2)
         shown = spots.with_columns(in_language(read_language(language)), *head_counts(), scores)
-        return shown.drop("scored", "local_share", "expected", "^(batch_.*|neighbourhood)$")
+        return shown.drop(
+            "scored", "local_share", "expected", "heard", "backing", "^(batch_.*|neighbourhood)$"
+        )
 
     def _stored(self, with_hidden: bool = False) -> StoredSpots:
         if with_hidden and self.gate:

@@ -38,7 +38,9 @@ WORKER = CityWorkerSpec(
     },
     outputs={
         "spots": Output(documents=_documents),
-        **dict.fromkeys(("summary", "details", "former", "curated", "struck", "muted", "cells"), Output()),
+        **dict.fromkeys(
+            ("summary", "details", "former", "curated", "struck", "muted", "cells", "voices"), Output()
+        ),
     },
     lanes={MAIN: ("photos", "marks")},
     revision=3,

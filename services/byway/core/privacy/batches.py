@@ -11,6 +11,7 @@ from byway.core.arrays.table import Keys, Rows
 from byway.core.arrays.tally import Indices, Tally, padded, pair_keys
 from byway.core.privacy.floors import Floors
 from byway.core.spots.photos import Photos
+from byway.core.spots.scoring.obscurity import Crowds, Floats, sides
 
 Flags = NDArray[np.bool_]
 _NEVER = np.iinfo(np.int64).max
@@ -24,6 +25,13 @@ def whole_batches(people: Indices, floors: Floors) -> Rows:
 def tickets(person_keys: Keys) -> Rows:
     """A number for each person. Its sum over a group, the cell key, is the same for the same people."""
     return (person_keys >> np.uint64(32)).astype(np.int64)
+
+
+def batch_sides(sums: Floats) -> dict[str, Floats]:
+    """From groups' totals of `sides`: how many have an authority, and as how many people and locals."""
+    scored = sums[:, :2].sum(axis=1).round()
+    crowds = Crowds.of(scored, sums)
+    return {"batch_scored": scored, "batch_weight": crowds.scored, "batch_locals": crowds.locals}
 
 
 def turns(groups: Indices, first_s: Indices, person_keys: Keys) -> Rows:
@@ -64,12 +72,12 @@ class BatchedTally(Tally):
         """Whether each of these visits is in a whole batch."""
         return self._counted()[self._pairs.find(pair_keys(groups, people))]
 
-    def batches(self, authority: NDArray[np.float64], person_keys: Keys) -> dict[str, NDArray[np.float64]]:
-        """By group, the `batch_` columns that `Gate.heads` takes. An authority of NaN is none."""
-        scored = ~np.isnan(authority)
-        each = [np.ones(len(scored)), tickets(person_keys), np.where(scored, authority, 0), scored]
-        sums = self.sum(np.column_stack(each), self._counted()).T
-        return dict(zip(("batch_people", "batch_key", "batch_locals", "batch_scored"), sums, strict=True))
+    def batches(self, authority: Floats, support: Floats, person_keys: Keys) -> dict[str, Floats]:
+        """By group, the `batch_` columns that `Gate.wholes` takes. An authority of NaN is none."""
+        each = [np.ones(len(support)), tickets(person_keys), support, sides(authority, support)]
+        sums = self.sum(np.column_stack(each), self._counted())
+        counts = dict(zip(("batch_people", "batch_key", "batch_support"), sums.T, strict=False))
+        return counts | batch_sides(sums[:, len(counts) :])
 
     def _counted(self) -> Flags:
         # Those who have left keep their turns, which must not leave too few.

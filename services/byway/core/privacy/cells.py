@@ -22,6 +22,7 @@ def cells_for_reader(stored: ReaderSpots, size_m: float) -> pl.DataFrame:
                 "person": person,
                 "ticket": tickets(searchable.photos.people["key"])[person],
                 "authority": authority[person],
+                "support": searchable.support(stored)[person],
             },
             nan_to_null=True,
         ).filter(in_whole_batches(cell, searchable.photos, rows, gate.floors))

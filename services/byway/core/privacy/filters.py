@@ -53,6 +53,7 @@ class _Rescoring:
         self._vocabulary, self._gate, self._floors = vocabulary, stored.gate, stored.floors
         self._selection = in_whole_years(scoring.selection) or Selection()
         self._authority = authority_of(stored, searchable, scoring.method)
+        self._support = searchable.support(stored)
         self._spot_of, self._usable = searchable.places(stored, scoring.level)
         self._counted = searchable.remember(stored, ("counted", scoring.level), self._count)
 
@@ -141,6 +142,7 @@ class _Rescoring:
             person=person,
             ticket=tickets(photos.people["key"])[person],
             authority=pl.Series(self._authority[person], nan_to_null=True),
+            support=self._support[person],
             month=month % 12 + 1,
             year=month // 12 + 1970,
         )

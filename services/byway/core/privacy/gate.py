@@ -17,8 +17,10 @@ import polars as pl
 from byway.core.arrays.keys import mix, text_key
 from byway.core.arrays.table import Keys, Rows
 from byway.core.privacy.batch_figures import batch_counts, photos_each
+from byway.core.privacy.batches import batch_sides
 from byway.core.privacy.floors import Floors
-from byway.core.spots.scoring.obscurity import Floats
+from byway.core.spots.scoring.obscurity import Floats, sides
+from byway.core.spots.voices.hearing import backing, heard
 
 # The most that noise adds to or takes from the people of a spot, of a time and of a word.
 # Two words, unlike two months, can have the same people but for one.
@@ -26,7 +28,8 @@ _WHOLE_REACH, _TIME_REACH, _WORD_REACH = 1, 2, 3
 # The same for the locals' share, in standard errors of a share among so many people at most.
 # A spot's share decides its rank, so it gets less.
 _WHOLE_ERRORS, _PART_ERRORS, _ERROR_PEOPLE = 0.2, 1.0, 30
-_SCORED_STEPS = 4
+_SCORED_STEPS, _HEARD_STEPS = 4, 10
+_OF_PERSON = ("ticket", "authority", "support")
 # A city's totals move in steps of at least this many people.
 _TOTAL_STEP, _SHARE_STEP = 5, 0.05
 # The columns that say what a part is counted for. `span` is how many years from `year` on.
@@ -35,24 +38,21 @@ QUESTION = ("word", "month", "year", "span")
 
 @dataclass(frozen=True)
 class Gate:
-    """Its methods take groups as rows of `batch_people`, `batch_key`, `batch_locals` and `batch_scored`."""
+    """Its methods take groups as rows of `batch_people`, `batch_key` and the columns of `batch_sides`."""
 
     secret: bytes = field(repr=False)
     floors: Floors
 
     def groups(self, photos: pl.DataFrame, by: Sequence[str], least: int) -> pl.DataFrame:
-        """The groups of `least` people or more among photos that have `by`, person, ticket and authority."""
-        people = photos.group_by(*by, "person").agg(pl.col("ticket", "authority").first(), photos=pl.len())
-        return (
-            people.filter(pl.len().over(by) >= least)
-            .group_by(by)
-            .agg(
-                *batch_counts(),
-                batch_locals=pl.col("authority").sum(),
-                batch_scored=pl.col("authority").count(),
-                batch_photos_each=photos_each(),
-            )
+        """The groups of `least` people or more among photos that have `by`, person and `_OF_PERSON`."""
+        people = photos.group_by(*by, "person").agg(pl.col(_OF_PERSON).first(), photos=pl.len())
+        people = people.filter(pl.len().over(by) >= least)
+        each = pl.DataFrame(
+            sides(*(people[name].to_numpy() for name in ("authority", "support"))), orient="row"
         )
+        groups = people.hstack(each).group_by(by)
+        groups = groups.agg(*batch_counts(), pl.col(each.columns).sum(), batch_photos_each=photos_each())
+        return groups.drop(each.columns).with_columns(**batch_sides(groups[each.columns].to_numpy()))
 
     def wholes(self, groups: pl.DataFrame) -> pl.DataFrame:
         """Sets `people`, `locals` and `scored` for spots or cells, allowing for those who wait."""
@@ -69,6 +69,14 @@ class Gate:
         worded = groups["word"].to_numpy() != 0 if "word" in groups else False
         noise = self._steps(groups, np.where(worded, _WORD_REACH, _TIME_REACH))
         return (groups["batch_people"].to_numpy() + noise).clip(self.floors.figure)
+
+    def hearing(self, spots: pl.DataFrame) -> dict[str, Floats]:
+        """`heard` and `backing` for spots that have passed the gate."""
+        counted, support = (spots[f"batch_{name}"].to_numpy() for name in ("people", "support"))
+        return {
+            "heard": spots["people"].to_numpy() * _in_steps(heard(counted, support) / np.maximum(counted, 1)),
+            "backing": _in_steps(backing(support)),
+        }
 
     def total(self, count: int, digits: int = 2) -> int:
         """A count over a whole city, which tells of no place: its first `digits`, and to the nearest 5."""
@@ -103,18 +111,22 @@ class Gate:
 
     def _with_locals(self, groups: pl.DataFrame, people: Rows, errors: float) -> pl.DataFrame:
         """The noise shrinks with the smaller side, so that a spot of locals alone gets no visitors."""
-        counted, locals_, scored = (
-            groups[f"batch_{name}"].to_numpy() for name in ("people", "locals", "scored")
+        counted, locals_, scored, weight = (
+            groups[f"batch_{name}"].to_numpy() for name in ("people", "locals", "scored", "weight")
         )
         # The authority of one or two people would be their own.
         known = scored >= np.minimum(self.floors.figure, counted)
-        share = (locals_ / np.maximum(scored, 1)).clip(0, 1) * known
+        share = (locals_ / np.maximum(weight, 1e-9)).clip(0, 1) * known
         error = np.sqrt(share * (1 - share) / scored.clip(1, _ERROR_PEOPLE))
         share += errors * error * self._draws(groups, "locals")
         return groups.with_columns(
             people=people,
             locals=(people * share.clip(0, 1)).round(6).round().astype(np.int64),
-            scored=people * known * np.ceil(scored / counted * _SCORED_STEPS) / _SCORED_STEPS,
+            scored=people
+            * known
+            * np.ceil(scored / counted * _SCORED_STEPS)
+            / _SCORED_STEPS
+            * _in_steps(weight / np.maximum(scored, 1)),
         )
 
     def _steps(self, groups: pl.DataFrame, reach: Rows | int) -> Rows:
@@ -133,6 +145,10 @@ class Gate:
         return np.frombuffer(
             hashlib.blake2b(self.secret, digest_size=16, person=b"byway gate").digest(), "<u8"
         )
+
+
+def _in_steps(shares: Floats) -> Floats:
+    return (shares * _HEARD_STEPS).round(6).round() / _HEARD_STEPS
 
 
 def secret_of(photos: pl.DataFrame | None) -> bytes:

@@ -87,6 +87,7 @@ class ReaderSpots(StoredSpots):
             passers_by=pl.col("passers_by").round(),
             local_share=pl.col("locals") / pl.col("people"),
             expected=expected,
+            **self.gate.hearing(spots),
             **crowds.obscurity(baseline, expected),
         )
         spots = spots.with_columns(best_months(self._times(spots).filter(year=0), spots["people"]))

@@ -27,6 +27,8 @@ from byway.core.spots.scoring import obscurity, quality
 from byway.core.spots.scoring.seasons import Calendar
 from byway.core.spots.scoring.verdict import compared
 from byway.core.spots.tables import DETAILS, POSITION, SPOTS
+from byway.core.spots.voices.hearing import backing, heard
+from byway.core.spots.voices.voices import Voices
 from byway.geo.grid import cell_centers
 
 # A small spot is described again when a photo leaves or, along with others, when its people double.
@@ -48,7 +50,7 @@ class CitySpots:
         self._retractions = Tally()
         # By spot.
         self._described_people = np.zeros(0, np.int64)
-        self._private, self._undelivered = np.zeros((2, 0), bool)
+        self._private, self._vouched, self._undelivered = np.zeros((3, 0), bool)
         self._standing = Visibility(*np.zeros((3, 0), bool))
         self._telltales = Telltales()
         self._fit: Fit | None = None
@@ -102,13 +104,13 @@ class CitySpots:
             due |= (before > 0) & (before < _STEADY_PEOPLE) & (people >= 2 * before)
             self._redescribe(photos, due)
 
-    def spots(self, authority: obscurity.Floats, person_keys: Keys) -> tuple[pl.DataFrame, dict[str, float]]:
+    def spots(self, authority: obscurity.Floats, photos: Photos) -> tuple[pl.DataFrame, dict[str, float]]:
         """The `SPOTS` with enough people, scored by each person's `authority`, and each level's baseline."""
         table = self.tree.spots
         level, people = table["level"].astype(np.int64), self._counts.spots.people
-        crowds = obscurity.Crowds.of(
-            people, self._counts.spots.sum, np.where(self._counts.photos_of > 0, authority, 0)
-        )
+        support = self._voices.support(photos)
+        sums = self._counts.spots.sum(np.column_stack([support, obscurity.sides(authority, support)]))
+        borne_out, crowds = sums[:, 0].round(6), obscurity.Crowds.of(people, sums[:, 1:])
         baselines = np.array([crowds.baseline(level == each) for each in ALL_LEVELS])
         neighbourhoods = self._neighbourhoods()
         expected = np.where(
@@ -119,7 +121,9 @@ class CitySpots:
             "expected": expected,
             "scored": crowds.scored,
             "neighbourhood": np.append(table["key"], table["key"])[neighbourhoods].view(np.int64),
-            **self._counts.spots.batches(authority, person_keys),
+            "heard": heard(people, borne_out),
+            "backing": backing(borne_out),
+            **self._counts.spots.batches(authority, support, photos.people["key"]),
         }
         spots = self._profiles.with_columns(self._names)
         rows = spots["spot"].to_numpy()
@@ -157,6 +161,13 @@ class CitySpots:
         keys = {"key": self.tree.cells["key"][rows], "patch": self.tree.patches["key"][patches]}
         return pl.DataFrame(keys | {level_name(n): held[n] for n in ALL_LEVELS})
 
+    def voices(self, photos: Photos, start: int = 0) -> pl.DataFrame:
+        """(key, support) for the people from row `start` on who have a photo that counts."""
+        rows = start + np.flatnonzero(self._counts.photos_of[start:] > 0)
+        return pl.DataFrame(
+            {"key": photos.people["key"][rows], "support": self._voices.support(photos)[rows]}
+        )
+
     def muted(self) -> pl.DataFrame:
         """The `key` of each patch whose photos count in hidden spots alone."""
         return pl.DataFrame({"key": self.tree.patches["key"][self._standing.muted]})
@@ -176,6 +187,7 @@ class CitySpots:
         number[cells] = np.arange(len(cells))
         cell_of = number[self.tree.cells.find(photos.table["cell"][rows])]
         rows, cell_of = rows[cell_of >= 0], cell_of[cell_of >= 0]
+        self._voices = Voices.fit(photos, rows)
         self._calendar = Calendar.of(photos.table["person"][rows], photos.table["local_s"][rows] // DAY_S)
         xy, leaf_xy = self.tree.points(cells)
         self._finder = PlaceFinder(
@@ -188,6 +200,7 @@ class CitySpots:
             self.tree.cells["leaf"][cells],
             leaf_xy,
             self._calendar,
+            self._voices,
         )
         self.curation = Curation(marks, self._context, self.tree, self._finder)
         self.curation.locator.attach(cells, self._finder.keys)
@@ -214,8 +227,9 @@ class CitySpots:
     def _review(self, photos: Photos, uncounted: Rows) -> Flags:
         """Decides what is hidden and recounts by it. Returns the spots whose descriptions no longer hold."""
         self._private = padded(self._private, len(self.tree.spots))
+        self._vouched = padded(self._vouched, len(self.tree.spots))
         hidden = self._standing.hidden
-        now = self._standing = self.curation.review(self._private, self._counts.patches.people)
+        now = self._standing = self.curation.review(self._private, self._vouched, self._counts.patches.people)
         due = padded(now.hidden[: len(hidden)] != hidden, len(self.tree.spots))
         due[self._counts.include(photos, ~now.muted | now.hidden[self.tree.holders()], uncounted)] = True
         retold = self._counts.among(self._telltales.update(photos, uncounted, self.curation.struck))
@@ -306,9 +320,17 @@ class CitySpots:
         rows = np.flatnonzero(np.append(due[held].any(axis=0), False)[self._counts.patch_of])
         patch_of = self._counts.patch_of[rows]
         # A hidden spot keeps its own name among its words, for the admin.
-        heard = ~self._telltales.flags[rows] | self._standing.muted[patch_of]
+        audible = ~self._telltales.flags[rows] | self._standing.muted[patch_of]
         describer = Describer(
-            self._context, photos, rows, patch_of, held[PLACES, patch_of], heard, self._calendar, self._fit
+            self._context,
+            photos,
+            rows,
+            patch_of,
+            held[PLACES, patch_of],
+            audible,
+            self._calendar,
+            self._voices,
+            self._fit,
         )
         self._fit = describer.fit
 
@@ -322,7 +344,12 @@ class CitySpots:
         self._private &= ~due
         members = pl.DataFrame({"patch": patch, "spot": small[depth, patch]})
         self._private[describer.words.private_spots(members).to_numpy()] = True
-        self._private[held[PLACES, places["kind"].is_in(PRIVATE_KINDS).fill_null(False).to_numpy()]] = True
+        self._vouched &= ~due
+        own = members.hstack(places.select(worth=pl.col("worth").fill_null(0))[patch])
+        own = own.filter(self.tree.spots["level"][own["spot"].to_numpy()] == PLACES)
+        self._vouched[describer.words.public_spots(own).to_numpy()] = True
+        clinics = held[PLACES, places["kind"].is_in(PRIVATE_KINDS).fill_null(False).to_numpy()]
+        self._private[clinics], self._vouched[clinics] = True, False
         return describer
 
     def _members(self, spots: Flags) -> pl.DataFrame:

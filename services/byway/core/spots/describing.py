@@ -15,6 +15,8 @@ from byway.core.spots.scoring import quality, seasons
 from byway.core.spots.scoring.spread import radius_m
 from byway.core.spots.text.spot_words import SpotWords, Usage
 from byway.core.spots.text.words import printable
+from byway.core.spots.voices.hearing import ESTABLISHED
+from byway.core.spots.voices.voices import Voices
 from byway.geo.grid import project, unproject
 
 _MOST_PHOTOS = 6
@@ -57,9 +59,11 @@ class Describer:
         places: Rows,
         heard: NDArray[np.bool_],
         calendar: seasons.Calendar,
+        voices: Voices,
         fit: Fit | None,
     ) -> None:
         self._context, self._photos, self._calendar = context, photos, calendar
+        self._voice = voices.of(photos)
         self._origin = context.city.lat, context.city.lon
         x, y = project(photos.table["lat"][rows], photos.table["lon"][rows], self._origin).T
         columns = ("key", "person", "local_s", "month", "timed", "worded", "linked", *REACTIONS)
@@ -67,6 +71,7 @@ class Describer:
             patch=patches,
             sight=places,
             heard=heard,
+            voice=self._voice[photos.table["person"][rows]],
             x=x,
             y=y,
             person_key=photos.people["key"][photos.table["person"][rows]],
@@ -74,23 +79,23 @@ class Describer:
         placed, norms = quality.rate_photos(placed, fit.norms if fit else None)
         self._visits = placed.group_by("patch", "person").agg(
             pl.col("x", "y", "appreciation", "attention", "outing").mean(),
-            pl.col("person_key").first(),
+            pl.col("person_key", "voice").first(),
             photos=pl.len(),
             first_s=pl.col("local_s").min(),
             last_s=pl.col("local_s").max(),
         )
         self._dates = placed.select("patch", "person", "month", day=pl.col("local_s") // DAY_S).unique()
+        self.words = SpotWords(photos, placed, context, voices, fit.usage if fit else None)
+        self.fit = fit or Fit(norms, self.words.usage)
+
         merit = pl.col("appreciation").fill_null(0).round(9)
         linked = (
             placed.lazy()
-            .filter("linked", "heard")
+            .filter("linked", "heard", ~pl.col("row").is_in(self.words.private_rows.implode()))
             .select("patch", "person", "person_key", "row", "key", merit=merit)
         )
         # A spot's best photos are among the best of its patches.
         self._links = _best_by("patch", linked)
-
-        self.words = SpotWords(photos, placed, context, fit.usage if fit else None)
-        self.fit = fit or Fit(norms, self.words.usage)
 
     def describe(self, members: pl.DataFrame) -> pl.DataFrame:
         """A row of DESCRIPTION for each spot of `members`, (patch, spot, standing, batch_standing)."""
@@ -102,8 +107,7 @@ class Describer:
         months = seasons.month_people(
             position, dates["person"].to_numpy(), dates["month"].to_numpy(), spots.height, floor
         )
-        when = position, dates["person"].to_numpy(), dates["day"].to_numpy(), spots.height
-        brief, seasonal = self._calendar.events(*when)
+        brief, seasonal = self._events(position, dates, spots.height)
         lat, lon = unproject(spots.select("x", "y").to_numpy(), self._origin)
         spots = spots.with_columns(
             seasons.best_months(months, spots["people"].to_numpy().astype(np.int64)),
@@ -122,12 +126,21 @@ class Describer:
         lists = [name for name, dtype in DESCRIPTION.items() if dtype == pl.List]
         return spots.select(DESCRIPTION.names()).cast(DESCRIPTION).with_columns(pl.col(lists).fill_null([]))
 
+    def _events(self, spots: Rows, dates: pl.DataFrame, size: int) -> tuple[seasons.Flags, seasons.Flags]:
+        """A crowd of weak voices makes no event of a place where established people come all year."""
+        people, days = dates["person"].to_numpy(), dates["day"].to_numpy()
+        brief, seasonal = self._calendar.events(spots, people, days, size)
+        known = (brief | seasonal)[spots] & (self._voice[people] >= ESTABLISHED)
+        floor = self._context.floors.figure
+        lasting = self._calendar.lasting(spots[known], people[known], days[known], size, floor)
+        return brief & ~lasting, seasonal & ~lasting
+
     def _people(self, members: pl.DataFrame) -> pl.LazyFrame:
         """Each person counts once, however many photos they took."""
         visits = self._visits.lazy().join(members.lazy(), on="patch")
         people = visits.group_by("spot", "person").agg(
             pl.col("x", "y", "appreciation", "attention", "outing", "standing", "batch_standing").mean(),
-            pl.col("person_key").first(),
+            pl.col("person_key", "voice").first(),
             pl.col("photos").sum(),
             pl.col("first_s").min(),
             pl.col("last_s").max(),

@@ -34,6 +34,8 @@ class SpotModel(CityModel):
         self._lent: Photos | None = None
         # How many of the tree's cells are stored; None for a tree that has stored nothing.
         self._cells_stored: int | None = None
+        # The same for people's voices.
+        self._voices_stored: int | None = None
 
     def apply(self, table: str, rows: pl.DataFrame) -> None:
         if table == "scores":
@@ -65,7 +67,7 @@ class SpotModel(CityModel):
         rows = self._scores.find(self._photos.people["key"])
         known = np.where(self._scores["live"], self._scores["authority"], np.nan)
         authority = np.append(known, np.nan)[rows]
-        spots, baselines = current.spots(authority, self._photos.people["key"])
+        spots, baselines = current.spots(authority, self._photos)
         results.write("spots", spots)
         summary = current.evidence(authority) | baselines
         results.write("summary", pl.DataFrame([summary]).with_columns(key=pl.lit(0, pl.UInt64)))
@@ -78,6 +80,11 @@ class SpotModel(CityModel):
         results.write("curated", current.curation.undone_at())
         results.write("struck", current.curation.struck)
         results.write("muted", current.muted())
+        if self._voices_stored is None:
+            results.write("voices", current.voices(self._photos))
+        elif self._voices_stored < len(self._photos.people):
+            results.update("voices", current.voices(self._photos, self._voices_stored))
+        self._voices_stored = len(self._photos.people)
         if self._cells_stored is None:
             results.write("cells", current.cells())
         elif self._cells_stored < len(current.tree.cells):
@@ -114,6 +121,7 @@ class SpotModel(CityModel):
 
     def _adopt(self, current: CitySpots, uncounted: list[Rows]) -> CitySpots:
         self._spots, self._uncounted, self._cells_stored = current, uncounted, None
+        self._voices_stored = None
         return current
 
 

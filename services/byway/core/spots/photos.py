@@ -16,7 +16,7 @@ REACTIONS = ("views", "favorites", "comments")
 LINK_COLUMNS = ("url", "thumbnail_url", "license")
 _TEXT = ("title", "tags", *LINK_COLUMNS)
 # What the service reads of a photo.
-COLUMNS = ("person", "lat", "lon", "local_s", "timed", "accuracy", *REACTIONS, *_TEXT)
+COLUMNS = ("person", "lat", "lon", "local_s", "timed", "uploaded_at", "accuracy", *REACTIONS, *_TEXT)
 _LINK = r"(?i)^https?://[^\s<>\x22]+$"
 _COLUMNS = {
     "person": np.int32,  # a row of `people`
@@ -24,6 +24,7 @@ _COLUMNS = {
     "lat": np.float64,
     "lon": np.float64,
     "local_s": np.int64,
+    "uploaded_s": np.int64,  # 0 if not known
     "month": np.int32,  # counted from January 1970
     "timed": np.bool_,
     "tagged": np.bool_,
@@ -82,6 +83,7 @@ class Photos:
                 worded=tagged | (pl.col("title") != "").fill_null(False),
                 linked=pl.coalesce("url", "thumbnail_url").is_not_null(),
             ),
+            uploaded_s=pl.col("uploaded_at").cast(pl.Int64).fill_null(0),
             person=self.people.add(frame["person"].to_numpy()),
             cell=cell_keys(frame["lat"].to_numpy(), frame["lon"].to_numpy(), CELL_M),
             month=months_of(frame["local_s"].to_numpy()),

@@ -12,11 +12,13 @@ SPOTS = schema_of(
     # `scored` counts the people who have an authority.
     # `expected` is the locals' share that a spot is shrunk towards.
     (pl.Float64, "scored local_share expected obscurity obscurity_low obscurity_high"),
+    # How many people it counts as, and how far established people back it: see `core/spots/voices`.
+    (pl.Float64, "heard backing"),
     (pl.String, "name names kind district credit line"),
     (pl.List(pl.Int64), "best_months"),
     # What a reader's figures are made from: see `core/privacy`.
     (pl.Int64, "neighbourhood batch_people batch_key batch_photos_each"),
-    (pl.Float64, "batch_locals batch_scored batch_lat batch_lon batch_radius_m"),
+    (pl.Float64, "batch_locals batch_scored batch_weight batch_support batch_lat batch_lon batch_radius_m"),
     (pl.Float64, "batch_quality batch_appreciation batch_attention"),
 )
 # What only one spot in full needs.

@@ -49,12 +49,12 @@ class Curation:
         self.struck = STRUCK.to_frame()
         self._struck_for: list[int] | None = None
 
-    def review(self, private: Flags, visits: Rows) -> Visibility:
-        """`private` is by spot, and `visits` counts each patch's people."""
+    def review(self, private: Flags, vouched: Flags, visits: Rows) -> Visibility:
+        """`private` and `vouched` are by spot, and `visits` counts each patch's people."""
         keys, locator = self._tree.spots["key"], self.locator
         self.located = locator.locate(visits)
         grounds = locator.covered.join(locator.marks["key", "kind", "level"], on="key")
-        known = Privacy(private, self.is_public(keys), np.isin(keys, self._excluded))
+        known = Privacy(private, self.is_public(keys), vouched, np.isin(keys, self._excluded))
         standing = visibility(self._tree, self.located, grounds, known, visits, self._context.floors.spot)
         barred = np.flatnonzero(standing.barred & (self._tree.spots["level"] == PLACES)).tolist()
         if self.marks.height and barred != self._struck_for:

@@ -23,6 +23,7 @@ class Privacy(NamedTuple):
 
     private: Flags  # a home or a clinic
     public: Flags  # a mapped park or sight
+    vouched: Flags  # a place that enough other people treat as public
     excluded: Flags  # a mapped place in an excluded area, photographed from outside it
 
 
@@ -65,7 +66,9 @@ def visibility(
     # A home next door makes no museum private.
     private = known.private & ~shown & ~(is_place & mostly(shown[leaf]))
     private[finest] |= private[parent[finest]]
-    withheld = barred | private & ~shown & ~mostly(known.public[place])
+    # A home beside such a place stays hidden. Only words that would take the place itself away are overruled.
+    public = known.public | known.vouched & (private | mostly(private[leaf]))
+    withheld = barred | private & ~shown & ~mostly(public[place])
     withheld |= is_place & ~shown & mostly(in_area | withheld[leaf])
 
     at_place |= withheld[place]

@@ -83,6 +83,11 @@ class Candidates:
         return shapely.area(self.shapes) > 0
 
 
+def is_sight() -> pl.Expr:
+    """Whether a candidate is something that people set out to photograph."""
+    return pl.col("role").is_in(["sight", "ground", "feature", "facility"]) & (pl.col("draw") >= 3)
+
+
 def namesake_groups(places: Candidates) -> Rows:
     """A number for each entry, shared by those of one name that lie together."""
     from scipy.sparse import coo_array

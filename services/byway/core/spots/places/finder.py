@@ -20,6 +20,8 @@ from byway.core.spots.places.nesting import nest
 from byway.core.spots.places.passers_by import PassersBy
 from byway.core.spots.scoring.seasons import Calendar
 from byway.core.spots.text.spot_words import sample_photos, telling_words
+from byway.core.spots.voices.hearing import weights
+from byway.core.spots.voices.voices import Voices
 from byway.geo.grid import Floats
 
 # What is known of a place apart from its photos. `shape` is its row among the finder's candidates.
@@ -57,6 +59,7 @@ class PlaceFinder:
         leaf_of: Rows,
         leaf_xy: Floats,
         calendar: Calendar,
+        voices: Voices,
     ) -> None:
         """`cell_of` is the cell of each photo in `rows`.
 
@@ -65,6 +68,7 @@ class PlaceFinder:
         self._map = city_map
         geotags = read_geotags(photos, rows)
         said = _words(context, photos, rows, cell_of, xy, leaf_of, geotags)
+        said = said.with_columns(heard=voices.are_heard(photos, said))
         self.candidates, mentions = _with_written(context, city_map, said, calendar)
         nesting = nest(self.candidates, people_naming(mentions, len(self.candidates)), context.vocabulary)
         self._matcher = Matcher(self.candidates, nesting, mentions, geotags)
@@ -76,11 +80,12 @@ class PlaceFinder:
         named = mentions.group_by("cell", "place", "person").agg(pl.col("weight").max()).sort("weight")
         named = named.group_by("cell", "place").agg(pl.col("weight").sum()).join(writers, on="cell")
         named = named.select("cell", "place", share=pl.col("weight") / pl.col("writers"))
-        chosen = self._matcher.fit(xy, cell_of, photos.table["person"][rows], named, context.floors.spot)
+        people = photos.table["person"][rows]
+        chosen = self._matcher.fit(xy, cell_of, people, named, context.floors.spot)
         self.places = self._described(nesting.whole, nesting.parent)
         self.keys = self._on_streets(self._keys[self._with_neighbours(chosen, leaf_of)], leaf_xy)
         self.passers_by = PassersBy(
-            leaf_of[cell_of], leaf_xy[cell_of], self.keys[cell_of], photos.table["person"][rows]
+            leaf_of[cell_of], leaf_xy[cell_of], self.keys[cell_of], people, voices.support(photos)[people]
         )
 
     def assign(self, xy: Floats, leaf_xy: Floats) -> Keys:
@@ -179,6 +184,16 @@ def _words(
     return telling_words(photos, sample, context)
 
 
+def _damped(mentions: pl.DataFrame, said: pl.DataFrame) -> pl.DataFrame:
+    """The map bears out weak voices that name its places, but not so far as to take a neighbour's photos."""
+    use = ["cell", "person", "term"]
+    mentions = mentions.join(said.group_by(use).agg(pl.col("heard").any()), on=use)
+    people = mentions.group_by("place", "person").agg(pl.col("heard").any())
+    people = people.select("place", "person", factor=weights(pl.col("heard").cast(pl.Float64)).over("place"))
+    mentions = mentions.join(people, on=["place", "person"])
+    return mentions.with_columns(pl.col("weight") * pl.col("factor")).select(written.MENTIONS.names())
+
+
 def _with_written(
     context: Context, city_map: CityMap, said: pl.DataFrame, calendar: Calendar
 ) -> tuple[Candidates, pl.DataFrame]:
@@ -186,7 +201,8 @@ def _with_written(
     places, vocabulary, floor = city_map.places, context.vocabulary, context.floors.figure
     mentions = find_mentions(places, said, context, city_map.district_terms).cast(written.MENTIONS)
     unmapped = said.join(mentions.filter(pl.col("weight") == 1), on=["cell", "term"], how="anti")
-    unmapped = unmapped.filter(~pl.col("term").is_in(city_map.wide_terms.implode()))
+    mentions, said = _damped(mentions, said), said.filter("heard")
+    unmapped = unmapped.filter("heard", ~pl.col("term").is_in(city_map.wide_terms.implode()))
     venues, checked_in = written.find_venues(unmapped, places, vocabulary, floor)
     places, mentions = places + venues, pl.concat([mentions, checked_in])
     free = unmapped.join(checked_in, on=["cell", "person"], how="anti").join(mentions, on="term", how="anti")

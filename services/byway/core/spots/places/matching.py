@@ -7,9 +7,10 @@ import shapely
 from byway.core.arrays.table import Rows
 from byway.core.arrays.tally import Indices, distinct_pairs
 from byway.core.spots.clustering.geotags import Geotags
-from byway.core.spots.places.candidates import Candidates
+from byway.core.spots.places.candidates import Candidates, is_sight
 from byway.core.spots.places.mentions import people_naming
 from byway.core.spots.places.nesting import Nesting
+from byway.core.spots.voices.hearing import RING
 from byway.geo.grid import Floats
 
 # A place must pull harder than the street that a cell is on.
@@ -57,6 +58,10 @@ class Matcher:
         self._check_ins = geotags.check_ins
         # An event is where people say that it is: at other times its streets are only streets.
         self._by_name_only = places["event"]
+        # A check-in says just where it is. Other words from a few people do not take a mapped sight's photos.
+        mapped = places.frame["lat"].is_not_null()
+        self._sight = (mapped & places.frame.select(is_sight()).to_series()).to_numpy()
+        self._yields = ~mapped.to_numpy() & is_whole & (self.namers <= RING) & (not geotags.check_ins)
         self._open = np.ones(len(places), bool)
         reach = np.sqrt(np.maximum(np.sqrt(pull / _STREET_PULL) - 1, 0)).clip(0.1, _FURTHEST_SIZES)
         self._reach_m = np.where(self._business, _PILE_M, reach * self._size_m)
@@ -113,7 +118,9 @@ class Matcher:
         )
         # A check-in is of its own venue, however famous the one next door.
         strength[self._places["venue"][place] & (share > 0)] *= 1e6
-        kept = np.flatnonzero((strength >= _STREET_PULL) & ((share > 0) | (gap_m <= self._reach_m[place])))
+        pulls = (strength >= _STREET_PULL) & ((share > 0) | (gap_m <= self._reach_m[place]))
+        claimed = np.bincount(cell[pulls & self._sight[place]], minlength=len(xy)) > 0
+        kept = np.flatnonzero(pulls & ~(self._yields[place] & claimed[cell]))
         order = kept[np.lexsort((self._places["key"][place[kept]], np.log(strength[kept]).round(9)))]
         return cell[order], self._whole[place[order]]
 

@@ -11,17 +11,16 @@ _LEAST_RADIUS_M, _MOST_RADIUS_M = 50.0, 80.0
 
 
 class PassersBy:
-    """Made from each photo's finest area, the middle of that, its place and its person."""
+    """Made from each photo's finest area, the middle of that, its place, its person and their support."""
 
-    def __init__(self, leaves: Rows, xy: Floats, places: Keys, people: Rows) -> None:
+    def __init__(self, leaves: Rows, xy: Floats, places: Keys, people: Rows, support: Floats) -> None:
         from scipy.spatial import KDTree
 
         photos = pl.DataFrame(
             {"leaf": leaves, "place": places, "person": people, "x": xy[:, 0], "y": xy[:, 1]}
         )
-        self._patches = photos.group_by("leaf", "place").agg(
-            pl.col("x", "y").first(), visits=pl.col("person").n_unique()
-        )
+        visits = photos.with_columns(visits=support).unique(["leaf", "place", "person"])
+        self._patches = visits.group_by("leaf", "place").agg(pl.col("x", "y").first(), pl.col("visits").sum())
         self._index = KDTree(self._patches["x", "y"].to_numpy().reshape(-1, 2))
 
     def at(self, xy: Floats, places: Keys, radius_m: Floats) -> Floats:

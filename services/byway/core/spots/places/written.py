@@ -6,7 +6,7 @@ import shapely
 
 from byway.core.arrays.keys import mix, text_keys
 from byway.core.arrays.lazy import collect
-from byway.core.spots.places.candidates import Candidates, namesake_groups
+from byway.core.spots.places.candidates import Candidates, is_sight, namesake_groups
 from byway.core.spots.places.kinds import PLAIN_ROLES, family_of, kinds_from_names, with_traits
 from byway.core.spots.scoring.seasons import Calendar
 from byway.core.spots.text.vocabulary import Vocabulary
@@ -191,9 +191,7 @@ def _sights_at(named: pl.DataFrame, known: Candidates, of_any_kind: bool) -> np.
     That is a mapped one of its own family nearby. At its very point it is also one `of_any_kind` or, for a
     name that says no kind, one that is written in another script.
     """
-    sights = known.rows(
-        pl.col("role").is_in(["sight", "ground", "feature", "facility"]) & (pl.col("draw") >= 3)
-    )
+    sights = known.rows(is_sight())
     points = shapely.points(named["x", "y"].to_numpy().reshape(-1, 2))
     point, sight = shapely.STRtree(known.shapes[sights]).query(points, "dwithin", _SAME_FAMILY_M)
     sight, gap_m = sights[sight], pl.col("gap_m")

@@ -20,7 +20,8 @@ def grid_cells(stored: StoredSpots, size_m: float) -> pl.DataFrame:
     with open_searchable(stored) as searchable:
         rows, keys, cell = photos_by_cell(stored, searchable, size_m)
         authority = authority_of(stored, searchable, "fused")
-        crowds = Crowds.of_photos(cell, searchable.photos.table["person"][rows], authority, len(keys))
+        people = searchable.photos.table["person"][rows]
+        crowds = Crowds.of_photos(cell, people, authority, searchable.support(stored), len(keys))
     return layer(keys, crowds, crowds.baseline(), size_m).filter(pl.col("people") >= stored.floors.spot)
 
 

@@ -79,7 +79,7 @@ def _rescore(
 ) -> Ranking:
     table, floor, spots = searchable.photos.table, stored.floors.figure, stored.all
     selection, listed = scoring.selection or Selection(), (spots["level"] == scoring.level).to_numpy()
-    authority = authority_of(stored, searchable, scoring.method)
+    authority, support = authority_of(stored, searchable, scoring.method), searchable.support(stored)
     spot_of, usable = searchable.places(stored, scoring.level)
     of_kind = of_topics_kind(spots, scoring, vocabulary)
     rows, terms = _select(
@@ -93,11 +93,11 @@ def _rescore(
         crowds = Crowds(people, share * scored, scored)
         baseline, expected = stored.baseline(scoring.level), spots["expected"].to_numpy()
     else:
-        crowds = Crowds.of_photos(spot_of[usable], table["person"][usable], authority, spots.height)
+        crowds = Crowds.of_photos(spot_of[usable], table["person"][usable], authority, support, spots.height)
         baseline, expected = crowds.baseline(listed), None
     spots = spots.with_columns(local_share=crowds.local_share)
     if scoring.selection:
-        crowds = crowds.filtered(Crowds.of_photos(spot, person, authority, spots.height), floor)
+        crowds = crowds.filtered(Crowds.of_photos(spot, person, authority, support, spots.height), floor)
         matching = crowds.people.astype(np.int64)
         spots = spots.with_columns(
             matching_people=matching, matching_photos=np.bincount(spot, minlength=spots.height + 1)[:-1]

@@ -110,6 +110,10 @@ class SearchablePhotos:
             usable = usable & (seen | ~np.isin(self._cells["patch"], muted["key"].to_numpy()))
         return spot_of[self._cell_of], usable[self._cell_of] & self.photos.table["live"]
 
+    def support(self, stored: StoredSpots) -> Floats:
+        """Each person's support, in the order of `photos.people`."""
+        return np.nan_to_num(self.by_person(stored.tables.table("voices"), "support"))
+
     def by_person(self, scores: pl.DataFrame | None, column: str) -> Floats:
         """A column of a table of people, in the order of `photos.people`. NaN is no score."""
         values = np.full(len(self.photos.people), np.nan)

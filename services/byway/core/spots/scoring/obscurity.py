@@ -1,6 +1,5 @@
 """How far a spot's people lean to locals."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -8,6 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from byway.core.arrays.tally import Indices, distinct_pairs
+from byway.core.spots.voices.hearing import heard
 
 Floats = NDArray[np.float64]
 
@@ -22,33 +22,36 @@ _Z_90 = 1.6449
 _OTHERS_WEIGHT, _OTHERS_PEOPLE = 0.5, 10.0
 
 
+def sides(authority: Floats, support: Floats) -> Floats:
+    """By person: how far a local and a visitor, and the same times their support. NaN is neither."""
+    both = np.nan_to_num(np.column_stack([authority, 1 - authority]))
+    return np.hstack([both, both * support[:, None]])
+
+
 class Crowds(NamedTuple):
-    """For each spot or cell: its people, their summed authority, and how many of them have one."""
+    """For each spot or cell: its people, their summed authority, and how many of them have one.
+
+    The last two count weak voices only as far as they are heard.
+    """
 
     people: Floats
     locals: Floats
     scored: Floats
 
     @classmethod
-    def of(cls, people: NDArray[Any], total: Callable[[Floats], Floats], authority: Floats) -> Self:
-        """`total` sums a value by person over each group. An authority of NaN is no evidence either way."""
-        unscored = np.isnan(authority)
-        people = people.astype(np.float64)
-        return cls(
-            people,
-            total(np.where(unscored, 0, authority)),
-            people - total(unscored * 1.0) if unscored.any() else people,
-        )
+    def of(cls, people: NDArray[Any], sums: Floats) -> Self:
+        """`sums` has each group's totals of `sides`. Locals bear out locals, and visitors visitors."""
+        locals_, visitors = heard(sums[:, :2], sums[:, 2:]).T
+        return cls(people.astype(np.float64), locals_, locals_ + visitors)
 
     @classmethod
-    def of_photos(cls, groups: Indices, people: Indices, authority: Floats, size: int) -> Self:
+    def of_photos(
+        cls, groups: Indices, people: Indices, authority: Floats, support: Floats, size: int
+    ) -> Self:
         """From each photo's group and person. Groups from `size` on are left out."""
         group, person = distinct_pairs(groups, people)
-
-        def total(values: Floats) -> Floats:
-            return np.bincount(group, values[person], size)[:size].astype(np.float64)
-
-        return cls.of(total(np.ones(len(authority))), total, authority)
+        sums = [np.bincount(group, each[person], size)[:size] for each in sides(authority, support).T]
+        return cls.of(np.bincount(group, minlength=size)[:size], np.column_stack(sums).astype(np.float64))
 
     def baseline(self, among: NDArray[np.bool_] | slice = slice(None)) -> float:
         """The locals' share of all person-spot visits, where obscurity is zero."""

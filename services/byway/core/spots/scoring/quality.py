@@ -7,6 +7,7 @@ import polars as pl
 from byway.core.arrays.lazy import collect
 from byway.core.spots.photos import DAY_S, REACTIONS, is_late, is_weekend
 from byway.core.spots.places.kinds import PLAIN_ROLES, UNKNOWN_WORTH
+from byway.core.spots.voices.hearing import weights
 
 # Beyond three days, coming back is routine and no longer a compliment.
 _MAX_RETURN_DAYS = 3
@@ -123,9 +124,10 @@ def rate_photos(photos: pl.DataFrame, norms: Norms | None) -> tuple[pl.DataFrame
 
 
 def shrunk_mean(name: str) -> pl.Expr:
-    """The mean over a spot's people, pulled towards zero where they are few; null if none has a value."""
-    values = pl.col(name)
-    return pl.when(values.count() > 0).then(values.sum() / (values.count() + _PRIOR_PEOPLE))
+    """The mean over a spot's people by `voice`, pulled towards zero where they are few; else null."""
+    values, weight = pl.col(name), weights(pl.col("voice"))
+    counted = (weight * values.is_not_null()).sum()
+    return pl.when(values.count() > 0).then((weight * values).sum() / (counted + _PRIOR_PEOPLE))
 
 
 def ratings() -> list[pl.Expr]:

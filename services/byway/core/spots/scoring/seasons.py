@@ -85,6 +85,12 @@ class Calendar:
         recurs = np.bincount(distinct_pairs(groups, years)[0], minlength=size) >= _SEASON_YEARS
         return self._bunched(counts, _SHORT_DAYS), self._bunched(counts, _SEASON_DAYS) & recurs
 
+    def lasting(self, groups: Indices, people: Indices, days: Indices, size: int, floor: int) -> Flags:
+        """Whether each group has `floor` people, of whom no season holds more than half."""
+        counts = _spread(groups, people, days, size)
+        total = counts.sum(axis=1).round(9)
+        return (total >= floor) & (2 * _windows(counts, _SEASON_DAYS).max(axis=1).round(9) <= total)
+
     def _bunched(self, counts: NDArray[np.float64], length: int) -> Flags:
         from scipy.special import betainc
 

@@ -3,8 +3,6 @@
 import numpy as np
 import polars as pl
 
-from byway.core.arrays.table import Rows
-
 ORDINARY_QUALITY = 0.5
 # The verdicts that need an interval clear of zero.
 SETTLED = ("hidden gem", "local favourite", "local haunt", "famous sight", "tourist stop")
@@ -26,7 +24,7 @@ _EVENT_DISCOUNT, _BUSY_DISCOUNT, _UNNAMED_DISCOUNT = 0.4, 0.7, 0.8
 _STRETCH_DISCOUNT, _MOST_STRETCHES = 0.85, 4
 
 
-def crowding(people: Rows, quality: np.ndarray) -> dict[str, np.ndarray]:
+def crowding(people: np.ndarray, quality: np.ndarray) -> dict[str, np.ndarray]:
     """For one level's spots: whether each is `crowded`, and whether it is among the `busiest`."""
     most = people[quality >= ORDINARY_QUALITY].max(initial=0)
     busier = len(people) - np.searchsorted(np.sort(people), people, "right")
@@ -38,7 +36,7 @@ def crowding(people: Rows, quality: np.ndarray) -> dict[str, np.ndarray]:
 
 def compared(spots: pl.DataFrame) -> pl.DataFrame:
     """Adds what a verdict needs to know of the other spots: `crowded`, `busiest` and `stretch`."""
-    level, people, quality = (spots[name].to_numpy() for name in ("level", "people", "quality"))
+    level, people, quality = (spots[name].to_numpy() for name in ("level", "heard", "quality"))
     flags = {name: np.zeros(spots.height, bool) for name in ("crowded", "busiest")}
     for each in np.unique(level):
         at = level == each
@@ -57,14 +55,16 @@ def verdicts(scale: float = 1.0) -> list[pl.Expr]:
 
 def _quadrant(lean: pl.Expr, low: pl.Expr, high: pl.Expr) -> pl.Expr:
     good, busiest, crowded = pl.col("quality") >= ORDINARY_QUALITY, pl.col("busiest"), pl.col("crowded")
+    backed = pl.col("backing") > 0
+    local = (low >= _CLEAR) & backed
     first_that_holds = {
         "event": pl.col("event"),
-        "hidden gem": (low >= _CLEAR) & good & ~busiest,
-        "local favourite": (low >= _CLEAR) & good,
-        "local haunt": low >= _CLEAR,
+        "hidden gem": local & good & ~busiest,
+        "local favourite": local & good,
+        "local haunt": local,
         "famous sight": (high <= -_CLEAR) & good & crowded,
         "tourist stop": high <= -_CLEAR,
-        "possible gem": (lean >= _SLIGHT_LEAN) & good & ~busiest,
+        "possible gem": (lean >= _SLIGHT_LEAN) & backed & good & ~busiest,
         "mixed crowd": crowded | busiest,
         "too few to tell": pl.lit(True),
     }
@@ -81,12 +81,13 @@ def _gem(lean: pl.Expr, low: pl.Expr, high: pl.Expr) -> pl.Expr:
     # Halfway to the interval's lower end. Past a clear lean, more of it adds little.
     local = above_zero((lean + low) / 2 + _LEAN_ALLOWANCE)
     quiet = _QUIET_CREDIT * above_zero(high) * ~pl.col("crowded")
-    came = (pl.col("people") - pl.col("passers_by")).clip(_FEWEST_WHO_CAME)
+    came = (pl.col("heard") - pl.col("passers_by")).clip(_FEWEST_WHO_CAME)
     quality = pl.col("quality")
     return (
         (quiet + (1 - quiet) * local)
         * came
         / (came + _THIN_PEOPLE)
+        * pl.col("backing")
         * quality**_QUALITY_POWER
         * (quality / ORDINARY_QUALITY).clip(0, 1)
         * discount(_EVENT_DISCOUNT, pl.col("event"))

@@ -10,10 +10,13 @@ from byway.core.spots.context import Context
 from byway.core.spots.photos import Photos
 from byway.core.spots.text.vocabulary import Vocabulary
 from byway.core.spots.text.words import Kind, split_terms, usual_spellings
+from byway.core.spots.voices.hearing import ESTABLISHED
+from byway.core.spots.voices.voices import Voices
 
 # Words are read from a sample, drawn by key so that it depends on the records alone.
 _SAMPLE_PEOPLE, _SAMPLE_PHOTOS = 80, 6
 _PRIVATE_SHARE, _PRIVATE_PEOPLE = 0.4, 2
+_SIGHT_WORTH = 0.4
 _ERRAND_WEIGHT, _MODIFIER_WEIGHT = 1.5, 0.3
 _MIN_DISTINCTION, _MIN_KIND_SHARE = 0.15, 0.3
 _MOST_TERMS = 12
@@ -41,13 +44,18 @@ class SpotWords:
         photos: Photos,
         placed: pl.DataFrame,
         context: Context,
+        voices: Voices,
         usage: Usage | None,
     ) -> None:
         sample = sample_photos(placed, "patch")
         said = _classified(photos, sample, context.vocabulary)
         self._floor = floor = context.floors.figure
-        self._visits = _roles_by_visit(sample, said)
+        self._spot_floor = context.floors.spot
+        visits = _roles_by_visit(sample, said)
+        self._visits = visits.with_columns(voice=voices.of(photos)[visits["person"].to_numpy()])
+        self.private_rows = said.filter(_is_private())["row"].unique()
         telling = _telling(said, context).join(placed.filter(~pl.col("heard")), on="row", how="anti")
+        telling = telling.filter(voices.are_heard(photos, telling))
         shared = telling.filter(pl.col("person").n_unique().over("code") >= floor)
         self._uses = shared.select("patch", "person", "code").unique()
         self._concepts = (
@@ -79,6 +87,25 @@ class SpotWords:
         marked = pl.col("private")
         verdict = (marked.sum() >= _PRIVATE_PEOPLE) & (marked.mean() >= _PRIVATE_SHARE)
         return people.group_by("spot").agg(verdict).filter(marked)["spot"]
+
+    def public_spots(self, members: pl.DataFrame) -> pl.Series:
+        """The spots that would be listed on the words of those alone who wrote of no home or clinic.
+
+        It must be a sight by its kind's `worth`, a column of `members`, or by their words. Failing that, they
+        must be established, and those who call it private not.
+        """
+        people = self._visits.join(members, on="patch").group_by("spot", "person")
+        people = people.agg(pl.col("private").any(), pl.col("sight", "voice", "worth").max())
+        others, voice = ~pl.col("private"), pl.col("voice")
+        admirers = others & (pl.col("sight") > 0)
+
+        def voices(among: pl.Expr) -> pl.Expr:
+            return (voice * among).sum().round(6)
+
+        sight = (admirers.sum() >= self._floor) | (pl.col("worth").max() >= _SIGHT_WORTH)
+        outvoted = (voices(others) >= self._floor) & (voices(~others) < 1)
+        public = (others.sum() >= self._spot_floor) & (voices(others) >= ESTABLISHED) & (sight | outvoted)
+        return people.group_by("spot").agg(public=public).filter("public")["spot"]
 
     def appeal(self, members: pl.DataFrame) -> pl.LazyFrame:
         """(spot, person, appeal): sights' words count for, and errands' against; 0 is the city's mean."""

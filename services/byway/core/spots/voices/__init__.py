@@ -1,0 +1,1 @@
+"""Whose word counts for how much, so that a few new accounts decide nothing."""
