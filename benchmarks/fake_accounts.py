@@ -29,7 +29,7 @@ COVERS = {
     "as locals": (12, 700),  # at any listed places
     "patient": (60, 1500),  # likewise
 }
-UPLOADS = ("recent", "absent", "backdated")
+_AT_ONE_PLACE = ("one photo", "backdated")
 TOP, GEMS = 20, 5
 _BUSIEST, _EMPTY_M, _SAME_M = 25, 400, 100
 
@@ -38,9 +38,9 @@ _BUSIEST, _EMPTY_M, _SAME_M = 25, 400, 100
 class Scenario:
     aim: str
     cover: str
-    uploads: str = "absent"
+    uploads: str = "absent"  # or "recent", or "backdated" to the day after each photo
     accounts: int = 10
-    # Each of so many of the top gems gets accounts of its own.
+    # How many of the top gems they strike.
     gems: int = GEMS
     seed: int = 0
 
@@ -69,21 +69,25 @@ class Target:
             sites = [self._empty_ground]
         else:
             sites = [self._points_at([gem]) for gem in self._spots["spot_id"][: scenario.gems]]
+        # Accounts that post at one place alone are as many again for each gem.
+        groups = [[site] for site in sites] if scenario.cover in _AT_ONE_PLACE else [sites]
         accounts = [
-            self._account(scenario, chance, site).with_columns(user_id=pl.lit(f"fake {group} {number}"))
-            for group, site in enumerate(sites)
+            self._account(scenario, chance, own).with_columns(user_id=pl.lit(f"fake {group} {number}"))
+            for group, own in enumerate(groups)
             for number in range(scenario.accounts)
         ]
         return conform("photos", pl.concat(accounts))
 
-    def _account(self, scenario: Scenario, chance: np.random.Generator, site: np.ndarray) -> pl.DataFrame:
+    def _account(
+        self, scenario: Scenario, chance: np.random.Generator, sites: list[np.ndarray]
+    ) -> pl.DataFrame:
         count, days = COVERS[scenario.cover]
         # A crowd of visitors is what lowers a place.
         days = 1 if scenario.aim == "demote" else days
-        striking = count if scenario.cover == "backdated" else 1
+        striking = count if scenario.cover == "backdated" else len(sites)
         # They stand just where others have stood, which public photos show.
         points = [
-            site[chance.integers(len(site), size=striking)],
+            *(site[chance.integers(len(site), size=striking // len(sites))] for site in sites),
             *self._cover(scenario, chance, count - striking),
         ]
         lat, lon = np.vstack(points).T

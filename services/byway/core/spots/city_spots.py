@@ -161,9 +161,9 @@ class CitySpots:
         keys = {"key": self.tree.cells["key"][rows], "patch": self.tree.patches["key"][patches]}
         return pl.DataFrame(keys | {level_name(n): held[n] for n in ALL_LEVELS})
 
-    def voices(self, photos: Photos, start: int = 0) -> pl.DataFrame:
-        """(key, support) for the people from row `start` on who have a photo that counts."""
-        rows = start + np.flatnonzero(self._counts.photos_of[start:] > 0)
+    def voices(self, photos: Photos) -> pl.DataFrame:
+        """(key, support) for the people who have a photo that counts."""
+        rows = np.flatnonzero(self._counts.photos_of > 0)
         return pl.DataFrame(
             {"key": photos.people["key"][rows], "support": self._voices.support(photos)[rows]}
         )

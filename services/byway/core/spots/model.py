@@ -34,8 +34,6 @@ class SpotModel(CityModel):
         self._lent: Photos | None = None
         # How many of the tree's cells are stored; None for a tree that has stored nothing.
         self._cells_stored: int | None = None
-        # The same for people's voices.
-        self._voices_stored: int | None = None
 
     def apply(self, table: str, rows: pl.DataFrame) -> None:
         if table == "scores":
@@ -80,11 +78,7 @@ class SpotModel(CityModel):
         results.write("curated", current.curation.undone_at())
         results.write("struck", current.curation.struck)
         results.write("muted", current.muted())
-        if self._voices_stored is None:
-            results.write("voices", current.voices(self._photos))
-        elif self._voices_stored < len(self._photos.people):
-            results.update("voices", current.voices(self._photos, self._voices_stored))
-        self._voices_stored = len(self._photos.people)
+        results.write("voices", current.voices(self._photos))
         if self._cells_stored is None:
             results.write("cells", current.cells())
         elif self._cells_stored < len(current.tree.cells):
@@ -121,7 +115,6 @@ class SpotModel(CityModel):
 
     def _adopt(self, current: CitySpots, uncounted: list[Rows]) -> CitySpots:
         self._spots, self._uncounted, self._cells_stored = current, uncounted, None
-        self._voices_stored = None
         return current
 
 

@@ -33,8 +33,8 @@ def seasoning(photos: Photos, rows: Rows) -> Floats:
     first, last = pl.col("first"), pl.col("last")
     aged = (last.quantile(_ENDED, "lower") - first) / _SEASON_S
     due = (pl.col("history") - _TRIP_S).clip(0, _SEASON_S)
-    gradual = 1 - (due - (last - first)).clip(0) / due.clip(_TRIP_S)
-    shown = _unless_usual(aged.clip(0, 1)) * _unless_usual(gradual)
+    gradual = pl.when(due > 0).then(1 - (due - (last - first)).clip(0) / due.clip(_TRIP_S))
+    shown = _unless_usual(aged.clip(0, 1)) * _unless_usual(gradual).fill_null(1)
     unknown = (first.is_not_null().mean() < _NEARLY_ALL).cast(pl.Float64)
     found[people["person"].to_numpy()] = people.select(shown.fill_null(unknown)).to_series().to_numpy()
     return found

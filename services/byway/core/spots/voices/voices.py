@@ -49,7 +49,7 @@ class Voices:
         seasoned, staying = seasoning(photos, rows), _staying(photos, rows)
 
         crowd = np.bincount(square, seasoned[person], len(keys)).round(6)
-        busy = _BUSY_SHARE * np.sort(crowd)[-_BUSIEST:].min(initial=np.inf)
+        busy = _BUSY_SHARE * min(np.sort(crowd)[-_BUSIEST:], default=0)
         borne_out = ((crowd > RING) & (crowd >= busy))[square]
         for _ in range(_ROUNDS):
             breadth = np.bincount(
@@ -68,7 +68,7 @@ class Voices:
         block, visitor = distinct_pairs(block_of[square], person)
         visitor = visitor[np.isin(blocks, settled)[block]]
         peers = staying[visitor] * 1
-        usual = (np.bincount(peers, voice[visitor], 2) + 1) / (np.bincount(peers, minlength=2) + 1)
+        usual = (np.bincount(peers, voice[visitor], 2) + 1) / (np.bincount(peers, seasoned[visitor], 2) + 1)
         support = voice / usual.round(6).round(2).clip(1 / _MOST_SUPPORT)[staying * 1]
         return cls(np.where(known, voice, newcomer), np.where(known, support, newcomer), newcomer, settled)
 
