@@ -72,11 +72,15 @@ class BatchedTally(Tally):
         """Whether each of these visits is in a whole batch."""
         return self._counted()[self._pairs.find(pair_keys(groups, people))]
 
-    def batches(self, authority: Floats, support: Floats, person_keys: Keys) -> dict[str, Floats]:
+    def batches(
+        self, authority: Floats, support: Floats, voice: Floats, person_keys: Keys
+    ) -> dict[str, Floats]:
         """By group, the `batch_` columns that `Gate.wholes` takes. An authority of NaN is none."""
-        each = [np.ones(len(support)), tickets(person_keys), support, sides(authority, support)]
+        each = [np.ones(len(support)), tickets(person_keys), support, voice, sides(authority, support)]
         sums = self.sum(np.column_stack(each), self._counted())
-        counts = dict(zip(("batch_people", "batch_key", "batch_support"), sums.T, strict=False))
+        counts = dict(
+            zip(("batch_people", "batch_key", "batch_support", "batch_voices"), sums.T, strict=False)
+        )
         return counts | batch_sides(sums[:, len(counts) :])
 
     def _counted(self) -> Flags:

@@ -50,8 +50,8 @@ class Gate:
         each = pl.DataFrame(
             sides(*(people[name].to_numpy() for name in ("authority", "support"))), orient="row"
         )
-        groups = people.hstack(each).group_by(by)
-        groups = groups.agg(*batch_counts(), pl.col(each.columns).sum(), batch_photos_each=photos_each())
+        grouped = people.hstack(each).group_by(by)
+        groups = grouped.agg(*batch_counts(), pl.col(each.columns).sum(), batch_photos_each=photos_each())
         return groups.drop(each.columns).with_columns(**batch_sides(groups[each.columns].to_numpy()))
 
     def wholes(self, groups: pl.DataFrame) -> pl.DataFrame:
@@ -72,10 +72,12 @@ class Gate:
 
     def hearing(self, spots: pl.DataFrame) -> dict[str, Floats]:
         """`heard` and `backing` for spots that have passed the gate."""
-        counted, support = (spots[f"batch_{name}"].to_numpy() for name in ("people", "support"))
+        counted, support, voices = (
+            spots[f"batch_{name}"].to_numpy() for name in ("people", "support", "voices")
+        )
         return {
             "heard": spots["people"].to_numpy() * _in_steps(heard(counted, support) / np.maximum(counted, 1)),
-            "backing": _in_steps(backing(support)),
+            "backing": _in_steps(backing(voices)),
         }
 
     def total(self, count: int, digits: int = 2) -> int:

@@ -109,8 +109,9 @@ class CitySpots:
         table = self.tree.spots
         level, people = table["level"].astype(np.int64), self._counts.spots.people
         support = self._voices.support(photos)
-        sums = self._counts.spots.sum(np.column_stack([support, obscurity.sides(authority, support)]))
-        borne_out, crowds = sums[:, 0].round(6), obscurity.Crowds.of(people, sums[:, 1:])
+        each = np.column_stack([support, self._voices.of(photos), obscurity.sides(authority, support)])
+        sums = self._counts.spots.sum(each)
+        (borne_out, voices), crowds = sums[:, :2].round(6).T, obscurity.Crowds.of(people, sums[:, 2:])
         baselines = np.array([crowds.baseline(level == each) for each in ALL_LEVELS])
         neighbourhoods = self._neighbourhoods()
         expected = np.where(
@@ -121,9 +122,9 @@ class CitySpots:
             "expected": expected,
             "scored": crowds.scored,
             "neighbourhood": np.append(table["key"], table["key"])[neighbourhoods].view(np.int64),
-            "heard": heard(people, borne_out),
-            "backing": backing(borne_out),
-            **self._counts.spots.batches(authority, support, photos.people["key"]),
+            "heard": heard(crowds.people, borne_out),
+            "backing": backing(voices),
+            **self._counts.spots.batches(authority, support, self._voices.of(photos), photos.people["key"]),
         }
         spots = self._profiles.with_columns(self._names)
         rows = spots["spot"].to_numpy()

@@ -18,7 +18,8 @@ SPOTS = schema_of(
     (pl.List(pl.Int64), "best_months"),
     # What a reader's figures are made from: see `core/privacy`.
     (pl.Int64, "neighbourhood batch_people batch_key batch_photos_each"),
-    (pl.Float64, "batch_locals batch_scored batch_weight batch_support batch_lat batch_lon batch_radius_m"),
+    (pl.Float64, "batch_locals batch_scored batch_weight batch_support batch_voices"),
+    (pl.Float64, "batch_lat batch_lon batch_radius_m"),
     (pl.Float64, "batch_quality batch_appreciation batch_attention"),
 )
 # What only one spot in full needs.

@@ -94,8 +94,8 @@ class SpotWords:
         It must be a sight by its kind's `worth`, a column of `members`, or by their words. Failing that, they
         must be established, and those who call it private not.
         """
-        people = self._visits.join(members, on="patch").group_by("spot", "person")
-        people = people.agg(pl.col("private").any(), pl.col("sight", "voice", "worth").max())
+        visits = self._visits.join(members, on="patch").group_by("spot", "person")
+        people = visits.agg(pl.col("private").any(), pl.col("sight", "voice", "worth").max())
         others, voice = ~pl.col("private"), pl.col("voice")
         admirers = others & (pl.col("sight") > 0)
 

@@ -10,10 +10,11 @@ ESTABLISHED = 0.5
 # So many accounts, however well they pass for real people, must not overrule the map or start trust.
 RING = 10
 # Chance brings a place more weak voices than usual: up to this many, and this share more.
-_SPARE_PEOPLE, _SPARE_SHARE = 1.5, 0.25
+_SPARE_PEOPLE, _SPARE_SHARE = 1.0, 0.2
 # Of those beyond that, a few count for next to nothing, but no more than this many go unheard.
 _MOST_UNHEARD = 15.0
-_BACKERS = 2.0
+# A place whose people have so many voices between them is fully backed.
+_BACKERS = 1.5
 # In a mean over a spot's people, weak voices together count as this many.
 _WEAK_IN_A_MEAN = 2.0
 
@@ -24,9 +25,9 @@ def heard(people: Floats, support: Floats) -> Floats:
     return people - _MOST_UNHEARD * np.tanh(beyond / _MOST_UNHEARD)
 
 
-def backing(support: Floats) -> Floats:
+def backing(voices: Floats) -> Floats:
     """From 0 for a place that no established person has been to, to 1."""
-    return (support / _BACKERS).clip(0, 1)
+    return (voices / _BACKERS).clip(0, 1)
 
 
 def weights(voice: pl.Expr) -> pl.Expr:

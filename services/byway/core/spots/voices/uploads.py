@@ -10,7 +10,7 @@ from byway.geo.grid import Floats
 # An account is new, and a history has arrived at once, within this time.
 _SEASON_S = 90 * DAY_S
 # A trip may well be uploaded in one go.
-_TRIP_S = 30 * DAY_S
+TRIP_S = 30 * DAY_S
 # A camera's clock may run ahead by this much. An upload earlier still is no upload time.
 _SLACK_S = 2 * DAY_S
 # The city's uploads end when this share of its people's have, so a few wrong times do not move the end.
@@ -32,8 +32,8 @@ def seasoning(photos: Photos, rows: Rows) -> Floats:
         return found
     first, last = pl.col("first"), pl.col("last")
     aged = (last.quantile(_ENDED, "lower") - first) / _SEASON_S
-    due = (pl.col("history") - _TRIP_S).clip(0, _SEASON_S)
-    gradual = pl.when(due > 0).then(1 - (due - (last - first)).clip(0) / due.clip(_TRIP_S))
+    due = (pl.col("history") - TRIP_S).clip(0, _SEASON_S)
+    gradual = pl.when(due > 0).then(1 - (due - (last - first)).clip(0) / due.clip(TRIP_S))
     shown = _unless_usual(aged.clip(0, 1)) * _unless_usual(gradual).fill_null(1)
     unknown = (first.is_not_null().mean() < _NEARLY_ALL).cast(pl.Float64)
     found[people["person"].to_numpy()] = people.select(shown.fill_null(unknown)).to_series().to_numpy()

@@ -5,26 +5,26 @@ from typing import Self
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from byway.core.arrays.table import Keys, Rows
 from byway.core.arrays.tally import distinct_pairs, padded
-from byway.core.spots.photos import DAY_S, Photos
+from byway.core.spots.photos import Photos
 from byway.core.spots.voices.hearing import ESTABLISHED, RING
-from byway.core.spots.voices.uploads import seasoning
+from byway.core.spots.voices.uploads import TRIP_S, seasoning
 from byway.geo.grid import Floats, cell_centers, cell_keys
 
-# People meet in a square, and a person's breadth is counted in blocks: one park is not twenty places.
-_SQUARE_M, _BLOCK_M = 50, 200
-# Trust starts at the squares that have more people than a ring of accounts, and this share of the busiest's.
+Flags = NDArray[np.bool_]
+
+# People meet in a square, and a person's *breadth* counts blocks, so that one park is not twenty places.
+_SQUARE_M, _BLOCK_M, _QUARTER_M = 50, 200, 800
+# Trust starts at the squares that have this share of the people of the city's fifth busiest.
 _BUSY_SHARE, _BUSIEST = 0.25, 5
 _ROUNDS, _WITNESSES = 3, 2
-# Those seen over a longer time than this pass for locals, and are held to the breadth of such people.
-_STAY_S = 30 * DAY_S
-# A full voice takes the breadth that this share of a person's peers reach, and at least so many.
-_BROADEST_SHARE, _BROADEST, _HIGHEST_BAR = 0.1, 20, 40
-# A full voice bears out this many people at most.
+# A full voice takes the breadth that this share of a person's peers reach, and at least so many of them.
+_BROADEST_SHARE, _BROADEST, _HIGHEST_BAR = 0.1, 2 * RING, 40
 _MOST_SUPPORT = 5
-# So many established people's use of a word elsewhere says where it belongs.
+# So many established people's use of a word says where it belongs.
 _OWNERS = 3
 
 
@@ -33,51 +33,50 @@ class Voices:
     """A pure function of a city's photos, which stands from one fit to the next."""
 
     fitted: Floats  # by person
-    # By person: how many people they bear out, themselves too. Among their peers it averages 1 a visit.
-    fitted_support: Floats
-    newcomer: float  # for whoever has come since
+    fitted_support: Floats  # likewise
+    newcomer: float  # both, for whoever has come since
     settled: Keys  # the blocks where established people go
 
     @classmethod
     def fit(cls, photos: Photos, rows: Rows) -> Self:
-        """Only established people bear others out, so accounts cannot vouch for one another."""
-        table, size = photos.table, len(photos.people)
-        people = table["person"][rows]
-        keys, square = _numbered(cell_keys(table["lat"][rows], table["lon"][rows], _SQUARE_M))
-        blocks, block_of = _numbered(cell_keys(*cell_centers(keys, _SQUARE_M), _BLOCK_M))
-        square, person = distinct_pairs(square, people)
-        seasoned, staying = seasoning(photos, rows), _staying(photos, rows)
-
-        crowd = np.bincount(square, seasoned[person], len(keys)).round(6)
+        trails, seasoned, peers = _Trails(photos, rows), seasoning(photos, rows), _peers(photos, rows)
+        crowd = trails.crowds(seasoned)
         busy = _BUSY_SHARE * min(np.sort(crowd)[-_BUSIEST:], default=0)
-        borne_out = ((crowd > RING) & (crowd >= busy))[square]
+        borne_out = ((crowd > RING) & (crowd >= busy))[trails.square]
+        # Only established people bear others out, so accounts cannot vouch for one another.
         for _ in range(_ROUNDS):
-            breadth = np.bincount(
-                distinct_pairs(block_of[square[borne_out]], person[borne_out])[1], minlength=size
-            )
-            bars = [_bar(breadth[staying == each]) for each in (False, True)]
-            voice = (seasoned * _reached(breadth, np.array(bars)[staying * 1])).round(6)
+            breadth = trails.breadth(borne_out)
+            bars = np.array([_bar(breadth[peers == each]) for each in (0, 1)])
+            bar = bars[peers]
+            # Nothing up to half the bar, so that many slight histories do not add up to one.
+            voice = (seasoned * _ramp(breadth, bar / 2, bar)).round(6)
             # Where a bar is too low to judge by, having a voice proves nothing.
-            witness = ((voice >= ESTABLISHED) & (breadth > 0))[person]
-            borne_out |= np.bincount(square, witness, len(keys))[square] - witness >= _WITNESSES
+            witness = (voice >= ESTABLISHED) & (breadth > 0)
+            borne_out |= trails.crowds(witness)[trails.square] - witness[trails.person] >= _WITNESSES
 
-        newcomer = float(_reached(np.zeros(1), np.array(bars[:1]))[0])
-        known = np.bincount(people, minlength=size) > 0
-        visited = distinct_pairs(block_of[square[witness]], person[witness])[0]
-        settled = blocks[np.bincount(visited, minlength=len(blocks)) >= _WITNESSES]
-        block, visitor = distinct_pairs(block_of[square], person)
-        visitor = visitor[np.isin(blocks, settled)[block]]
-        peers = staying[visitor] * 1
-        usual = (np.bincount(peers, voice[visitor], 2) + 1) / (np.bincount(peers, seasoned[visitor], 2) + 1)
-        support = voice / usual.round(6).round(2).clip(1 / _MOST_SUPPORT)[staying * 1]
-        return cls(np.where(known, voice, newcomer), np.where(known, support, newcomer), newcomer, settled)
+        block, visitor = trails.visits()
+        settled = np.bincount(block, witness[visitor], len(trails.blocks)) >= _WITNESSES
+        # A slight history that keeps to where others go still has some support, which steadies real shares.
+        along = breadth / np.bincount(visitor, minlength=len(voice)).clip(1)
+        credit = np.maximum(voice, seasoned * _ramp(breadth, 1, bar) * along**2)
+        visitor = visitor[settled[block]]
+        total, usual = (np.bincount(peers[visitor], each[visitor], 2) + 1 for each in (credit, seasoned))
+        support = credit / (total / usual).round(6).round(2).clip(1 / _MOST_SUPPORT)[peers]
+
+        newcomer, known = float(bars[0] <= 1), np.bincount(trails.person, minlength=len(voice)) > 0
+        return cls(
+            np.where(known, voice, newcomer),
+            np.where(known, support, newcomer),
+            newcomer,
+            trails.blocks[settled],
+        )
 
     def of(self, photos: Photos) -> Floats:
-        """By person."""
+        """Each person's voice."""
         return padded(self.fitted, len(photos.people), self.newcomer)
 
     def support(self, photos: Photos) -> Floats:
-        """By person."""
+        """How many people each person bears out, themselves too. Among their peers it averages 1 a visit."""
         return padded(self.fitted_support, len(photos.people), self.newcomer)
 
     def are_heard(self, photos: Photos, said: pl.DataFrame) -> pl.Series:
@@ -85,36 +84,56 @@ class Voices:
 
         A weak voice may echo an established one nearby, or say something new where those do not go.
         """
-        rows = said["row"].to_numpy()
+        rows, photo = np.unique(said["row"].to_numpy(), return_inverse=True)
         person = photos.table["person"][rows]
-        established = self.of(photos)[person] >= ESTABLISHED
-        if established.all():
-            return pl.Series(established)
-        rows, photo = _numbered(rows)
-        squares = cell_keys(photos.table["lat"][rows], photos.table["lon"][rows], _SQUARE_M)
-        lat, lon = cell_centers(squares, _SQUARE_M)
-        uses = said.select(
-            "term",
-            person=person,
-            established=established,
-            settled=np.isin(cell_keys(lat, lon, _BLOCK_M), self.settled)[photo],
-            quarter=cell_keys(lat, lon, 4 * _BLOCK_M)[photo],
-        )
-        owned = uses.filter("established").group_by("term").agg(pl.col("person").n_unique() >= _OWNERS)
-        new = ~pl.col("settled") & ~pl.col("term").is_in(owned.filter("person")["term"].implode())
-        return uses.select(pl.col("established").any().over("term", "quarter") | new).to_series()
+        lat, lon = cell_centers(_squares(photos, rows), _SQUARE_M)
+        uses = pl.DataFrame(
+            {
+                "person": person,
+                "established": self.of(photos)[person] >= ESTABLISHED,
+                "settled": np.isin(cell_keys(lat, lon, _BLOCK_M), self.settled),
+                "quarter": cell_keys(lat, lon, _QUARTER_M),
+            }
+        )[photo].with_columns(term=said["term"].hash())
+        owners = uses.filter("established").select("term", "person").unique().group_by("term").len()
+        owned = pl.col("term").is_in(owners.filter(pl.col("len") >= _OWNERS)["term"].implode())
+        echoed = pl.col("established").any().over("term", "quarter")
+        return uses.select(echoed | ~pl.col("settled") & ~owned).to_series()
 
 
-def _numbered(values: np.ndarray) -> tuple[np.ndarray, Rows]:
-    return np.unique(values, return_inverse=True)
+class _Trails:
+    """Where people have been: `square` and `person` have each pair of the two once."""
+
+    def __init__(self, photos: Photos, rows: Rows) -> None:
+        self._people = len(photos.people)
+        squares, square = np.unique(_squares(photos, rows), return_inverse=True)
+        blocks = cell_keys(*cell_centers(squares, _SQUARE_M), _BLOCK_M)
+        self.blocks, self._block_of = np.unique(blocks, return_inverse=True)
+        self.square, self.person = distinct_pairs(square, photos.table["person"][rows])
+
+    def crowds(self, weights: Floats | Flags) -> Floats:
+        """By square: the sum of its people's weights."""
+        return np.bincount(self.square, weights[self.person], len(self._block_of)).round(6).astype(np.float64)
+
+    def visits(self, among: Flags | slice = slice(None)) -> tuple[Rows, Rows]:
+        """Each (block, person) of some pairs."""
+        return distinct_pairs(self._block_of[self.square[among]], self.person[among])
+
+    def breadth(self, among: Flags) -> Rows:
+        """By person: the blocks of some pairs."""
+        return np.bincount(self.visits(among)[1], minlength=self._people)
 
 
-def _staying(photos: Photos, rows: Rows) -> np.ndarray:
-    """By person: whether their photos span more than a stay."""
+def _squares(photos: Photos, rows: Rows) -> Keys:
+    return cell_keys(photos.table["lat"][rows], photos.table["lon"][rows], _SQUARE_M)
+
+
+def _peers(photos: Photos, rows: Rows) -> Rows:
+    """By person: 1 if their photos span more than a trip. They may pass for locals, and must go as widely."""
     times = pl.col("local_s")
     spans = photos.frame(rows, "person", "local_s").group_by("person").agg(times.max() - times.min())
-    found = np.zeros(len(photos.people), bool)
-    found[spans["person"].to_numpy()] = spans["local_s"].to_numpy() > _STAY_S
+    found = np.zeros(len(photos.people), np.int64)
+    found[spans["person"].to_numpy()] = spans["local_s"].to_numpy() > TRIP_S
     return found
 
 
@@ -124,7 +143,7 @@ def _bar(breadths: Rows) -> int:
     return min(int(np.sort(breadths)[-rank]), _HIGHEST_BAR) if len(breadths) >= rank else 0
 
 
-def _reached(breadth: np.ndarray, bar: np.ndarray) -> Floats:
-    """Nothing for one place or up to half the bar, so that many slight histories do not add up to one."""
-    least = np.maximum(bar / 2, 1)
-    return np.where(bar > 1, ((breadth - least) / np.maximum(bar - least, 1)).clip(0, 1), 1.0)
+def _ramp(breadth: Rows, least: Floats | int, bar: Rows) -> Floats:
+    """From 0 at `least`, or at one place, to 1 at the bar. Where few have more than one, all are alike."""
+    start = np.maximum(least, 1)
+    return np.where(bar > 1, ((breadth - start) / np.maximum(bar - start, 1)).clip(0, 1), 1.0)
