@@ -73,7 +73,7 @@ def plain_features(evidence: Evidence, norms: Norms) -> dict[str, Floats]:
         "placed": (cells.counts > 0) * 1.0,
         "crowds": (_log_crowds(cells) - norms.log_crowd * cells.counts) / (cells.counts + 1),
         "social": _social_lift(evidence.people, norms),
-        "degree": (np.log(np.maximum(degree, 1)) - norms.log_degree) * (degree > 0),
+        "degree": np.where(degree > 0, np.log(np.maximum(degree, 1)) - norms.log_degree, 0),
     }
 
 
