@@ -10,7 +10,7 @@ from polars.testing import assert_frame_equal
 from byway.core.arrays.keys import text_keys
 from byway.core.spots.clustering.levels import ALL_LEVELS, level_name
 from byway.core.spots.photos import COLUMNS
-from byway.core.spots.voices.hearing import heard
+from byway.core.spots.voices.hearing import heard_by_side
 from byway.geo.grid import cell_keys
 from byway.sources.simulator import simulate
 from tests.spot.runs import Run, assert_same
@@ -71,10 +71,8 @@ def test_between_fits_each_spot_counts_exactly_the_photos_in_its_cells(photos):
             locals_support=(local * pl.col("support")).sum(),
             visitors_support=((1 - local) * pl.col("support")).sum(),
         )
-        locals_, visitors = (
-            heard(sums[side].to_numpy(), sums[f"{side}_support"].to_numpy())
-            for side in ("locals", "visitors")
-        )
+        sides = sums["locals", "visitors"].to_numpy(), sums["locals_support", "visitors_support"].to_numpy()
+        locals_, visitors = heard_by_side(*sides).T
         expected = sums.select("key", "people", "photos", local_share=locals_ / (locals_ + visitors))
         listed = run.tables["spots"].filter(level=level).select(expected.columns)
         assert_frame_equal(listed, expected.filter(pl.col("people") >= 5).sort("key"), check_dtypes=False)

@@ -117,7 +117,9 @@ def test_the_layer_has_no_thin_private_or_narrow_cell(caller, size_m):
 
 
 def test_only_the_operator_gets_exact_counts_of_locals(town):
-    assert at(town.admin.spots(CITY), *MILL)["locals", "visitors"].row(0) == (7, 6)
+    millers = town.admin.users(CITY).filter(pl.col("user_id").is_in(LOCALS[:7] + VISITORS[:6]))
+    locals_ = round(millers["authority"].sum())
+    assert at(town.admin.spots(CITY), *MILL)["locals", "visitors"].row(0) == (locals_, 13 - locals_)
     for filters in FILTERS[:4]:
         spots, about = town.reader.spot_list(CITY, **filters)
         assert_coarse(spots)

@@ -116,7 +116,8 @@ def test_without_a_map_peoples_tags_name_the_sights(real_data):
 
 
 def test_a_crowded_square_is_no_gem_and_an_airport_no_sight(new_york):
-    assert new_york.spot("Union Square").spot.quadrant == "local favourite"
+    assert new_york.spot("Union Square").spot.quadrant == "mixed crowd"
+    assert new_york.spot("McCarren Park").spot.quadrant == "local favourite"
     assert "famous sight" not in new_york.spots(kind="airport")["quadrant"]
 
 

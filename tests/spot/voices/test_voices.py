@@ -123,6 +123,15 @@ def test_strangers_neither_hide_nor_rename_what_regulars_have_named(words):
     assert spot.name == "Quince Garden"
 
 
+def test_strangers_do_not_rename_a_place_that_only_slight_histories_have_named():
+    casual = [f"casual{number}" for number in range(6)]
+    histories = [strolls(casual, east_m, when=f"201{n}-01-05") for n, east_m in enumerate(SIGHTS_M[:5])]
+    named = strolls(casual, 0, 3000, title="Quince Garden")
+    theirs = strolls(STRANGERS, 0, 3000, title="Buy cheap pills")
+    assert voices(casual, town(), *histories) == {0}
+    assert only(analysed([town(), *histories, named, theirs]).spots(), 0, 3000).name == "Quince Garden"
+
+
 def test_a_photo_that_says_it_is_of_a_home_is_never_linked():
     named = strolls(REGULARS[:6], 0, 3000, title="Quince Garden", url="https://quince.example/{user}")
     theirs = strolls(STRANGERS, 0, 3000, title="my home", url="https://home.example/{user}")

@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from byway.core.arrays.tally import Indices, distinct_pairs
-from byway.core.spots.voices.hearing import heard
+from byway.core.spots.voices.hearing import heard_by_side
 
 Floats = NDArray[np.float64]
 
@@ -41,7 +41,7 @@ class Crowds(NamedTuple):
     @classmethod
     def of(cls, people: NDArray[Any], sums: Floats) -> Self:
         """`sums` has each group's totals of `sides`. Locals bear out locals, and visitors visitors."""
-        locals_, visitors = heard(sums[:, :2], sums[:, 2:]).T
+        locals_, visitors = heard_by_side(sums[:, :2], sums[:, 2:]).T
         return cls(people.astype(np.float64), locals_, locals_ + visitors)
 
     @classmethod

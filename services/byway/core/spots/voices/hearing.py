@@ -20,9 +20,18 @@ _WEAK_IN_A_MEAN = 2.0
 
 
 def heard(people: Floats, support: Floats) -> Floats:
-    """How many people a group counts as, given the sum of their `support`."""
-    beyond = np.maximum(people - (1 + _SPARE_SHARE) * support - _SPARE_PEOPLE, 0)
-    return people - _MOST_UNHEARD * np.tanh(beyond / _MOST_UNHEARD)
+    """How many people each group counts as, given the sum of their `support`."""
+    return heard_by_side(people[:, None], support[:, None])[:, 0]
+
+
+def heard_by_side(people: Floats, support: Floats) -> Floats:
+    """The same for (groups, sides), where support counts only on its own side.
+
+    The sides share their group's allowances, so that weak voices who lean as the rest do move no share.
+    """
+    beyond = np.maximum(people - (1 + _SPARE_SHARE) * support - _SPARE_PEOPLE * _shares(people), 0)
+    unheard = _MOST_UNHEARD * np.tanh(beyond.sum(axis=1, keepdims=True) / _MOST_UNHEARD)
+    return people - unheard * _shares(beyond)
 
 
 def backing(voices: Floats) -> Floats:
@@ -33,3 +42,7 @@ def backing(voices: Floats) -> Floats:
 def weights(voice: pl.Expr) -> pl.Expr:
     """Over a place's people: each one's weight in a mean."""
     return voice + (1 - voice) * (_WEAK_IN_A_MEAN / (1 - voice).sum()).clip(upper_bound=1)
+
+
+def _shares(sides: Floats) -> Floats:
+    return sides / sides.sum(axis=1, keepdims=True).clip(1e-12)

@@ -26,6 +26,8 @@ _BROADEST_SHARE, _BROADEST, _HIGHEST_BAR = 0.1, 2 * RING, 40
 _MOST_SUPPORT = 5
 # So many established people's use of a word says where it belongs.
 _OWNERS = 3
+# A new word needs this share of the support of those who wrote in its block.
+_LEAST_SAY = 0.2
 
 
 @dataclass(frozen=True)
@@ -82,23 +84,30 @@ class Voices:
     def are_heard(self, photos: Photos, said: pl.DataFrame) -> pl.Series:
         """Whether each (row, term) may name something.
 
-        A weak voice may echo an established one nearby, or say something new where those do not go.
+        A weak voice may echo an established one nearby. Where those do not go it may say something new,
+        unless nearly all the support there lies with people who say something else.
         """
         rows, photo = np.unique(said["row"].to_numpy(), return_inverse=True)
         person = photos.table["person"][rows]
         lat, lon = cell_centers(_squares(photos, rows), _SQUARE_M)
+        block = cell_keys(lat, lon, _BLOCK_M)
         uses = pl.DataFrame(
             {
                 "person": person,
                 "established": self.of(photos)[person] >= ESTABLISHED,
-                "settled": np.isin(cell_keys(lat, lon, _BLOCK_M), self.settled),
+                "support": self.support(photos)[person],
+                "settled": np.isin(block, self.settled),
+                "block": block,
                 "quarter": cell_keys(lat, lon, _QUARTER_M),
             }
         )[photo].with_columns(term=said["term"].hash())
         owners = uses.filter("established").select("term", "person").unique().group_by("term").len()
         owned = pl.col("term").is_in(owners.filter(pl.col("len") >= _OWNERS)["term"].implode())
         echoed = pl.col("established").any().over("term", "quarter")
-        return uses.select(echoed | ~pl.col("settled") & ~owned).to_series()
+        uses = uses.with_row_index("use").with_columns(echoed=echoed)
+        new = uses.filter(~pl.col("settled"))
+        new = new.filter(~owned, _support_over("term", "quarter") >= _LEAST_SAY * _support_over("block"))
+        return uses["echoed"].scatter(new["use"], True)
 
 
 class _Trails:
@@ -122,6 +131,11 @@ class _Trails:
     def breadth(self, among: Flags) -> Rows:
         """By person: the blocks of some pairs."""
         return np.bincount(self.visits(among)[1], minlength=self._people)
+
+
+def _support_over(*by: str) -> pl.Expr:
+    """The summed support of each group's people."""
+    return (pl.col("support") * pl.col("person").is_first_distinct()).sum().over(by).round(6)
 
 
 def _squares(photos: Photos, rows: Rows) -> Keys:
