@@ -48,6 +48,10 @@ def test_a_place_is_expected_to_be_like_the_others_of_its_neighbourhood():
 def judged(rows):
     names = ["obscurity", "obscurity_low", "obscurity_high", "quality", "people", "event", "expected"]
     spots = pl.DataFrame(rows, names, orient="row")
+    return with_verdicts(spots.with_columns(ringless_lean="obscurity_low", local_share=0.5))
+
+
+def with_verdicts(spots):
     # A city's other places: many small ones, and a very busy sight.
     people = np.array([*spots["people"], *[6] * 60, 400])
     flags = verdict.crowding(people, np.array([*spots["quality"], *[0.6] * 61]))
@@ -55,6 +59,23 @@ def judged(rows):
     return spots.with_columns(
         named=True, stretch=0, passers_by=0.0, heard="people", backing=1.0
     ).with_columns(verdict.verdicts())
+
+
+def test_ten_more_visitors_leave_a_gem_over_half_of_its_score_and_a_crowd_does_not():
+    found = crowds([8, 8, 8], [10, 20, 50])
+    spots = pl.DataFrame(
+        found.scores(0.55, None) | {"people": found.people, "local_share": found.local_share}
+    )
+    before, ringed, overrun = with_verdicts(spots.with_columns(quality=0.8, event=False))["gem"]
+    assert 0.55 < ringed / before < 0.61
+    assert overrun / before < 0.05
+
+
+def test_a_filter_does_not_make_a_famous_sight_small_enough_to_lose_its_visitors():
+    whole = crowds([40], [300])
+    part = whole.filtered(crowds([1], [4]), 3)
+    scores = part.scores(0.4, None, whole)
+    assert scores["obscurity_low"] < scores["ringless_lean"] < scores["obscurity"] < -0.4
 
 
 def test_a_verdict_needs_an_interval_clear_of_zero_and_the_right_crowd():

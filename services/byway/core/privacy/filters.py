@@ -62,7 +62,7 @@ class _Rescoring:
         spots, listed = stored.all, (stored.all["level"] == scoring.level).to_numpy()
         of_kind = of_topics_kind(spots, scoring, self._vocabulary)
         wholes, baseline, expected = self._wholes()
-        crowds = crowds_of(wholes)
+        crowds = whole = crowds_of(wholes)
         spots = spots.with_columns(local_share=wholes["locals"] / wholes["people"])
         uses, terms = self._uses(of_kind)
         photos = self._photos(uses)
@@ -83,7 +83,7 @@ class _Rescoring:
         passing = self._in_month(self._widespread(photos, ["word"]))
         passing = passing.filter(pl.col("year").is_between(*self._period())).unique("row")
         evidence = self._evidence(passing, spots.filter(listed))
-        scores, scale = crowds.obscurity(baseline, expected), 1.0
+        scores, scale = crowds.scores(baseline, expected, whole), 1.0
         if scoring.score == "contrast":
             values = self._contrast(crowds_of(matching if scoring.selection else wholes), passing) * listed
             scores, scale = dict.fromkeys(scores, values), np.abs(values).max() or 1.0

@@ -88,7 +88,7 @@ class ReaderSpots(StoredSpots):
             local_share=pl.col("locals") / pl.col("people"),
             expected=expected,
             **self.gate.hearing(spots),
-            **crowds.obscurity(baseline, expected),
+            **crowds.scores(baseline, expected),
         )
         spots = spots.with_columns(best_months(self._times(spots).filter(year=0), spots["people"]))
         named = {f"baseline_{level_name(level)}": baselines[level] for level in ALL_LEVELS}

@@ -117,7 +117,7 @@ class CitySpots:
         expected = np.where(
             level == PLACES, crowds.around(neighbourhoods, baselines[PLACES]), baselines[level]
         )
-        scores = crowds.obscurity(baselines[level], expected) | {
+        scores = crowds.scores(baselines[level], expected) | {
             "local_share": crowds.local_share,
             "expected": expected,
             "scored": crowds.scored,

@@ -95,7 +95,7 @@ def _rescore(
     else:
         crowds = Crowds.of_photos(spot_of[usable], table["person"][usable], authority, support, spots.height)
         baseline, expected = crowds.baseline(listed), None
-    spots = spots.with_columns(local_share=crowds.local_share)
+    spots, whole = spots.with_columns(local_share=crowds.local_share), crowds
     if scoring.selection:
         crowds = crowds.filtered(Crowds.of_photos(spot, person, authority, support, spots.height), floor)
         matching = crowds.people.astype(np.int64)
@@ -107,7 +107,7 @@ def _rescore(
         counts = seasons.month_people(spot, person, month, spots.height + 1, floor)[:-1]
         spots = spots.with_columns(seasons.best_months(counts, matching))
 
-    scores, scale = crowds.obscurity(baseline, expected), 1.0
+    scores, scale = crowds.scores(baseline, expected, whole), 1.0
     if scoring.score == "contrast":
         values = obscurity.contrast(spot, person, year, authority, spots.height + 1, floor)[:-1]
         scores, scale = dict.fromkeys(scores, values), np.abs(values).max() or 1.0

@@ -1,15 +1,16 @@
 """How far a spot's people lean to locals."""
 
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from byway.core.arrays.tally import Indices, distinct_pairs
-from byway.core.spots.voices.hearing import heard_by_side
+from byway.core.spots.voices.hearing import RING, heard_by_side
 
 Floats = NDArray[np.float64]
+Values = TypeVar("Values", Floats, pl.Expr)
 
 LIKELY_LOCAL = 0.5
 MIN_LIKELY_LOCALS = 5
@@ -97,6 +98,25 @@ class Crowds(NamedTuple):
             name: (value - baseline) / np.where(value > baseline, 1 - baseline, baseline)
             for name, value in shares.items()
         }
+
+    def scores(
+        self, baseline: Floats | float, expected: Floats | None, whole: "Crowds | None" = None
+    ) -> dict[str, Floats]:
+        """`obscurity`, and the `ringless_lean`: the `cautious_lean` had a ring's worth of visitors not come.
+
+        Under a filter, this crowd loses the same share of its visitors as the `whole` one does.
+        """
+        whole = whole or self
+        kept = 1 - RING / np.maximum(whole.scored - whole.locals, RING)
+        rest = self._replace(scored=self.locals + kept * (self.scored - self.locals))
+        without = rest.obscurity(baseline, expected)
+        lean = cautious_lean(without["obscurity"], without["obscurity_low"])
+        return self.obscurity(baseline, expected) | {"ringless_lean": lean}
+
+
+def cautious_lean(lean: Values, low: Values) -> Values:
+    """Halfway to the interval's lower end."""
+    return (lean + low) / 2
 
 
 def head_counts() -> list[pl.Expr]:

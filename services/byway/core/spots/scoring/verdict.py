@@ -3,6 +3,9 @@
 import numpy as np
 import polars as pl
 
+from byway.core.spots.scoring.obscurity import cautious_lean
+from byway.core.spots.voices.hearing import RING
+
 ORDINARY_QUALITY = 0.5
 # The verdicts that need an interval clear of zero.
 SETTLED = ("hidden gem", "local favourite", "local haunt", "famous sight", "tourist stop")
@@ -17,6 +20,8 @@ _SLIGHT_LEAN = 0.1
 _LEAN_STEEPNESS, _LEAN_ALLOWANCE = 8.0, 0.03
 # What a quiet place keeps for being quiet, as long as it may yet lean to locals.
 _QUIET_CREDIT = 0.3
+# A few fake accounts can pass for visitors, so a place keeps this much of what it would have without them.
+_RINGLESS_CREDIT = 0.6
 _THIN_PEOPLE, _FEWEST_WHO_CAME = 4, 2
 _QUALITY_POWER = 1.5
 _EVENT_DISCOUNT, _BUSY_DISCOUNT, _UNNAMED_DISCOUNT = 0.4, 0.7, 0.8
@@ -50,7 +55,8 @@ def compared(spots: pl.DataFrame) -> pl.DataFrame:
 def verdicts(scale: float = 1.0) -> list[pl.Expr]:
     """`gem` and `quadrant`, from a row of `SPOTS` whose obscurity is at most `scale`."""
     lean, low, high = (pl.col(name) / scale for name in ("obscurity", "obscurity_low", "obscurity_high"))
-    return [_gem(lean, low, high).alias("gem"), _quadrant(lean, low, high).alias("quadrant")]
+    gem = _gem(cautious_lean(lean, low), high, pl.col("ringless_lean") / scale)
+    return [gem.alias("gem"), _quadrant(lean, low, high).alias("quadrant")]
 
 
 def _quadrant(lean: pl.Expr, low: pl.Expr, high: pl.Expr) -> pl.Expr:
@@ -71,27 +77,31 @@ def _quadrant(lean: pl.Expr, low: pl.Expr, high: pl.Expr) -> pl.Expr:
     return pl.coalesce(pl.when(case).then(pl.lit(name)) for name, case in first_that_holds.items())
 
 
-def _gem(lean: pl.Expr, low: pl.Expr, high: pl.Expr) -> pl.Expr:
+def _gem(lean: pl.Expr, high: pl.Expr, ringless_lean: pl.Expr) -> pl.Expr:
     def above_zero(value: pl.Expr) -> pl.Expr:
         return 1 / (1 + (-_LEAN_STEEPNESS * value).exp())
 
     def discount(by: float, times: pl.Expr) -> pl.Expr:
         return by ** times.cast(pl.Int8)
 
-    # Halfway to the interval's lower end. Past a clear lean, more of it adds little.
-    local = above_zero((lean + low) / 2 + _LEAN_ALLOWANCE)
+    def evidence(people: pl.Expr) -> pl.Expr:
+        came = (people - pl.col("passers_by")).clip(_FEWEST_WHO_CAME)
+        return came / (came + _THIN_PEOPLE)
+
+    # Past a clear lean, more of it adds little.
+    local, ringless = (above_zero(each + _LEAN_ALLOWANCE) for each in (lean, ringless_lean))
     quiet = _QUIET_CREDIT * above_zero(high) * ~pl.col("crowded")
-    came = (pl.col("heard") - pl.col("passers_by")).clip(_FEWEST_WHO_CAME)
-    quality = pl.col("quality")
+    heard, quality = pl.col("heard"), pl.col("quality")
+    ring = (heard * (1 - pl.col("local_share"))).clip(upper_bound=RING)
     return (
-        (quiet + (1 - quiet) * local)
-        * came
-        / (came + _THIN_PEOPLE)
+        pl.max_horizontal(
+            (quiet + (1 - quiet) * local) * evidence(heard) * discount(_BUSY_DISCOUNT, pl.col("busiest")),
+            _RINGLESS_CREDIT * ringless * evidence(heard - ring),
+        )
         * pl.col("backing")
         * quality**_QUALITY_POWER
         * (quality / ORDINARY_QUALITY).clip(0, 1)
         * discount(_EVENT_DISCOUNT, pl.col("event"))
-        * discount(_BUSY_DISCOUNT, pl.col("busiest"))
         * discount(_UNNAMED_DISCOUNT, ~pl.col("named"))
         * discount(_STRETCH_DISCOUNT, pl.col("stretch").clip(0, _MOST_STRETCHES))
     )
