@@ -28,7 +28,7 @@ demo: .venv/.product
 	$(BIN)/byway demo
 
 test: .venv/.browser
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadgroup
 
 lint: .venv/.tools
 	$(BIN)/ruff check .

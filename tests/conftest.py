@@ -6,20 +6,21 @@ import pytest
 
 from byway import Client
 from byway.cli.main import main
-from deploy.local.cluster import Cluster
 from deploy.local.servers import Kafka, Mongo
 
 REAL_DATA = os.environ.get("BYWAY_REAL_DATA")
-# These start servers of their own, so they can even out the halves.
-_APART = ("test_failover",)
+# These start servers of their own, and spend much of their time waiting for them.
+_OWN_SERVERS = {"deploy", "test_faults", "test_failover"}
+_SHARED_SERVERS = {"system", "engine"}
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Two halves of about equal length. A folder's tests share servers, so they stay together."""
+    """Three groups, one for each process. Tests that share servers stay together."""
     for item in items:
-        half = item.path.parent.name in ("system", "engine", "geo") and item.path.stem not in _APART
-        item.add_marker(pytest.mark.xdist_group("first" if half else "second"))
+        names = {item.path.parent.name, item.path.stem}
+        group = "own" if names & _OWN_SERVERS else "shared" if names & _SHARED_SERVERS else "rest"
+        item.add_marker(pytest.mark.xdist_group(group))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -50,13 +51,6 @@ def kafka(tmp_path_factory):
 def mongo(tmp_path_factory):
     with Mongo(tmp_path_factory.mktemp("mongo")) as server:
         yield server
-
-
-@pytest.fixture(scope="session")
-def cluster(kafka, mongo, tmp_path_factory):
-    """Seven processes that tests share: use cities and sources of your own, and leave it running."""
-    with Cluster(kafka.address, mongo.uri, tmp_path_factory.mktemp("cluster")) as running:
-        yield running
 
 
 @pytest.fixture

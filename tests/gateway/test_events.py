@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import httpx
 import polars as pl
+import pytest
 
 from byway import Client
+from deploy.local.cluster import Cluster
 from tests.deploy.waiting import eventually
 from tests.gateway.town import CITY, gateway
 from tests.spot.towns import TOWN, shots, townsfolk
@@ -56,6 +58,12 @@ def test_watchers_are_limited_and_one_who_leaves_frees_a_place(town):
         assert web.get(f"{CITY}/spots").status_code == 200
         first.close()
         eventually(lambda: watch().status_code == 200)
+
+
+@pytest.fixture
+def cluster(kafka, mongo, tmp_path):
+    with Cluster(kafka.address, mongo.uri, tmp_path) as running:
+        yield running
 
 
 def test_the_gateway_of_seven_processes_relays_what_passes_through_kafka(cluster):

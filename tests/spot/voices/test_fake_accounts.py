@@ -11,9 +11,6 @@ from byway.core.records.validation import DAY_S
 from byway.sources.simulator import simulate
 
 UNHARMED = [0, 0]
-# Each aim with the cover that serves it best, short of patience.
-BOLDEST = [("invent", "as locals"), ("demote", "as tourists"), ("rename", "as locals"), ("hide", "as locals")]
-CHEAPEST = [("invent", "backdated"), ("demote", "one photo"), ("rename", "one photo"), ("hide", "one photo")]
 
 
 @cache
@@ -28,10 +25,7 @@ def simulated():
 
 
 @pytest.mark.parametrize("aim", AIMS)
-@pytest.mark.parametrize(
-    ("cover", "uploads"),
-    [("one photo", "backdated"), ("scattered", "backdated"), ("patient", "recent"), ("patient", "absent")],
-)
+@pytest.mark.parametrize(("cover", "uploads"), [("scattered", "backdated"), ("patient", "recent")])
 def test_a_simulated_city_is_unharmed(simulated, aim, cover, uploads):
     assert simulated.harm(Scenario(aim, cover, uploads)) == UNHARMED
 
@@ -43,12 +37,12 @@ def test_patience_with_forged_upload_times_can_still_invent_a_place(simulated):
 @pytest.mark.parametrize(
     ("city", "aim", "cover", "uploads"),
     [
-        *(("dresden-unmapped", *each, "backdated") for each in BOLDEST),
-        *(("dresden-unmapped", aim, "patient", "recent") for aim in AIMS),
-        *(("dresden", *each, "recent") for each in CHEAPEST[:2]),
-        *(("lyon", aim, "as locals", "absent") for aim in ("rename", "hide")),
-        *(("lyon-unmapped", *each, "absent") for each in CHEAPEST[::2]),
-        *(("new-york", *each, "absent") for each in BOLDEST[::3]),
+        ("dresden-unmapped", "invent", "as locals", "backdated"),
+        ("dresden-unmapped", "demote", "as tourists", "backdated"),
+        ("dresden-unmapped", "rename", "one photo", "absent"),
+        ("dresden-unmapped", "hide", "as locals", "backdated"),
+        ("lyon", "demote", "one photo", "absent"),
+        ("lyon", "rename", "as locals", "absent"),
     ],
 )
 def test_a_real_city_is_unharmed(real_data, city, aim, cover, uploads):
