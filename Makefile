@@ -1,5 +1,6 @@
-# Every target does its own set-up, and needs only Python 3.11 or later.
-PYTHON ?= python3
+# Every target does its own set-up, and needs only Python 3.14 or later.
+# `.python-version` is 3.14 because lz4 has no wheel for 3.15, where it takes a C compiler to install.
+PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 BIN := .venv/bin
 UV := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode
 
@@ -8,7 +9,7 @@ UV := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode
 install: .venv/.product
 
 .venv/.product: pyproject.toml requirements.txt
-	test -x $(BIN)/uv || ($(PYTHON) -m venv .venv && $(BIN)/pip install --quiet --disable-pip-version-check uv==0.14.0)
+	test -x $(BIN)/uv || ($(PYTHON) -m venv .venv && $(BIN)/pip install --quiet --disable-pip-version-check uv==0.14.1)
 	$(UV) -r requirements.txt -e .
 	touch $@
 
@@ -60,8 +61,8 @@ generate: .venv/.tools
 	$(BIN)/python scripts/generate_protos.py
 	$(BIN)/python -m scripts.generate_reference
 
-# After a change to the dependencies in pyproject.toml.
-COMPILE := $(BIN)/uv pip compile --quiet pyproject.toml --universal --fork-strategy fewest --python-version 3.11 --no-header --no-annotate
+# Pins the latest release of each dependency in pyproject.toml.
+COMPILE := $(BIN)/uv pip compile --quiet pyproject.toml --universal --fork-strategy fewest --python-version $$(cat .python-version) --no-header --no-annotate
 pins: .venv/.product
-	$(COMPILE) -o requirements.txt
+	$(COMPILE) --upgrade -o requirements.txt
 	$(COMPILE) --extra dev -c requirements.txt | grep -vxFf requirements.txt > requirements-dev.txt

@@ -12,7 +12,7 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-_JAVA = ("openjdk ==21.0.10", "maven ==3.9.16")
+_JAVA = ("openjdk ==25.0.2", "maven ==3.9.16")
 _PACKAGES = {
     "buf": ("buf ==1.66.0",),
     "docker-compose": ("docker-compose ==5.5.1",),
@@ -25,8 +25,8 @@ _PACKAGES = {
     "mongodump": ("mongo-tools ==100.13.0",),
     "mongorestore": ("mongo-tools ==100.13.0",),
     "mvn": _JAVA,
-    "node": ("nodejs ==22.22.3",),
-    "npm": ("nodejs ==22.22.3",),
+    "node": ("nodejs ==26.10.0",),
+    "npm": ("nodejs ==26.10.0",),
     "openssl": ("openssl ==4.0.1",),
     "prometheus": ("prometheus ==2.34.0",),
 }
