@@ -172,7 +172,9 @@ def _tree(points: Floats) -> Row:
     cut_tree(points[:10], _DISTANCES_M)
     byway_s, levels = timed(lambda: cut_tree(points, _DISTANCES_M))
     peer_s, merges = timed(lambda: fastcluster.linkage_vector(points, "centroid"))
-    same = sum(map(np.array_equal, levels, (_cut(merges, distance_m) for distance_m in _DISTANCES_M)))
+    same = sum(
+        map(np.array_equal, levels, (_cut(merges, distance_m) for distance_m in _DISTANCES_M), strict=True)
+    )
     work = f"Spot tree: {len(points):,} distinct points"
     evidence = f"same partition at {same} of {len(levels)} levels"
     return Row(work, byway_s, "fastcluster", peer_s, 100, same == len(levels), evidence)

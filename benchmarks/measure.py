@@ -3,9 +3,7 @@
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
-
-Answer = TypeVar("Answer")
+from typing import NamedTuple
 
 _ENOUGH_S = 3.0
 _MAX_RUNS = 5
@@ -66,7 +64,7 @@ class Figure:
         return [self.work, f"{self.value:.3g} {self.unit}", limit]
 
 
-def timed(job: Callable[[], Answer]) -> tuple[float, Answer]:
+def timed[Answer](job: Callable[[], Answer]) -> tuple[float, Answer]:
     """The best wall-clock seconds of up to five runs, and the last answer. A slow job runs once."""
     seconds: list[float] = []
     while len(seconds) < _MAX_RUNS and sum(seconds) < _ENOUGH_S:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
 from kafka import KafkaAdminClient
 from kafka.errors import KafkaError
@@ -18,11 +18,8 @@ from deploy.local.servers import Kafka, Mongo
 _NODES = (1, 2, 3)
 _PATIENCE_S = 180
 
-Node = TypeVar("Node", bound=Process)
-Value = TypeVar("Value")
 
-
-class _Nodes(Generic[Node]):
+class _Nodes[Node: Process]:
     """They run while the context is open."""
 
     nodes: Sequence[Node]
@@ -132,7 +129,7 @@ def _ask(node: Mongo, *command: Any) -> dict[str, Any]:
         return client.admin.command(*command)
 
 
-def _eventually(ask: Callable[[], Value | None]) -> Value:
+def _eventually[Value](ask: Callable[[], Value | None]) -> Value:
     until = time.monotonic() + _PATIENCE_S
     while time.monotonic() < until:
         with suppress(KafkaError, PyMongoError):

@@ -120,7 +120,7 @@ class Settings(BaseSettings):
     """The Overpass endpoint that `byway places --fetch` asks."""
 
     @property
-    def floors(self) -> "Floors":
+    def floors(self) -> Floors:
         from byway.core.privacy.floors import Floors
 
         return Floors(self.min_people, self.min_figure_people, self.min_link_people)

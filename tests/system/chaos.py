@@ -114,7 +114,7 @@ def persist(action):
             if repeated:
                 return None  # A removal took effect, and only its answer was lost.
             raise
-        except (Unavailable, Lagging):
+        except Unavailable, Lagging:
             if time.monotonic() > until:
                 raise
             repeated = True

@@ -20,7 +20,7 @@ def eventually(ask):
     while True:
         try:
             return ask()
-        except (NotFound, NotReady):
+        except NotFound, NotReady:
             time.sleep(0.1)
 
 

@@ -31,7 +31,7 @@ class Inputs:
     """The checked records of each source."""
 
     def __init__(
-        self, given: Mapping[str, Input], options: Options, cities: Callable[["Inputs"], Sequence[City]]
+        self, given: Mapping[str, Input], options: Options, cities: Callable[[Inputs], Sequence[City]]
     ) -> None:
         """`given` is by kind of record, with the photos first and the places last.
 

@@ -1,7 +1,7 @@
 """SpotService's answers, from batches in this process."""
 
 from datetime import UTC, datetime
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from byway.core.batch import Batch
 from byway.core.privacy.gate import Gate, secret_of
@@ -13,9 +13,6 @@ from byway.v1.common_pb2 import Freshness
 class _Answer(Protocol):
     @property
     def freshness(self) -> Freshness: ...
-
-
-Response = TypeVar("Response", bound=_Answer)
 
 
 class LocalSpots:
@@ -52,6 +49,6 @@ class LocalSpots:
         batch = self._methods
         return batch.once((city, "gate"), lambda: Gate(secret_of(batch.table(city, "photos")), batch.floors))
 
-    def _fresh(self, response: Response) -> Response:
+    def _fresh[Response: _Answer](self, response: Response) -> Response:
         response.freshness.CopyFrom(self.freshness)
         return response

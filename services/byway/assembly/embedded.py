@@ -33,7 +33,7 @@ class Contact(NamedTuple):
     address: str
     token: str | None
     tls_ca: Path | None = None
-    process: "Process | None" = None
+    process: Process | None = None
 
 
 @contextmanager

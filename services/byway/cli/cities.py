@@ -74,7 +74,7 @@ def remove(name: Name, no_wait: NoWait = False) -> None:
 
 def _draw(
     name: str, center: str | None, radius_km: float | None, boundary: Path | None, time_zone: str
-) -> "City | None":
+) -> City | None:
     from byway.geo.cities import circle, polygon
     from byway.ingest.contents import draw_city
     from byway.v1.common_pb2 import City

@@ -54,7 +54,7 @@ def working(text: str) -> Iterator[None]:
 
 
 @contextmanager
-def connect(lasting: bool = False) -> Iterator["Client"]:
+def connect(lasting: bool = False) -> Iterator[Client]:
     """A client, by the settings. A command that runs until it is stopped is `lasting`."""
     from byway.client import Client
 
@@ -64,11 +64,11 @@ def connect(lasting: bool = False) -> Iterator["Client"]:
             notice("This answer is stale: it may lack recent writes. See `byway status`.")
 
 
-def waiting(no_wait: bool) -> "Waiting":
+def waiting(no_wait: bool) -> Waiting:
     return "none" if no_wait else "settled"
 
 
-def ensure_city(client: "Client", name: str, no_wait: bool = False) -> str:
+def ensure_city(client: Client, name: str, no_wait: bool = False) -> str:
     """The city's id. A known city that is not tracked is added, if the caller may and photos exist."""
     from byway.errors import Denied, NotFound
     from byway.geo.cities import slug

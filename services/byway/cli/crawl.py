@@ -74,7 +74,7 @@ def crawl(
         _report(out, notebook.counts(), flickr.calls, crawler.cut_short)
 
 
-def _find_area(name: str, track: bool) -> "City":
+def _find_area(name: str, track: bool) -> City:
     """A tracked city's own boundary comes before the gazetteer's."""
     from byway.geo.cities import slug
     from byway.geo.gazetteer import find_city, suggest

@@ -68,7 +68,7 @@ def _check_report(report: Path, inputs: list[Path]) -> None:
         )
 
 
-def _show(sections: list["Section"], output: Format) -> None:
+def _show(sections: list[Section], output: Format) -> None:
     """Tables one after another, or for a program, one table whose `section` column tells them apart."""
     import polars as pl
 

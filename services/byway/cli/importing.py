@@ -114,12 +114,12 @@ def import_files(
         notice(how_to_get_places(bare.name))
 
 
-def _tracked_cities() -> list["City"]:
+def _tracked_cities() -> list[City]:
     with connect() as client:
         return client.cities()
 
 
-def _refuse_doubles(client: "Client", staging: "Staging", source: str) -> None:
+def _refuse_doubles(client: Client, staging: Staging, source: str) -> None:
     from byway.client.doubles import DoubleCheck
 
     try:
@@ -132,7 +132,7 @@ def _refuse_doubles(client: "Client", staging: "Staging", source: str) -> None:
         )
 
 
-def _without_places(client: "Client", staging: "Staging", cities: list["City"]) -> "City | None":
+def _without_places(client: Client, staging: Staging, cities: list[City]) -> City | None:
     """The first of the cities that has no places, if the caller may know."""
     for city in cities:
         try:
@@ -158,7 +158,7 @@ def _check_paths(inputs: list[Path], set_aside: Path | None) -> None:
             )
 
 
-def _read(staging: "Staging", inputs: list[tuple[str, Path]], set_aside: Path | None) -> None:
+def _read(staging: Staging, inputs: list[tuple[str, Path]], set_aside: Path | None) -> None:
     from byway.sources.files.summary import describe
 
     try:
@@ -179,7 +179,7 @@ def _read(staging: "Staging", inputs: list[tuple[str, Path]], set_aside: Path | 
         notice("To mend the rows set aside, write them to a file with --set-aside FILE.")
 
 
-def _choose_cities(staging: "Staging", tracked: list["City"], area: str | None) -> "Coverage":
+def _choose_cities(staging: Staging, tracked: list[City], area: str | None) -> Coverage:
     from byway.sources.files.preparing import choose_cities
 
     coverage, lines = choose_cities(staging, tracked, area)
@@ -188,7 +188,7 @@ def _choose_cities(staging: "Staging", tracked: list["City"], area: str | None) 
     return coverage
 
 
-def _send(client: "Client", staging: "Staging", source: str) -> None:
+def _send(client: Client, staging: Staging, source: str) -> None:
     from byway.core.records.wording import left_out
 
     forgotten = dict.fromkeys(reversed(_SENDING_ORDER), 0)

@@ -76,7 +76,7 @@ def demo(port: Port = None, no_browser: NoBrowser = False) -> None:
         _serve(client, listener, {"city": city}, no_browser, simulated=True)
 
 
-def _ranked(client: "Client", city: str, topic: str) -> str:
+def _ranked(client: Client, city: str, topic: str) -> str:
     """The city's id, once it has settled. One that cannot be ranked fails here, not in the browser."""
     with working("Scoring people and spots"):
         city_id = ensure_city(client, city)
@@ -99,7 +99,7 @@ def _save(city: str, topic: str, out: Path) -> None:
     notice(f"Wrote {out}, with {len(saved['spots']):,} spots. It opens from disk, with no server.")
 
 
-def _listener(port: int | None) -> "socket.socket":
+def _listener(port: int | None) -> socket.socket:
     from byway.gateway.web import listen
     from byway.settings import load_settings
 
@@ -111,8 +111,8 @@ def _listener(port: int | None) -> "socket.socket":
 
 
 def _serve(
-    client: "Client",
-    listener: "socket.socket",
+    client: Client,
+    listener: socket.socket,
     view: dict[str, str],
     no_browser: bool,
     simulated: bool = False,

@@ -21,7 +21,7 @@ def printable(text: str) -> str:
     return text.translate(_UNPRINTABLE)
 
 
-def emit(frame: "pl.DataFrame", form: Format) -> None:
+def emit(frame: pl.DataFrame, form: Format) -> None:
     if form == "table":
         write(_table(frame))
     elif form == "csv":
@@ -39,7 +39,7 @@ def write(text: str) -> None:
     sys.stdout.buffer.flush()
 
 
-def _table(frame: "pl.DataFrame") -> str:
+def _table(frame: pl.DataFrame) -> str:
     from rich.cells import cell_len
 
     columns = []

@@ -40,7 +40,7 @@ def places(
         notice(CREDIT)
 
 
-def _fetch(client: "Client", city: "City", no_wait: bool) -> None:
+def _fetch(client: Client, city: City, no_wait: bool) -> None:
     from byway.core.records.identity import with_keys
     from byway.settings import load_settings
     from byway.sources.osm.fetching import fetch_places, source_of
@@ -64,7 +64,7 @@ def _fetch(client: "Client", city: "City", no_wait: bool) -> None:
     notice(f"Stored {stored:,} places for {city.name} in the source {source}{removed}.")
 
 
-def _with_kinds(found: "pl.DataFrame") -> "pl.DataFrame":
+def _with_kinds(found: pl.DataFrame) -> pl.DataFrame:
     import polars as pl
 
     from byway.core.spots.places.kinds import with_kinds

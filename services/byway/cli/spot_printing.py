@@ -24,7 +24,7 @@ _OCCASIONAL = ("matching_people", "matching_photos", "distance_m")
 _TERMS_SHOWN, _FEW_SPOTS = 8, 5
 
 
-def print_list(spots: "pl.DataFrame", form: SpotFormat, extra_columns: list[str]) -> None:
+def print_list(spots: pl.DataFrame, form: SpotFormat, extra_columns: list[str]) -> None:
     import polars as pl
 
     spots = spots.drop(name for name in _OCCASIONAL if spots[name].null_count() == spots.height)
@@ -44,7 +44,7 @@ def print_list(spots: "pl.DataFrame", form: SpotFormat, extra_columns: list[str]
             notice(f"Places: {credit}")
 
 
-def summary(about: "ListSpotsResponse", shown: int, topic: str | None) -> str:
+def summary(about: ListSpotsResponse, shown: int, topic: str | None) -> str:
     """What a list rests on, and what to try if it is empty."""
     evidence, lines = about.evidence, [about.note] if about.note else []
     if about.matched_terms:
@@ -73,7 +73,7 @@ def summary(about: "ListSpotsResponse", shown: int, topic: str | None) -> str:
     return "\n".join(lines)
 
 
-def print_spot(answer: "GetSpotResponse", as_json: bool) -> None:
+def print_spot(answer: GetSpotResponse, as_json: bool) -> None:
     if as_json:
         write(json.dumps(_fields(answer), ensure_ascii=False) + "\n")
         return
@@ -110,7 +110,7 @@ def print_spot(answer: "GetSpotResponse", as_json: bool) -> None:
     write("".join(printable(line).rstrip() + "\n" for line in lines))
 
 
-def event_line(event: "SpotEvent", as_json: bool) -> str:
+def event_line(event: SpotEvent, as_json: bool) -> str:
     from byway.v1.spot_pb2 import SpotChange
 
     change, spot = SpotChange.Name(event.change).removeprefix("SPOT_CHANGE_").lower(), event.spot
@@ -125,7 +125,7 @@ def month_names(months: Iterable[int]) -> str:
     return ", ".join(calendar.month_name[month] for month in months)
 
 
-def _fields(message: "Message") -> dict[str, Any]:
+def _fields(message: Message) -> dict[str, Any]:
     from google.protobuf.json_format import MessageToDict
 
     return MessageToDict(message, always_print_fields_with_no_presence=True, preserving_proto_field_name=True)

@@ -25,7 +25,7 @@ def sources(context: typer.Context, form: FormatOption = "table") -> None:
                 notice(line)
 
 
-def _doubled(client: "Client", sources: list[str]) -> Iterator[str]:
+def _doubled(client: Client, sources: list[str]) -> Iterator[str]:
     """Other programs and earlier releases store photos without comparing them."""
     from byway.sources.files.checks.doubles import shared
 
@@ -83,7 +83,7 @@ def forget(
         raise typer.Exit(1)
 
 
-def _account_of(erasure: "Erasure", user: str, source: str, no_wait: bool) -> Iterator[str]:
+def _account_of(erasure: Erasure, user: str, source: str, no_wait: bool) -> Iterator[str]:
     from byway.core.records.wording import counted
 
     for counts in erasure.erased.to_dicts():
@@ -148,7 +148,7 @@ def status(form: FormatOption = "table") -> None:
         raise typer.Exit(1)
 
 
-def _finish(client: "Client", token: str, no_wait: bool, doing: str, done: str) -> None:
+def _finish(client: Client, token: str, no_wait: bool, doing: str, done: str) -> None:
     if not no_wait:
         with working(doing):
             client.wait(token, settled=True)

@@ -39,7 +39,7 @@ def users(
         write(_explanation(answer))
 
 
-def _row(answer: "GetUserResponse", explained: bool) -> "pl.DataFrame":
+def _row(answer: GetUserResponse, explained: bool) -> pl.DataFrame:
     import polars as pl
 
     given = {field.name: value for field, value in answer.user.ListFields()}
@@ -56,7 +56,7 @@ def _row(answer: "GetUserResponse", explained: bool) -> "pl.DataFrame":
     return pl.DataFrame([row])
 
 
-def _explanation(answer: "GetUserResponse") -> str:
+def _explanation(answer: GetUserResponse) -> str:
     sections = {
         "History": [
             f"{each.year}: photos here on {each.days} {'day' if each.days == 1 else 'days'}"

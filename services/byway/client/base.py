@@ -8,7 +8,7 @@ from typing import Any, Self
 import grpc
 
 from byway.errors import InvalidInput
-from byway.rpc.remote import Remote, Stub
+from byway.rpc.remote import Remote
 from byway.rpc.schema import DESCRIPTORS, stub_of
 from byway.settings import load_settings, reveal
 from byway.v1.common_pb2 import Freshness
@@ -75,7 +75,7 @@ class Connection:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _stub(self, kind: Callable[[grpc.Channel], Stub], endless: bool = False) -> Stub:
+    def _stub[Stub](self, kind: Callable[[grpc.Channel], Stub], endless: bool = False) -> Stub:
         return self.remote.stub(kind, None if endless else self.settings.timeout_s, on_answer=self._noted)
 
     def _named(self, name: str, endless: bool = False) -> Callable[[Any], Any]:

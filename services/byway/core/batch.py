@@ -12,7 +12,7 @@ import polars as pl
 
 from byway.core.arrays.cache import Cache
 from byway.core.arrays.rows import Delta
-from byway.core.model import MAIN, SLOW, CityModel, Frames, Value, run_once
+from byway.core.model import MAIN, SLOW, CityModel, Frames, run_once
 from byway.core.privacy.floors import Floors
 from byway.core.records.routing import Router, as_changes
 from byway.geo.cities import City
@@ -37,27 +37,27 @@ class Kept(Protocol):
 class Step(NamedTuple):
     """One model's run. Its `inputs` are routed records, or the `outputs` of other steps."""
 
-    model: Callable[["Batch", City], CityModel]
+    model: Callable[[Batch, City], CityModel]
     lane: str | None
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
 
 
 # Models are imported when they are run, since kept results need none of them.
-def _social(batch: "Batch", city: City) -> CityModel:
+def _social(batch: Batch, city: City) -> CityModel:
     from byway.core.authority.social.model import SocialModel
 
     return SocialModel(batch.network, city)
 
 
-def _location(batch: "Batch", city: City) -> CityModel:
+def _location(batch: Batch, city: City) -> CityModel:
     from byway.core.authority.location.model import LocationModel
 
     return LocationModel(city)
 
 
-def _authority(ensembles: bool) -> Callable[["Batch", City], CityModel]:
-    def make(batch: "Batch", city: City) -> CityModel:
+def _authority(ensembles: bool) -> Callable[[Batch, City], CityModel]:
+    def make(batch: Batch, city: City) -> CityModel:
         from byway.core.authority.model import AuthorityModel
 
         return AuthorityModel(ensembles)
@@ -65,7 +65,7 @@ def _authority(ensembles: bool) -> Callable[["Batch", City], CityModel]:
     return make
 
 
-def _spots(batch: "Batch", city: City) -> CityModel:
+def _spots(batch: Batch, city: City) -> CityModel:
     from byway.core.spots.context import Context
     from byway.core.spots.model import SpotModel
     from byway.core.spots.text.vocabulary import load_vocabulary
@@ -124,7 +124,7 @@ class Batch:
         self._lock = threading.RLock()
         self.answers = Cache()
 
-    def tables(self, city: str, methods: Collection[str] = ()) -> "BatchTables":
+    def tables(self, city: str, methods: Collection[str] = ()) -> BatchTables:
         """A city's tables. Of the slow methods, they have scores for those among `methods`, or kept."""
         steps = {"ensembles": {"svm", "dwe"}, "location": {"location"}}
         fitted = (
@@ -145,7 +145,7 @@ class Batch:
             return self._result(city, published, name) if published else None
         return self._result(city, next(step for step in STEPS if name in STEPS[step].outputs), name)
 
-    def once(self, key: Hashable, build: Callable[[], Value]) -> Value:
+    def once[Value](self, key: Hashable, build: Callable[[], Value]) -> Value:
         if key not in self._values:
             with self._lock:
                 if key not in self._values:
@@ -153,7 +153,7 @@ class Batch:
         return self._values[key]
 
     @cached_property
-    def network(self) -> "Network":
+    def network(self) -> Network:
         from byway.core.authority.social.network import Network, with_homes
 
         network = Network()
@@ -224,6 +224,6 @@ class BatchTables:
     def changes(self, name: str, since: int, columns: Sequence[str] = ()) -> Delta:
         return Delta(None if since else self.table(name), False, 1)
 
-    def cached(self, key: Hashable, tables: Sequence[str], build: Callable[[Any], Value]) -> Value:
+    def cached[Value](self, key: Hashable, tables: Sequence[str], build: Callable[[Any], Value]) -> Value:
         published = self.published if {*tables} & {*_PUBLISHED[1]} else None
         return self.batch.answers.get((self.city.id, key, published), 1, build)

@@ -1,7 +1,7 @@
 """What every model of a city is: rows in, result tables out, with city-wide fits in between."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 import polars as pl
@@ -10,7 +10,6 @@ from byway.core.arrays.rows import Delta, latest_rows
 from byway.core.arrays.table import Keys
 from byway.geo.cities import City
 
-Value = TypeVar("Value")
 # Tables by name.
 Frames = dict[str, pl.DataFrame]
 
@@ -77,7 +76,7 @@ class CityTables(Protocol):
     def changes(self, name: str, since: int, columns: Sequence[str] = ()) -> Delta:
         """A table's rows that changed after the `version` of an earlier delta, or from 0 all."""
 
-    def cached(self, key: Hashable, tables: Sequence[str], build: Callable[[Any], Value]) -> Value:
+    def cached[Value](self, key: Hashable, tables: Sequence[str], build: Callable[[Any], Value]) -> Value:
         """A value that is rebuilt when one of `tables` has changed. `build` gets the last value, or None."""
 
 

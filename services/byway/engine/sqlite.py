@@ -178,7 +178,7 @@ class SqliteBus:
             for table in ("log", "offsets"):
                 db.execute(f"DELETE FROM {table} WHERE topic = ?", (topic,))
 
-    def subscribe(self, topic: str, group: str) -> "SqliteSubscription":
+    def subscribe(self, topic: str, group: str) -> SqliteSubscription:
         return SqliteSubscription(self._database, topic, group, self._partitions)
 
 

@@ -13,12 +13,12 @@ _LICENSE = "https://www.openstreetmap.org/copyright"
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def credits_of(spots: "pl.DataFrame") -> list[str]:
+def credits_of(spots: pl.DataFrame) -> list[str]:
     """Whom to credit for these spots' names and positions."""
     return sorted(set(filter(None, spots["credit"])))
 
 
-def to_geojson(spots: "pl.DataFrame") -> str:
+def to_geojson(spots: pl.DataFrame) -> str:
     """A FeatureCollection of points (RFC 7946), with every column as a property."""
     features = [
         {
@@ -36,7 +36,7 @@ def to_geojson(spots: "pl.DataFrame") -> str:
     )
 
 
-def to_gpx(spots: "pl.DataFrame") -> str:
+def to_gpx(spots: pl.DataFrame) -> str:
     """GPX 1.1, with a waypoint for each spot."""
     root = Element("gpx", _GPX)
     if owed := credits_of(spots):

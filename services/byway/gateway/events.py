@@ -61,7 +61,7 @@ class Events:
         self._pool.shutdown(wait=False)
 
     async def _relay(self, events: Iterator[str], send: Send) -> None:
-        def fetch() -> "asyncio.Future[str]":
+        def fetch() -> asyncio.Future[str]:
             return asyncio.wrap_future(self._pool.submit(next, events, ""))
 
         async def write(text: str, more: bool = True) -> None:

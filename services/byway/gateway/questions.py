@@ -8,7 +8,6 @@ from google.protobuf.message import Message
 
 from byway.errors import InvalidInput
 from byway.questions.months import read_month
-from byway.questions.options import Request
 from byway.questions.spots import SpotService
 from byway.v1 import spot_pb2 as pb
 from byway.v1.ingest_pb2 import ListCitiesResponse
@@ -57,7 +56,7 @@ def as_json(message: Message) -> Json:
     return MessageToDict(message, always_print_fields_with_no_presence=True, preserving_proto_field_name=True)
 
 
-def read_request(request: Request, fields: Fields) -> Request:
+def read_request[Request: Message](request: Request, fields: Fields) -> Request:
     """Fills in an empty request."""
     known = {field.name: field for field in request.DESCRIPTOR.fields if field.name not in _CLOSED}
     for name, value in fields.items():
@@ -71,7 +70,7 @@ def read_request(request: Request, fields: Fields) -> Request:
         try:
             shaped = dict(zip(parts, value.split(","), strict=True)) if parts else value
             ParseDict({name: _FLAGS.get(value, value) if flag else shaped}, request)
-        except (ParseError, ValueError):
+        except ParseError, ValueError:
             number = "a whole number" if field.type == field.TYPE_INT32 else "a number"
             wanted = ",".join(parts) or ("true or false" if flag else number)
             raise InvalidInput(f"Cannot read {name}={value[:60]!r}. Give {wanted}.") from None

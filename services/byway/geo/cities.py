@@ -136,7 +136,7 @@ def _city(name: str, time_zone: str, lat: float, lon: float, radius_m: float, bo
 def _time_zone(time_zone: str) -> str:
     try:
         ZoneInfo(time_zone)
-    except (ZoneInfoNotFoundError, ValueError, OSError):
+    except ZoneInfoNotFoundError, ValueError, OSError:
         raise InvalidInput(
             f"There is no time zone {time_zone[:60]!r}. Give an IANA name, such as Asia/Tokyo."
         ) from None

@@ -55,7 +55,7 @@ def _build() -> Columns:
         "name": usual,
         **{field: [row[field] for row in rows] for field in fields},
         "by_name": _index([name_key(words(name))] for name in usual),
-        "by_other_name": _index(map(_other_keys, usual, rows)),
+        "by_other_name": _index(map(_other_keys, usual, rows, strict=True)),
     }
 
 

@@ -25,7 +25,7 @@ PEOPLE_COLUMNS = {
 
 
 def seal(secret: bytes, people: Keys) -> Keys:
-    first, second = np.frombuffer(secret, np.uint64)
+    first, second = np.frombuffer(secret, np.uint64).tolist()
     return mix(mix(people, first), second)
 
 
@@ -50,7 +50,7 @@ class Barred:
             return np.zeros(len(sealed), bool)
         return self.sealed[np.searchsorted(self.sealed[:-1], sealed)] == sealed
 
-    def including(self, sealed: Keys) -> "Barred":
+    def including(self, sealed: Keys) -> Barred:
         return self if self.has(sealed).all() else Barred(self._secret, np.concatenate([self.sealed, sealed]))
 
     def named_in(self, kind: str, source: str, rows: pl.DataFrame) -> NDArray[np.bool_]:

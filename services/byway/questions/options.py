@@ -2,15 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import date
-from typing import Any, TypedDict, TypeVar
+from typing import Any, TypedDict
 
 from google.protobuf.message import Message
 
 from byway.errors import InvalidInput
 from byway.questions.months import read_month
 from byway.questions.waiting import Waiting, wait_for
-
-Request = TypeVar("Request", bound=Message)
 
 
 class SpotFilters(TypedDict, total=False):
@@ -60,7 +58,7 @@ class CellOptions(TypedDict, total=False):
     as_reader: bool
 
 
-def make_request(
+def make_request[Request: Message](
     kind: type[Request], wait: Waiting, options: Mapping[str, object], **fields: object
 ) -> Request:
     """A request with these `fields`, and the caller's `options` for its others."""
@@ -85,5 +83,5 @@ def make_request(
 def _parts(option: str, names: list[str], numbers: Any) -> dict[str, float]:
     try:
         return dict(zip(names, numbers, strict=True))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InvalidInput(f"Give {len(names)} numbers for {option}: {','.join(names)}.") from None

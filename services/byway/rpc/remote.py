@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial, partialmethod
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import grpc
 
@@ -36,7 +36,6 @@ _OPTIONS = [
     ("grpc.use_local_subchannel_pool", 1),
 ]
 
-Stub = TypeVar("Stub")
 # It is handed a function that cancels a stream.
 OnEnd = Callable[[Callable[[], object]], object]
 Peers = dict[str, "Remote"]  # by service
@@ -68,7 +67,7 @@ class Remote:
         else:
             self.channel = grpc.insecure_channel(target, options)
 
-    def stub(
+    def stub[Stub](
         self,
         kind: Callable[[grpc.Channel], Stub],
         timeout_s: float | None,

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Collection, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 import polars as pl
 from google.protobuf.message import Message
@@ -26,8 +26,6 @@ from byway.v1.ingest_pb2_grpc import IngestServiceStub
 _EVENTS_A_MESSAGE = 1000
 # A watcher rests for a multiple of its last look, so that costly watches leave time for other calls.
 _WATCH_REST, _LONGEST_REST_S = 4, 10.0
-
-Response = TypeVar("Response", bound=Message)
 
 
 class Api:
@@ -88,7 +86,7 @@ class Api:
             spot=spot, token=to_token(latest([from_token(each.token) for each in receipts]))
         )
 
-    def _answer(
+    def _answer[Response: Message](
         self,
         question: Callable[[SpotAnswers, Any], Response],
         request: Any,

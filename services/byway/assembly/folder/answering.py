@@ -67,7 +67,7 @@ class FolderView(BatchTables):
         rows = super().table(name, columns)
         return self.snapshot.former(self.city.id) if name == "former" else rows
 
-    def follow(self, call: Call) -> Iterator["FolderView"]:
+    def follow(self, call: Call) -> Iterator[FolderView]:
         node, city, seen = self.folder.node, self.city, self.snapshot
         while not node.stopping.wait(_QUIET_S) and call.active():
             if seen.outdated:

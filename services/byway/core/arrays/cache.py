@@ -5,9 +5,7 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
-
-Value = TypeVar("Value")
+from typing import Any
 
 _MOST_ENTRIES = 512
 
@@ -25,7 +23,7 @@ class Cache:
         self._entries: OrderedDict[Hashable, _Entry] = OrderedDict()
         self._lock = threading.Lock()
 
-    def get(self, key: Hashable, version: Hashable, build: Callable[[Any], Value]) -> Value:
+    def get[Value](self, key: Hashable, version: Hashable, build: Callable[[Any], Value]) -> Value:
         """The value for `key` at `version`. `build` gets the value of the version before, or None."""
         with self._lock:
             entry = self._entries.setdefault(key, _Entry())

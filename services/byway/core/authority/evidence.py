@@ -94,7 +94,7 @@ def latest_year(people: pl.DataFrame) -> int:
     years, counts = np.unique(_flatten(people["years"]), return_counts=True)
     if not len(years):
         return 0
-    return int(years[counts >= min(LATEST_YEAR_PEOPLE, counts.max())].max())
+    return int(years[counts >= min(LATEST_YEAR_PEOPLE, int(counts.max()))].max())
 
 
 def temporal_scores(people: pl.DataFrame, latest_year: int) -> Floats:

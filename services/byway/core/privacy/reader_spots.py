@@ -8,7 +8,7 @@ import polars as pl
 
 from byway.core.arrays.keys import text_keys
 from byway.core.arrays.lazy import schema_of
-from byway.core.model import CityTables, Value
+from byway.core.model import CityTables
 from byway.core.privacy.batch_figures import BATCH_FIGURES
 from byway.core.privacy.gate import Gate, within
 from byway.core.spots.clustering.levels import ALL_LEVELS, LEVELS, PLACES, level_name
@@ -68,7 +68,7 @@ class ReaderSpots(StoredSpots):
     def _view(self) -> tuple[pl.DataFrame, dict[str, float]]:
         return self._cached("spots", self._spots)
 
-    def _cached(self, name: str, build: Callable[[], Value]) -> Value:
+    def _cached[Value](self, name: str, build: Callable[[], Value]) -> Value:
         return self.tables.cached((self.gate, name), ["spots", "summary", "details"], lambda _: build())
 
     def _spots(self) -> tuple[pl.DataFrame, dict[str, float]]:

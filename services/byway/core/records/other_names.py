@@ -20,7 +20,7 @@ def is_entry(key: str, name: object) -> bool:
 def is_readable(text: str) -> bool:
     try:
         names = json.loads(text) if len(text) <= MAX_NAMES_CHARS else None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return False
     return isinstance(names, dict) and all(is_entry(key, name) for key, name in names.items())
 

@@ -64,7 +64,7 @@ class Photos:
             0, pl.Series("row", rows)
         )
 
-    def copy(self) -> "Photos":
+    def copy(self) -> Photos:
         """A snapshot that another thread may read."""
         twin = Photos()
         twin.table, twin.people = deepcopy(self.table), deepcopy(self.people)

@@ -70,7 +70,7 @@ class StoredResults:
         if stored := self._load(table):
             self._remove(table, stored.others(stored.table.find(keys)))
 
-    def _load(self, table: str) -> "_Stored | None":
+    def _load(self, table: str) -> _Stored | None:
         if table not in self._stored and (rows := self._ledgers.get(self._city, table).read()) is not None:
             self._stored[table] = _Stored(rows.drop("gone"), self._outputs[table])
         return self._stored.get(table)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, TypeVar
+from typing import Any
 
 from google.protobuf.message import DecodeError
 
@@ -21,15 +21,13 @@ from byway.errors import NotReady
 from byway.topology import DEAD_LETTERS, WORKERS
 from byway.v1.events_pb2 import DeadLetter, Facts, Input
 
-Event = TypeVar("Event", Input, Facts)
-
 
 @dataclass(frozen=True)
 class WorkerSpec:
     """What a worker's module supplies. The topology has its service and topic."""
 
     name: str
-    shard: Callable[[Node, Any, int], "Shard"]  # is given this spec and the shard's number
+    shard: Callable[[Node, Any, int], Shard]  # is given this spec and the shard's number
     # Most of a round's cost is fixed, so a round goes on gathering messages: until `round_s` after the last
     # round, and for at least `linger_s`, unless none comes for `silence_s`.
     round_s: float = 0.0
@@ -42,7 +40,7 @@ class WorkerSpec:
     def topic(self) -> str:
         return WORKERS[self.name].topic
 
-    def open(self, node: Node, number: int) -> "Shard":
+    def open(self, node: Node, number: int) -> Shard:
         return self.shard(node, self, number)
 
 
@@ -125,7 +123,7 @@ class Shard:
             subscription.commit(self.number, self.head.offset)
         self.node.announce_commit()
 
-    def unwrap(self, message: Message, kind: type[Event]) -> Event | None:
+    def unwrap[Event: (Input, Facts)](self, message: Message, kind: type[Event]) -> Event | None:
         """The event in a message, or None if it has none. An unreadable one is set aside."""
         if message.value == FILLER:
             return None

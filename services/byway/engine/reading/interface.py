@@ -15,7 +15,7 @@ class CityView(CityTables, Protocol):
     @property
     def freshness(self) -> Freshness: ...
 
-    def follow(self, call: Call) -> Iterator["CityView"]:
+    def follow(self, call: Call) -> Iterator[CityView]:
         """A newer view whenever the city's tables change, until the call ends. Versions may be skipped.
 
         If reading one raises `Superseded`, go on to the next.

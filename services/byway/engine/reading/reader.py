@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import product
-from typing import Any, TypeVar
+from typing import Any
 
 import polars as pl
 
@@ -27,7 +27,6 @@ from byway.geo.tracked import known_as, no_longer_tracked, untracked
 from byway.rpc.call import Call
 from byway.v1.common_pb2 import Freshness, Wait
 
-Value = TypeVar("Value")
 Manifests = dict[tuple[str, str], Manifest]  # by scope and table
 
 
@@ -42,7 +41,7 @@ class Reader:
         self._manifests = Cache()
         self._shards_read: set[str] = set()
 
-    def city(self, call: Call, name: str, wait: Wait, methods: Collection[str] = ()) -> "View":
+    def city(self, call: Call, name: str, wait: Wait, methods: Collection[str] = ()) -> View:
         lane = SLOW if self._slow_methods.intersection(methods) else MAIN
         target = self.progress.target(wait)
 
@@ -66,7 +65,7 @@ class Reader:
             return view
         raise untracked(name, names)
 
-    def view(self, call: Call, head: CityHead, city: str, lane: str = MAIN) -> "View":
+    def view(self, call: Call, head: CityHead, city: str, lane: str = MAIN) -> View:
         """The city as the commit of `head` left it."""
         at, manifests = self._of_one_commit(head, city)
         if at is not head:
@@ -205,7 +204,7 @@ class View:
                 raise
         return self._tables[key]
 
-    def follow(self, call: Call) -> Iterator["View"]:
+    def follow(self, call: Call) -> Iterator[View]:
         city, progress, seen = self.city_id, self.reader.progress, self.manifests
         # The caller may hold this view for as long as it follows.
         self._tables.clear()
@@ -235,5 +234,5 @@ class View:
             raise Superseded
         return self.reader.changes(self.manifests.get(name), since, columns)
 
-    def cached(self, key: Hashable, tables: Sequence[str], build: Callable[[Any], Value]) -> Value:
+    def cached[Value](self, key: Hashable, tables: Sequence[str], build: Callable[[Any], Value]) -> Value:
         return self.reader.cache.get((self.city_id, key), tuple(map(self.version, tables)), build)

@@ -30,7 +30,7 @@ _REFIT_NICENESS = 10
 class CityMemory:
     """It is read, then fitted, then scored. After any failure of its methods it must be dropped."""
 
-    def __init__(self, shard: "CityShard", city: str) -> None:
+    def __init__(self, shard: CityShard, city: str) -> None:
         self._node, self._spec, self._ledgers, self._city = shard.node, shard.spec, shard.ledgers, city
         definition = shard.ledgers.get(city, "city").read()
         assert definition is not None

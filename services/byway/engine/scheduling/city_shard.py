@@ -37,7 +37,7 @@ class CityShard(FactShard):
     head: CityHead
     head_type = CityHead
 
-    def __init__(self, node: Node, spec: "CityWorkerSpec", number: int) -> None:
+    def __init__(self, node: Node, spec: CityWorkerSpec, number: int) -> None:
         super().__init__(node, spec, number, spec.facts)
         self.spec, head, settings, now = spec, self.head, node.settings, time.monotonic()
         fits = {(each.city, each.lane): Due(each.through, each.dirty, now, now) for each in head.due_fits}

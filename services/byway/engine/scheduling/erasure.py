@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from byway.engine.scheduling.city_shard import CityShard
 
 
-def begin_erasing(shard: "CityShard", reached: Frontier) -> None:
+def begin_erasing(shard: CityShard, reached: Frontier) -> None:
     head, behind = shard.head, shard.schedule.behind_upstream
     if head.purge_at and covers(reached, head.purge_at):
         head.erasing = sorted({*head.erasing, *head.erased, *behind})
@@ -27,7 +27,7 @@ def begin_erasing(shard: "CityShard", reached: Frontier) -> None:
             shard.touch(city, "")
 
 
-def end_erasing(shard: "CityShard", unscored: Collection[str]) -> None:
+def end_erasing(shard: CityShard, unscored: Collection[str]) -> None:
     """Also withholds the results of a failed city that lack an urgent change."""
     head, schedule = shard.head, shard.schedule
     for city in sorted({*head.erasing, *head.purging}):
@@ -47,7 +47,7 @@ def end_erasing(shard: "CityShard", unscored: Collection[str]) -> None:
             note(head.withheld, city)
 
 
-def _give_up(shard: "CityShard", city: str, kept: Collection[str]) -> None:
+def _give_up(shard: CityShard, city: str, kept: Collection[str]) -> None:
     shard.start_afresh(city)
     shard.drop_tables(city, kept=(*kept, *shard.spec.lasting))
     note(shard.head.withheld, city)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 class Models:
-    def __init__(self, shard: "CityShard") -> None:
+    def __init__(self, shard: CityShard) -> None:
         self._shard, self._head, self._schedule = shard, shard.head, shard.schedule
         self._cities: dict[str, CityMemory] = {}
 

@@ -21,7 +21,7 @@ PATIENCE_S = 0.25
 _PULL_TIMEOUT_S = 60.0
 
 
-def pull_upstream(shard: "CityShard", goal: Frontier) -> Frontier:
+def pull_upstream(shard: CityShard, goal: Frontier) -> Frontier:
     """Records what changed, after a short wait for `goal`. Returns how far all is recorded."""
     head, schedule, tracked = shard.head, shard.schedule, set(shard.head.tracked)
     followed, answers = sorted(tracked.difference(head.unpulled)), []
@@ -54,7 +54,7 @@ def _behind(answers: list[ChangesResponse]) -> set[str]:
 
 
 def _pull(
-    shard: "CityShard", service: str, cities: list[str], since: dict[str, int], goal: Frontier
+    shard: CityShard, service: str, cities: list[str], since: dict[str, int], goal: Frontier
 ) -> ChangesResponse:
     request = ChangesRequest(service=service, partition=shard.number, cities=cities, frontier=goal)
     request.since.update({int(number): version for number, version in since.items()})

@@ -41,7 +41,7 @@ class Ledger:
         """Whether it has or had rows, since it was last replaced."""
         return bool(self.manifest.sketch)
 
-    def copy(self) -> "Ledger":
+    def copy(self) -> Ledger:
         """As it is now. Another thread may read it, and may then find rows that were committed since."""
         other = Ledger(self._store, self._worker, self.manifest.model_copy())
         other._pending, other._replacing = list(self._pending), self._replacing

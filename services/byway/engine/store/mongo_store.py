@@ -37,7 +37,7 @@ class MongoStore:
                 # A call to a frozen primary is given up when that misses a heartbeat.
                 heartbeatFrequencyMS=_HEARTBEAT_MS,
             )
-        except (errors.ConfigurationError, ValueError):
+        except errors.ConfigurationError, ValueError:
             raise InvalidInput("BYWAY_MONGODB is not a MongoDB URI, such as mongodb://host:27017.") from None
         self._db = self._client[database]
         self._indexed: set[str] = set()

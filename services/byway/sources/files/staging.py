@@ -157,7 +157,7 @@ class Staging:
             set_aside.write(target, (_rows_of(p) for each in self.of_kind(kind) for p in each.rejected_parts))
         return list(paths.values())
 
-    def _vicinity(self) -> "Vicinity | None":
+    def _vicinity(self) -> Vicinity | None:
         from byway.sources.osm.vicinity import Vicinity
 
         if self.sample.rows.is_empty():

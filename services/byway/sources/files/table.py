@@ -36,7 +36,7 @@ class Options:
     columns: Mapping[str, str] = field(default_factory=dict)
     date_order: DateOrder | None = None
     encoding: str = "utf-8-sig"
-    vicinity: Callable[[], "Vicinity | None"] = lambda: None
+    vicinity: Callable[[], Vicinity | None] = lambda: None
 
 
 @dataclass(frozen=True)

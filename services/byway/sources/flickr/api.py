@@ -94,7 +94,7 @@ class Flickr:
     def _request(self, query: Mapping[str, str | int], subject: str) -> Reply:
         try:
             response = self._http.get(self._url, params=query, timeout=_TIMEOUT_S)
-        except (httpx.InvalidURL, httpx.UnsupportedProtocol):
+        except httpx.InvalidURL, httpx.UnsupportedProtocol:
             raise InvalidInput("BYWAY_FLICKR_URL is not an https address. Correct or unset it.") from None
         except httpx.RequestError as error:
             raise _Passing(f"no answer ({type(error).__name__})") from None

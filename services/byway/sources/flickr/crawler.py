@@ -63,7 +63,7 @@ class Crawler:
         task_id, task = upcoming
         try:
             outcome = self._do(task)
-        except (Unavailable, Refused):
+        except Unavailable, Refused:
             # One call that always fails must not stand in the way of all the others.
             with notebook.transaction():
                 notebook.put_off(task_id)

@@ -30,7 +30,7 @@ class Courier:
     def __init__(
         self,
         notebook: Notebook,
-        connect: Callable[[], AbstractContextManager["Client"]],
+        connect: Callable[[], AbstractContextManager[Client]],
         source: str,
         tell: Callable[[str], None],
         different_people: bool = False,
@@ -66,7 +66,7 @@ class Courier:
         for line in left_out(forgotten):
             self._tell(line)
 
-    def _compare(self, client: "Client") -> None:
+    def _compare(self, client: Client) -> None:
         """Raises if the people found so far are stored under another source."""
         from byway.client.doubles import DoubleCheck
 

@@ -41,7 +41,7 @@ def from_values(name: str, values: Sequence[Any]) -> list[pl.Series]:
     if kinds <= {str}:
         try:
             return [pl.Series(name, values, pl.String)]
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             pass  # Half of a surrogate pair, which is mended below.
     if kinds <= {bool, np.bool_}:
         return [pl.Series(name, [None if value is None else bool(value) for value in values], pl.Boolean)]

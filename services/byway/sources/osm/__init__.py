@@ -21,7 +21,7 @@ def how_to_get_places(city: str) -> str:
     )
 
 
-def read_places(path: str | Path, near: "Vicinity | None" = None) -> "pl.DataFrame":
+def read_places(path: str | Path, near: Vicinity | None = None) -> pl.DataFrame:
     """The place records in an `.osm.pbf` or `.osm` file, which may be compressed with gzip or bzip2."""
     import polars as pl
 

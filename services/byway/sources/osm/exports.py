@@ -36,6 +36,6 @@ def _unpack(packed: object) -> dict[str, Any]:
     if packed.startswith("{"):
         try:
             return json.loads(packed)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return {}
     return {_ESCAPE.sub(r"\1", key): _ESCAPE.sub(r"\1", value) for key, value in _HSTORE.findall(packed)}

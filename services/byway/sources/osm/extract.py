@@ -118,7 +118,7 @@ class Extract:
     def _whole_line(self, way: Any) -> str | None:
         try:
             return self._wkb.create_linestring(way)
-        except (osmium.InvalidLocationError, RuntimeError):
+        except osmium.InvalidLocationError, RuntimeError:
             return None
 
     def _lines(self, ids: set[int], locations: Locations) -> dict[int, Any]:

@@ -28,7 +28,7 @@ class Locations:
         self.handler = osmium.NodeLocationsForWays(self._index)
         self.handler.ignore_errors()
 
-    def within(self, near: Vicinity) -> "Locations":
+    def within(self, near: Vicinity) -> Locations:
         """A second file with only the nodes in a vicinity.
 
         Whatever part of a file is looked up counts as memory in use, and a country's ways look up all of it.

@@ -22,7 +22,7 @@ class Vicinity:
         self.add(lat, lon)
 
     @classmethod
-    def of_cities(cls, cities: Iterable[City]) -> "Vicinity":
+    def of_cities(cls, cities: Iterable[City]) -> Vicinity:
         vicinity, step = cls(), 1 / _CELLS_PER_DEGREE
         for city in cities:
             south, west, north, east = city.bounds

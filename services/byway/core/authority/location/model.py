@@ -24,7 +24,7 @@ REGION_PHOTOS = 50_000
 
 
 class Fitted(NamedTuple):
-    regions: "Regions"
+    regions: Regions
     rows: Rows
     region: NDArray[np.int32]
     group: NDArray[np.int8]
@@ -160,7 +160,7 @@ class LocationModel(CityModel):
             photos["group"][rows] = self._counts.fold_in(photos["who"][rows], photos["region"][rows])
 
 
-def _describe(regions: "Regions", counts: "Counts", origin: tuple[float, float]) -> pl.DataFrame:
+def _describe(regions: Regions, counts: Counts, origin: tuple[float, float]) -> pl.DataFrame:
     lat, lon = unproject(regions.means, origin)
     return pl.DataFrame(
         {

@@ -46,13 +46,13 @@ class Snapshot:
         return by_lister, by_lister.T.tocsr()
 
     @cached_property
-    def graph(self) -> "Graph":
+    def graph(self) -> Graph:
         from byway.core.authority.social.propagation import build
 
         return build(self.listers, self.friends, len(self.people))
 
     @cached_property
-    def canonical(self) -> tuple["Graph", Rows]:
+    def canonical(self) -> tuple[Graph, Rows]:
         """The graph in an order that depends on its contents alone, and the row of each of its people."""
         from byway.core.authority.social.propagation import build
 

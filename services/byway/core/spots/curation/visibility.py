@@ -10,6 +10,7 @@ from byway.core.spots.clustering.levels import LEAF_LEVEL, LEVELS, PLACES, SIGHT
 from byway.core.spots.clustering.spot_tree import SpotTree
 from byway.core.spots.curation.ground import Flags
 from byway.core.spots.curation.locating import in_force
+from byway.geo.grid import Floats
 
 
 class Visibility(NamedTuple):
@@ -40,7 +41,7 @@ def visibility(
     leaf, place = holders[LEAF_LEVEL], holders[PLACES]
     is_place, small, finest = level == PLACES, level >= SIGHT_LEVEL, level == LEAF_LEVEL
 
-    def visits_in(patches: Flags) -> Rows:
+    def visits_in(patches: Flags) -> Floats:
         return np.bincount(holders[:, patches].ravel(), np.tile(visits[patches], len(holders)), len(level))
 
     whole = visits_in(visits > 0)

@@ -41,7 +41,7 @@ class Candidates:
     shapes: Shapes
 
     @classmethod
-    def of(cls, frame: pl.DataFrame, shapes: Shapes | None = None) -> "Candidates":
+    def of(cls, frame: pl.DataFrame, shapes: Shapes | None = None) -> Candidates:
         """Columns that `frame` lacks are null, zero or false. Without `shapes`, each is its point."""
         blank = {"renown": 0.0, "venue": False, "event": False}
         whole = frame.with_columns(
@@ -58,10 +58,10 @@ class Candidates:
     def __getitem__(self, name: str) -> NDArray[Any]:
         return self.frame[name].to_numpy()
 
-    def __add__(self, other: "Candidates") -> "Candidates":
+    def __add__(self, other: Candidates) -> Candidates:
         return Candidates(pl.concat([self.frame, other.frame]), np.concatenate([self.shapes, other.shapes]))
 
-    def where(self, condition: pl.Expr | NDArray[np.bool_]) -> "Candidates":
+    def where(self, condition: pl.Expr | NDArray[np.bool_]) -> Candidates:
         rows = self.rows(condition)
         return Candidates(self.frame[rows], self.shapes[rows])
 

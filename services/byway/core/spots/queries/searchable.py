@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -20,7 +20,6 @@ from byway.core.spots.scoring.obscurity import Floats
 from byway.core.spots.text.word_index import WordIndex
 
 Places = tuple[NDArray[np.int32], NDArray[np.bool_]]
-Value = TypeVar("Value")
 _REMEMBERED = 8
 _HOLDERS = [level_name(level) for level in ALL_LEVELS]
 _READ = [name for name in COLUMNS if name not in LINK_COLUMNS]
@@ -88,7 +87,7 @@ class SearchablePhotos:
         self._unread[:] = False
         return self._telltales.flags
 
-    def remember(self, stored: StoredSpots, key: Hashable, build: Callable[[], Value]) -> Value:
+    def remember[Value](self, stored: StoredSpots, key: Hashable, build: Callable[[], Value]) -> Value:
         """Keeps a few values until the photos or spots change, since a map asks again at each zoom."""
         versions = [stored.tables.version(name) for name in ("spots", "muted", "struck")]
         state = self._photos_version, self._cells_version, versions, stored.with_hidden

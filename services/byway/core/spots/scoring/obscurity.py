@@ -1,6 +1,6 @@
 """How far a spot's people lean to locals."""
 
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -10,7 +10,6 @@ from byway.core.arrays.tally import Indices, distinct_pairs
 from byway.core.spots.voices.hearing import RING, heard_by_side
 
 Floats = NDArray[np.float64]
-Values = TypeVar("Values", Floats, pl.Expr)
 
 LIKELY_LOCAL = 0.5
 MIN_LIKELY_LOCALS = 5
@@ -63,7 +62,7 @@ class Crowds(NamedTuple):
         locals_, scored = (np.bincount(neighbourhoods, each)[neighbourhoods] - each for each in self[1:])
         return (locals_ + _PRIOR_NEIGHBOURS * baseline) / (scored + _PRIOR_NEIGHBOURS)
 
-    def filtered(self, matching: "Crowds", floor: int) -> "Crowds":
+    def filtered(self, matching: Crowds, floor: int) -> Crowds:
         """The `matching` people, and the others at a lower weight.
 
         Fewer than `floor` others count in full: the gap between two scores would be their own authority.
@@ -100,7 +99,7 @@ class Crowds(NamedTuple):
         }
 
     def scores(
-        self, baseline: Floats | float, expected: Floats | None, whole: "Crowds | None" = None
+        self, baseline: Floats | float, expected: Floats | None, whole: Crowds | None = None
     ) -> dict[str, Floats]:
         """`obscurity`, and the `ringless_lean`: the `cautious_lean` had a ring's worth of visitors not come.
 
@@ -114,7 +113,7 @@ class Crowds(NamedTuple):
         return self.obscurity(baseline, expected) | {"ringless_lean": lean}
 
 
-def cautious_lean(lean: Values, low: Values) -> Values:
+def cautious_lean[Values: (Floats, pl.Expr)](lean: Values, low: Values) -> Values:
     """Halfway to the interval's lower end."""
     return (lean + low) / 2
 

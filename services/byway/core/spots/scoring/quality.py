@@ -39,7 +39,7 @@ class Norm:
     spreads: dict[str, float]
 
     @classmethod
-    def fit(cls, frame: pl.DataFrame, measures: tuple[str, ...]) -> "Norm":
+    def fit(cls, frame: pl.DataFrame, measures: tuple[str, ...]) -> Norm:
         """A person with one value has no norm, and a measure that never varies says nothing."""
         means = frame.group_by("person").agg(
             pl.when(pl.col(name).count() > 1).then(pl.col(name).mean()).alias(f"usual_{name}")

@@ -35,7 +35,7 @@ def refusal(found: Sequence[Overlap]) -> InvalidInput:
     return InvalidInput("\n".join([*lines, f"  {_OVERRULE}"]))
 
 
-def refuse_renamed(staging: "Staging") -> None:
+def refuse_renamed(staging: Staging) -> None:
     """Refuses a table that repeats those before it under other user ids."""
     readings = staging.of_kind("photos")
     if not 2 <= len(readings) <= _MOST_TABLES or (every := sample(staging.batches("photos"))) is None:

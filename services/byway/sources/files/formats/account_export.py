@@ -56,7 +56,7 @@ def _read(file: File) -> dict[str, Any]:
         content = text.read()
     try:
         value = DECODER.decode(content)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return {"photopage": None, FAULT: "not valid JSON"}
     return value if isinstance(value, dict) else {}
 

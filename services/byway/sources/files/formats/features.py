@@ -15,7 +15,7 @@ def shape_of(feature: Mapping[str, Any]) -> Any:
     """A feature's geometry, or None if it has none that can be read. Of a collection, its largest parts."""
     try:
         shape = shapely.geometry.shape(feature["geometry"])
-    except (LookupError, TypeError, AttributeError, ValueError, RecursionError, shapely.errors.ShapelyError):
+    except LookupError, TypeError, AttributeError, ValueError, RecursionError, shapely.errors.ShapelyError:
         return None
     if shape.geom_type != "GeometryCollection":
         return shape

@@ -114,7 +114,7 @@ def _with_shape(row: Row, record: Mapping[str, Any]) -> Row:
 def _is_object(line: str) -> bool:
     try:
         return isinstance(DECODER.decode(line), dict)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return False
 
 
@@ -123,7 +123,7 @@ def _line_rows(file: File, encoding: str, finder: _Finder) -> Iterator[tuple[int
         for number, line in enumerate(text, 1):
             try:
                 value = DECODER.decode(line.strip()) if line.strip() else None
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 yield number, {FAULT: "not valid JSON"}
             else:
                 yield from finder.rows((), value, number)

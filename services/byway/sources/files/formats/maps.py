@@ -75,7 +75,7 @@ def as_map(table: Table, options: Options) -> Table:
             cells = pl.DataFrame([values.present(batch[name]) for name in column_names(batch)])
             if (shapes := _shapes(cells)) is None:
                 return
-            yield from map(Element, map(exports.tags_of, cells.iter_rows(named=True)), shapes)
+            yield from map(Element, map(exports.tags_of, cells.iter_rows(named=True)), shapes, strict=True)
 
     if table.finished or not _are_tagged(rows(), options):
         return table
