@@ -195,7 +195,7 @@ class Analysis:
         *,
         city: CityName = None,
         source: str | None = None,
-    ) -> Evaluation:
+    ) -> "Evaluation":  # noqa: UP037 (unquoted, `inspect.signature` would fail on it)
         """Judges each of Byway's methods against known answers, each a path or a frame.
 
         `truth` has `user_id`, `familiar` and perhaps `city`. `spot_truth` has `lat`, `lon` and `obscure`, and

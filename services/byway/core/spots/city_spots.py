@@ -31,6 +31,8 @@ from byway.core.spots.voices.hearing import backing, heard
 from byway.core.spots.voices.voices import Voices
 from byway.geo.grid import cell_centers
 
+# Describing a level at a time bounds the memory of a large city. For a small one, all at once is quicker.
+_PHOTOS_AT_ONCE = 10_000
 # A small spot is described again when a photo leaves or, along with others, when its people double.
 # A larger one waits for the settling.
 _STEADY_PEOPLE = 20
@@ -279,8 +281,8 @@ class CitySpots:
         profiles = [self._profiles.filter(~due[self._profiles["spot"].to_numpy()])]
         if describer and (due & enough).any():
             members = self._members(due & enough)
-            # A level at a time bounds the memory of a whole city; all at once is quicker for a few spots.
-            parts = members.partition_by("depth") if due.all() else [members]
+            large = due.all() and np.count_nonzero(self._counts.patch_of >= 0) > _PHOTOS_AT_ONCE
+            parts = members.partition_by("depth") if large else [members]
             profiles.append(self._with_profiles(pl.concat(map(describer.describe, parts))))
         self._profiles = pl.concat(profiles).rechunk()
         self._rename()

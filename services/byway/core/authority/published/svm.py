@@ -1,6 +1,6 @@
 """The paper's SVM ensemble (section 3.4): an RBF kernel, tuned by grid search over three folds."""
 
-from typing import TypedDict
+from typing import Any, TypedDict
 
 import numpy as np
 
@@ -27,14 +27,16 @@ class Svm(TypedDict):
 
 def train(rows: Floats, familiar: Floats) -> Svm:
     """`rows` is (n, scores) within 0 to 1, with at least `FOLDS` people of each class."""
+    from sklearn import config_context
     from sklearn.model_selection import GridSearchCV, cross_val_predict
     from sklearn.svm import SVC
 
     rows = np.round(rows * _TRAINING_STEPS) / _TRAINING_STEPS
     # Where locals are few, an unweighted machine calls everyone a visitor, and its ranking is arbitrary.
-    search = GridSearchCV(SVC(class_weight="balanced"), _GRID, scoring="balanced_accuracy", cv=FOLDS)
-    machine = search.fit(rows, familiar).best_estimator_
-    decisions = cross_val_predict(machine, rows, familiar, cv=FOLDS, method="decision_function")
+    search = GridSearchCV(SVC(class_weight="balanced"), _GRID, scoring=_balanced_accuracy, cv=FOLDS)
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        machine = search.fit(rows, familiar).best_estimator_
+        decisions = cross_val_predict(machine, rows, familiar, cv=FOLDS, method="decision_function")
     slope, level = _platt(decisions, familiar)
     return Svm(
         penalty=machine.C,
@@ -43,6 +45,12 @@ def train(rows: Floats, familiar: Floats) -> Svm:
         coefficients=(slope * machine.dual_coef_[0]).tolist(),
         intercept=float(slope * machine.intercept_[0] + level),
     )
+
+
+def _balanced_accuracy(machine: Any, rows: Floats, familiar: Floats) -> float:
+    """scikit-learn's own spends longer on checking its input than the machine does on its fit."""
+    right = machine.predict(rows) == familiar
+    return (right[familiar == 0].mean() + right[familiar == 1].mean()) / 2
 
 
 def _platt(decisions: Floats, familiar: Floats) -> tuple[float, float]:
