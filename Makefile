@@ -28,8 +28,9 @@ install: .venv/.product
 demo: .venv/.product
 	$(BIN)/byway demo
 
+# The tests' data is small, and pools of threads would only compete with the other processes.
 test: .venv/.browser
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadgroup
+	OPENBLAS_NUM_THREADS=1 POLARS_MAX_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadgroup
 
 lint: .venv/.tools
 	$(BIN)/ruff check .

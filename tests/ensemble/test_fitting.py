@@ -15,7 +15,7 @@ def test_the_regression_matches_scikit_learn():
     rng = np.random.default_rng(0)
     rows = rng.normal(size=(200, 3))
     outcome = (rng.random(200) < sigmoid(rows @ [2, -1, 0])).astype(float)
-    reference = LogisticRegression(C=0.3 * 2**2, fit_intercept=False, tol=1e-10).fit(rows, outcome)
+    reference = LogisticRegression(alpha=1 / (0.3 * 2**2), fit_intercept=False, tol=1e-10).fit(rows, outcome)
     found = regress(rows, outcome, mean=np.zeros(3), spread=np.full(3, 2.0), trust=0.3)
     assert found == pytest.approx(reference.coef_[0], abs=1e-5)
 

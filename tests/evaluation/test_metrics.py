@@ -54,7 +54,7 @@ def test_calibration_matches_scikit_learn_and_measures_the_gap():
     truth = (rng.random(len(chance)) < chance).astype(float)
     predicted, observed, error = metrics.calibration(chance, truth)
     assert np.array([observed, predicted]) == pytest.approx(
-        np.array(calibration_curve(truth, chance, n_bins=10))
+        np.array(calibration_curve(truth, chance, n_bins=10, strategy="uniform"))
     )
     assert error < 0.02
     assert metrics.calibration(chance / 2, truth)[2] == pytest.approx(0.25, abs=0.01)

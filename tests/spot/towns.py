@@ -3,6 +3,7 @@
 import json
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import cache
 from types import SimpleNamespace
 from unittest.mock import patch
 
@@ -77,6 +78,7 @@ def analysed(photos, places=()):
     return analyze(pl.concat(photos), [TOWN], places=mapped or None, authority=authority)
 
 
+@cache
 def townsfolk():
     """Locals who photograph the common all year, and visitors who see the cathedral in one summer week."""
     months = [

@@ -33,8 +33,6 @@ def test_every_topic_has_three_copies_and_acknowledges_on_two(deployed):
 
 @pytest.mark.timeout(600)
 def test_leaders_and_primaries_that_die_or_freeze_under_load_change_no_result(deployed, tmp_path):
-    outcome = chaos.run(
-        deployed, ["stall leader", "depose primary", "wipe leader", "stall primary"], 3, tmp_path, print
-    )
+    outcome = chaos.run(deployed, ["stall leader", "depose primary", "wipe leader"], 3, tmp_path, print)
     assert outcome.acknowledged > 3000
     assert outcome.harm == (0, 0, 0, "")

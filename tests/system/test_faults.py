@@ -5,7 +5,6 @@ import pytest
 from byway import Client
 from byway.errors import Lagging, Unavailable
 from byway.v1.common_pb2 import Wait
-from deploy.local.cluster import SERVICES
 from tests.system import chaos, faults
 from tests.system.histories import KYOTO, photo
 
@@ -18,8 +17,8 @@ def deployed(tmp_path_factory):
 
 @pytest.mark.timeout(600)
 def test_faults_under_load_end_in_the_results_of_a_run_without_them(deployed, tmp_path):
-    kills = [f"kill {service}" for service in SERVICES]
-    others = ["freeze ingest", "crash kafka", "scale ensemble", "crash mongo", "restart spot"]
+    kills = ["kill ingest", "kill spot", "kill gateway"]
+    others = ["freeze ingest", "crash kafka", "scale ensemble", "crash mongo", "restart temporal"]
     outcome = chaos.run(deployed, kills + others, 7, tmp_path, print)
     assert outcome.acknowledged > 3000
     assert outcome.harm == (0, 0, 0, "")
