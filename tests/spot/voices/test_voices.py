@@ -1,5 +1,7 @@
 """Who has a voice, and what weak voices may still do."""
 
+from itertools import product
+
 import numpy as np
 import polars as pl
 import pytest
@@ -76,6 +78,15 @@ def test_the_same_history_counts_only_if_it_arrived_over_time(uploaded_at, voice
     theirs = rounds(STRANGERS).with_columns(uploaded_at=uploaded_at.cast(pl.Int64))
     crowd = promptly(rounds([f"other{number}" for number in range(200)]))
     assert voices(STRANGERS, promptly(town()), crowd, theirs) == {voice}
+
+
+def test_many_blocks_of_one_site_earn_no_voice_and_as_many_sites_do():
+    def corners(people, step_m):
+        squares = product(range(4), range(3))
+        return pl.concat(shots(people, step_m * east, 3000 + step_m * north) for east, north in squares)
+
+    for step_m, voice in [(200, 0), (500, 1)]:
+        assert voices(STRANGERS, town(), corners(REGULARS, step_m), corners(STRANGERS, step_m)) == {voice}
 
 
 def test_in_a_young_collection_being_new_tells_against_nobody():

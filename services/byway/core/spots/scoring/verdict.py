@@ -92,11 +92,13 @@ def _gem(lean: pl.Expr, high: pl.Expr, ringless_lean: pl.Expr) -> pl.Expr:
     local, ringless = (above_zero(each + _LEAN_ALLOWANCE) for each in (lean, ringless_lean))
     quiet = _QUIET_CREDIT * above_zero(high) * ~pl.col("crowded")
     heard, quality = pl.col("heard"), pl.col("quality")
-    ring = (heard * (1 - pl.col("local_share"))).clip(upper_bound=RING)
+    rest = heard - (heard * (1 - pl.col("local_share"))).clip(upper_bound=RING)
+    busy = discount(_BUSY_DISCOUNT, pl.col("busiest"))
+    still_busy = discount(_BUSY_DISCOUNT, pl.col("busiest") & (rest >= _CROWD_PEOPLE))
     return (
         pl.max_horizontal(
-            (quiet + (1 - quiet) * local) * evidence(heard) * discount(_BUSY_DISCOUNT, pl.col("busiest")),
-            _RINGLESS_CREDIT * ringless * evidence(heard - ring),
+            (quiet + (1 - quiet) * local) * evidence(heard) * busy,
+            _RINGLESS_CREDIT * ringless * evidence(rest) * still_busy,
         )
         * pl.col("backing")
         * quality**_QUALITY_POWER

@@ -12,7 +12,7 @@ from byway.core.arrays.tally import distinct_pairs, padded
 from byway.core.spots.photos import Photos
 from byway.core.spots.voices.hearing import ESTABLISHED, RING
 from byway.core.spots.voices.uploads import TRIP_S, seasoning
-from byway.geo.grid import Floats, cell_centers, cell_keys
+from byway.geo.grid import Floats, cell_centers, cell_keys, distance_m
 
 Flags = NDArray[np.bool_]
 
@@ -119,6 +119,7 @@ class _Trails:
         blocks = cell_keys(*cell_centers(squares, _SQUARE_M), _BLOCK_M)
         self.blocks, self._block_of = np.unique(blocks, return_inverse=True)
         self.square, self.person = distinct_pairs(square, photos.table["person"][rows])
+        self._roamed = _extents_m(photos, rows) > _QUARTER_M
 
     def crowds(self, weights: Floats | Flags) -> Floats:
         """By square: the sum of its people's weights."""
@@ -129,8 +130,9 @@ class _Trails:
         return distinct_pairs(self._block_of[self.square[among]], self.person[among])
 
     def breadth(self, among: Flags) -> Rows:
-        """By person: the blocks of some pairs."""
-        return np.bincount(self.visits(among)[1], minlength=self._people)
+        """By person: the blocks of some pairs. Those of someone who kept to one site count as one."""
+        blocks = np.bincount(self.visits(among)[1], minlength=self._people)
+        return np.where(self._roamed, blocks, blocks.clip(max=1))
 
 
 def _support_over(*by: str) -> pl.Expr:
@@ -140,6 +142,15 @@ def _support_over(*by: str) -> pl.Expr:
 
 def _squares(photos: Photos, rows: Rows) -> Keys:
     return cell_keys(photos.table["lat"][rows], photos.table["lon"][rows], _SQUARE_M)
+
+
+def _extents_m(photos: Photos, rows: Rows) -> Floats:
+    """By person: across the box that holds their photos."""
+    corners = pl.col("lat", "lon").min().name.prefix("least_"), pl.col("lat", "lon").max()
+    people = photos.frame(rows, "person", "lat", "lon").group_by("person").agg(corners)
+    found = np.zeros(len(photos.people))
+    found[people["person"].to_numpy()] = distance_m(*people.drop("person").to_numpy().T)
+    return found
 
 
 def _peers(photos: Photos, rows: Rows) -> Rows:
