@@ -12,6 +12,8 @@ REAL_DATA = os.environ.get("BYWAY_REAL_DATA")
 # These start servers of their own, and spend much of their time waiting for them.
 _OWN_SERVERS = {"deploy", "test_faults", "test_failover"}
 _SHARED_SERVERS = {"system", "engine"}
+# These need no server, and even out the groups.
+_FILLERS = {"curation", "privacy", "test_streaming", "test_packaging"}
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -19,7 +21,8 @@ def pytest_collection_modifyitems(items):
     """Three groups, one for each process. Tests that share servers stay together."""
     for item in items:
         names = {item.path.parent.name, item.path.stem}
-        group = "own" if names & _OWN_SERVERS else "shared" if names & _SHARED_SERVERS else "rest"
+        own = names & (_OWN_SERVERS | _FILLERS)
+        group = "own" if own else "shared" if names & _SHARED_SERVERS else "rest"
         item.add_marker(pytest.mark.xdist_group(group))
 
 

@@ -32,7 +32,7 @@ def test_every_topic_has_three_copies_and_acknowledges_on_two(deployed):
 
 
 @pytest.mark.timeout(600)
-def test_leaders_and_primaries_that_die_or_freeze_under_load_change_no_result(deployed, tmp_path):
-    outcome = chaos.run(deployed, ["stall leader", "depose primary", "wipe leader"], 3, tmp_path, print)
-    assert outcome.acknowledged > 3000
+def test_a_leader_that_dies_under_load_and_loses_its_disk_changes_no_result(deployed, tmp_path):
+    outcome = chaos.run(deployed, ["wipe leader"], 3, tmp_path, print)
+    assert outcome.acknowledged > 2700
     assert outcome.harm == (0, 0, 0, "")

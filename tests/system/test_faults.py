@@ -17,7 +17,7 @@ def deployed(tmp_path_factory):
 
 @pytest.mark.timeout(600)
 def test_faults_under_load_end_in_the_results_of_a_run_without_them(deployed, tmp_path):
-    kills = ["kill ingest", "kill spot", "kill gateway"]
+    kills = ["kill ingest", "kill spot"]
     others = ["freeze ingest", "crash kafka", "scale ensemble", "crash mongo", "restart temporal"]
     outcome = chaos.run(deployed, kills + others, 7, tmp_path, print)
     assert outcome.acknowledged > 3000

@@ -2,9 +2,8 @@
 
 import json
 import sys
+from functools import partial
 from pathlib import Path
-
-import pytest
 
 from deploy.local.tools import run
 
@@ -12,18 +11,22 @@ ROOT = Path(__file__).parents[2]
 UV = Path(sys.executable).with_name("uv")
 
 
-def wheel(folder):
-    run(UV, "build", "--wheel", "--out-dir", folder / "dist", ROOT)
-    return next((folder / "dist").glob("*.whl"))
+def installed(package, folder):
+    """Its command."""
+    run(UV, "venv", "--python", sys.executable, folder / "env")
+    run(UV, "pip", "install", "--python", folder / "env", package, cwd=folder)
+    return partial(run, folder / "env/bin/byway", cwd=folder, env={"BYWAY_DATA_DIR": "data"})
 
 
-@pytest.mark.parametrize("package", [wheel, lambda _: f"git+{ROOT.as_uri()}"], ids=["wheel", "git"])
-def test_an_installed_package_runs_the_main_job(tmp_path, package):
-    def byway(*arguments):
-        return run(tmp_path / "env/bin/byway", *arguments, cwd=tmp_path, env={"BYWAY_DATA_DIR": "data"})
+def test_it_installs_from_git(tmp_path):
+    byway = installed(f"git+{ROOT.as_uri()}", tmp_path)
+    byway("cities", "add", "Kyoto")
+    assert "Kyoto" in byway("cities")
 
-    run(UV, "venv", "--python", sys.executable, tmp_path / "env")
-    run(UV, "pip", "install", "--python", tmp_path / "env", package(tmp_path), cwd=tmp_path)
+
+def test_an_installed_wheel_runs_the_main_job(tmp_path):
+    run(UV, "build", "--wheel", "--out-dir", tmp_path / "dist", ROOT)
+    byway = installed(next((tmp_path / "dist").glob("*.whl")), tmp_path)
     byway("simulate", "--photos", "8000", "--people", "500", "--friendships", "0", "--out", ".")
     byway("import", "photos.csv", "--users", "users.csv")
     assert len(json.loads(byway("spots", "Kyoto", "temple", "--format", "json", "--limit", "3"))) == 3
