@@ -19,6 +19,7 @@ def analyze(
     friends: Input = None,
     labels: Input = None,
     places: Input = None,
+    districts: Input = None,
     authority: Input = None,
     columns: Columns | None = None,
     date_order: str | None = None,
@@ -29,7 +30,8 @@ def analyze(
     """Reads and checks the records as `byway import` does, and answers as a settled store of them would.
 
     Each of `photos`, `users`, `friends`, `labels` and `places` is a path or a pandas, GeoPandas or Polars
-    frame, a list of those, or a dict from a source's name to either.
+    frame, a list of those, or a dict from a source's name to either. `districts` is a file or frame of
+    outlines with names, or a list of those.
 
     `city` is a name or a `byway.geo.cities.City`, by default the one with the most photos. The cities that an
     import would add are covered too, unless `city` is a list: then just those are.
@@ -47,7 +49,7 @@ def analyze(
     given = {"photos": photos, "users": users, "friendships": friends, "labels": labels, "places": places}
     with speaking_python():
         options = from_keywords(columns, date_order, encoding)
-        inputs = Inputs(given, options, lambda read: cover(read, city, area).cities)
+        inputs = Inputs(given, districts, options, lambda read: cover(read, city, area).cities)
         if not different_people:
             inputs.refuse_doubles()
         covered = cover(inputs, city, area)

@@ -12,6 +12,13 @@ from byway.core.records.identity import standing, with_keys
 from byway.core.records.validation import check_source
 from byway.errors import InvalidInput
 from byway.geo.cities import City
+from byway.sources.districts import (
+    DISTRICTS,
+    as_districts,
+    beside_districts,
+    districts_staging,
+    read_districts,
+)
 from byway.sources.files.checks.doubles import refuse_renamed, refuse_shared
 from byway.sources.files.checks.numbering import refuse_unrelated
 from byway.sources.files.preparing import check_exists
@@ -31,7 +38,11 @@ class Inputs:
     """The checked records of each source."""
 
     def __init__(
-        self, given: Mapping[str, Input], options: Options, cities: Callable[[Inputs], Sequence[City]]
+        self,
+        given: Mapping[str, Input],
+        districts: Input,
+        options: Options,
+        cities: Callable[[Inputs], Sequence[City]],
     ) -> None:
         """`given` is by kind of record, with the photos first and the places last.
 
@@ -39,9 +50,10 @@ class Inputs:
         """
         self.stagings: dict[str, Staging] = {}
         self._standing: dict[str, list[tuple[str, pl.DataFrame]]] = {}
+        others = options if districts is None else beside_districts(options)
         for kind, value in given.items():
             for source, name, item in _items(_KEYWORDS.get(kind, kind), value):
-                staging = self.stagings.setdefault(source, Staging(None, options, lambda: cities(self)))
+                staging = self.stagings.setdefault(source, Staging(None, others, lambda: cities(self)))
                 if is_frame(item):
                     staging.read_table(kind, frame_table(kind, name, item))
                 else:
@@ -49,6 +61,12 @@ class Inputs:
             if kind == "photos" and not self.records(kind):
                 self._finish()
                 raise InvalidInput("There are no photos to analyze. Give a path or a frame that holds some.")
+        for _, name, item in _items("districts", districts):
+            staging = self.stagings.setdefault(DISTRICTS, districts_staging(options))
+            if is_frame(item):
+                staging.read_table("places", as_districts(frame_table("places", name, item), options))
+            else:
+                read_districts(staging, _path(name, item), options)
         self._finish()
         if not isinstance(given["photos"], Mapping):
             staging = self.stagings[DEFAULT_SOURCE]

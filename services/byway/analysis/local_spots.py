@@ -5,8 +5,10 @@ from typing import Any, Protocol
 
 from byway.core.batch import Batch
 from byway.core.privacy.gate import Gate, secret_of
+from byway.spot import visit_answers
 from byway.spot.answers import SpotAnswers
 from byway.v1 import spot_pb2 as pb
+from byway.v1 import visits_pb2
 from byway.v1.common_pb2 import Freshness
 
 
@@ -29,7 +31,7 @@ class LocalSpots:
         return self._fresh(self._answers(request, request.method).list_spots(request))
 
     def GetSpot(self, request: pb.GetSpotRequest) -> pb.GetSpotResponse:
-        return self._fresh(self._answers(request).get_spot(request))
+        return self._fresh(self._answers(request, request.method).get_spot(request))
 
     def ListAlternatives(self, request: pb.ListAlternativesRequest) -> pb.ListAlternativesResponse:
         return self._fresh(self._answers(request).list_alternatives(request))
@@ -39,6 +41,18 @@ class LocalSpots:
 
     def ListTopics(self, request: pb.ListTopicsRequest) -> pb.ListTopicsResponse:
         return self._fresh(self._answers(request).list_topics(request))
+
+    def ListDistricts(self, request: visits_pb2.ListDistrictsRequest) -> visits_pb2.ListDistrictsResponse:
+        return self._fresh(visit_answers.list_districts(self._answers(request), request))
+
+    def ComparePeriods(self, request: visits_pb2.ComparePeriodsRequest) -> visits_pb2.ComparePeriodsResponse:
+        return self._fresh(visit_answers.compare_periods(self._answers(request), request))
+
+    def ListFlows(self, request: visits_pb2.ListFlowsRequest) -> visits_pb2.ListFlowsResponse:
+        return self._fresh(visit_answers.list_flows(self._answers(request), request))
+
+    def GetCrowding(self, request: visits_pb2.GetCrowdingRequest) -> visits_pb2.GetCrowdingResponse:
+        return self._fresh(visit_answers.get_crowding(self._answers(request), request))
 
     def _answers(self, request: Any, method: str = "") -> SpotAnswers:
         batch = self._methods if method else self.ranking

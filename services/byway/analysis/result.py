@@ -21,8 +21,17 @@ from byway.errors import InvalidInput, NotFound
 from byway.formats.pages import Page
 from byway.geo.cities import City, slug
 from byway.geo.tracked import known_as
-from byway.questions.options import AlternativeOptions, CellOptions, SpotFilters, SpotOptions
+from byway.questions.options import (
+    AlternativeOptions,
+    AnswerOptions,
+    CellOptions,
+    DistrictOptions,
+    FlowOptions,
+    SpotFilters,
+    SpotOptions,
+)
 from byway.questions.spots import Alternatives, SpotList, SpotQuestions
+from byway.questions.visits import Comparison, Crowding, DistrictList, FlowList, Span, VisitQuestions
 from byway.settings import Settings
 from byway.sources.keywords import speaking_python
 from byway.sources.truth import read_spot_truth, read_truth
@@ -107,6 +116,77 @@ class Analysis:
     ) -> pl.DataFrame:
         """The `text` and `people` of the city's topics."""
         return self._about(city).topics(prefix, limit, as_reader)
+
+    def districts(self, *, city: CityName = None, **options: Unpack[DistrictOptions]) -> pl.DataFrame:
+        """Each district's user-days by locals and visitors, its share of the visitors' days, and its gems."""
+        return self.district_list(city=city, **options).districts
+
+    def district_list(self, *, city: CityName = None, **options: Unpack[DistrictOptions]) -> DistrictList:
+        """`districts`, and the share that lies outside them."""
+        return self._visits(city).districts(options)
+
+    def compare(
+        self,
+        before: Span,
+        after: Span,
+        *,
+        city: CityName = None,
+        limit: int = 0,
+        **options: Unpack[AnswerOptions],
+    ) -> pl.DataFrame:
+        """Each place's and district's share of the visitors' days in two periods, such as "2008..2012"."""
+        return self.comparison(before, after, city=city, limit=limit, **options).changes
+
+    def comparison(
+        self,
+        before: Span,
+        after: Span,
+        *,
+        city: CityName = None,
+        limit: int = 0,
+        **options: Unpack[AnswerOptions],
+    ) -> Comparison:
+        """`compare`, and whether crowding spread or tightened."""
+        return self._visits(city).compare(before, after, limit, options)
+
+    def flows(
+        self,
+        spot: str | None = None,
+        *,
+        city: CityName = None,
+        limit: int = 0,
+        **options: Unpack[FlowOptions],
+    ) -> pl.DataFrame:
+        """Where people go next on an outing, from one `spot` or from any, with the gems on the way."""
+        return self.flow_list(spot, city=city, limit=limit, **options).flows
+
+    def flow_list(
+        self,
+        spot: str | None = None,
+        *,
+        city: CityName = None,
+        limit: int = 0,
+        **options: Unpack[FlowOptions],
+    ) -> FlowList:
+        """`flows`, and whether they are in order or only on the same day."""
+        return self._visits(city).flows(spot, limit, options)
+
+    def crowding(self, *, city: CityName = None, **options: Unpack[AnswerOptions]) -> Crowding:
+        """How the visitors' days divide among places, months and years."""
+        return self._visits(city).crowding(options)
+
+    def report(
+        self,
+        *,
+        city: CityName = None,
+        before: Span | None = None,
+        after: Span | None = None,
+        lang: str | None = None,
+    ) -> Page:
+        """The page of `byway report`. Like that, it holds only a reader's figures."""
+        from byway.report import make_report
+
+        return make_report(self._about(city), self._city(city).name, before, after, lang)
 
     def photos(self, *, city: CityName = None, level: int | None = None) -> pl.DataFrame:
         """Each photo that was read, in order, with the `spot_id` and `name` of its spot at `level`.
@@ -241,6 +321,9 @@ class Analysis:
 
     def _about(self, city: CityName) -> SpotQuestions:
         return SpotQuestions(self._spots, self._city(city).id, "none")
+
+    def _visits(self, city: CityName) -> VisitQuestions:
+        return VisitQuestions(*self._about(city))
 
     def _tables(self, city: CityName, methods: Sequence[str] = ()) -> BatchTables:
         return self.batch.tables(self._city(city).id, methods)

@@ -21,6 +21,7 @@ from byway.cli import (
     spots,
     upkeep,
     users,
+    visits,
 )
 from byway.cli.common import notice
 from byway.errors import BywayError
@@ -35,6 +36,10 @@ app.command("import")(importing.import_files)
 app.command()(spots.spots)
 app.command("map")(mapping.show_map)
 app.command()(spots.alternatives)
+app.command()(visits.districts)
+app.command()(visits.compare)
+app.command()(visits.flows)
+app.command()(visits.report)
 app.command()(spots.curate)
 app.command()(spots.watch)
 app.command()(places.places)

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from byway.cli.common import notice
 from byway.cli.output import emit, printable, write
-from byway.formats.spots import credits_of, to_geojson, to_gpx
+from byway.formats.features import credits_of, to_geojson
+from byway.formats.spots import to_gpx
+from byway.formats.times import hour_names, month_names, weekday_names
 
 if TYPE_CHECKING:
     import polars as pl
@@ -78,7 +80,7 @@ def print_spot(answer: GetSpotResponse, as_json: bool) -> None:
         write(json.dumps(_fields(answer), ensure_ascii=False) + "\n")
         return
     spot = answer.spot
-    months = zip(calendar.month_abbr[1:], answer.month_people, strict=True)
+    seasonless = not (spot.best_months or answer.busiest_months or answer.quieter_months or answer.note)
     facts = {
         "Kind": spot.kind,
         "Where": f"{spot.lat:.4f},{spot.lon:.4f}, within {spot.radius_m:.0f} m",
@@ -92,8 +94,16 @@ def print_spot(answer: GetSpotResponse, as_json: bool) -> None:
         "Quality": f"{spot.quality:.2f}",
         "Words": ", ".join(answer.terms),
         "Best in": month_names(spot.best_months),
-        "By month": ", ".join(f"{month} {people:,}" for month, people in months if people),
-        "By year": ", ".join(f"{each.year}: {each.people:,}" for each in answer.years),
+        "Busiest in": month_names(answer.busiest_months),
+        "Quietest in": month_names(answer.quieter_months),
+        "Season": _no_season(answer, "stands out beyond chance") * seasonless,
+        "Quiet days": weekday_names(answer.quieter_weekdays),
+        "Quiet hours": hour_names(answer.quieter_hours),
+        "By month": _counts(calendar.month_abbr[1:], answer.month_people),
+        "By weekday": _counts(calendar.day_abbr, answer.weekday_days),
+        "By hour": _counts((f"{hour}h" for hour in range(24)), answer.hour_days),
+        "By year": ", ".join(f"{each.year}: {each.share:.0%} ({each.people:,})" for each in answer.years)
+        + " of the city's people" * bool(answer.years),
         "Last active": str(answer.last_active_year or ""),
         "Part of": f"{answer.parent.name} ({answer.parent.spot_id})" if answer.HasField("parent") else "",
     }
@@ -108,6 +118,8 @@ def print_spot(answer: GetSpotResponse, as_json: bool) -> None:
         if text
     ]
     write("".join(printable(line).rstrip() + "\n" for line in lines))
+    if answer.note:
+        notice(answer.note)
 
 
 def event_line(event: SpotEvent, as_json: bool) -> str:
@@ -121,8 +133,26 @@ def event_line(event: SpotEvent, as_json: bool) -> str:
     return printable(f"{change:<10}  {spot.spot_id}{figures}") + "\n"
 
 
-def month_names(months: Iterable[int]) -> str:
-    return ", ".join(calendar.month_name[month] for month in months)
+def quiet_times(answer: GetSpotResponse) -> str:
+    """When a spot is quietest, or why that cannot be told."""
+    clauses = {
+        "in": month_names(answer.quieter_months),
+        "on": weekday_names(answer.quieter_weekdays),
+        "at": hour_names(answer.quieter_hours),
+    }
+    found = "; ".join(f"{word} {times}" for word, times in clauses.items() if times)
+    months = "" if answer.quieter_months else f" {_no_season(answer, 'is clearly quieter')}"
+    return f"{answer.spot.name} itself is quietest {found}.{months}" if found else months.strip()
+
+
+def _no_season(answer: GetSpotResponse, claim: str) -> str:
+    if answer.month_levels:
+        return f"No month {claim}."
+    return "Its seasons cannot be told: too few people came in the months that the photos cover twice."
+
+
+def _counts(labels: Iterable[object], counts: Iterable[int]) -> str:
+    return ", ".join(f"{label} {count:,}" for label, count in zip(labels, counts, strict=False) if count)
 
 
 def _fields(message: Message) -> dict[str, Any]:

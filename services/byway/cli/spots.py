@@ -62,18 +62,34 @@ def spots(
     no_wait: NoWait = False,
 ) -> None:
     """List a city's spots, first those that locals love and visitors miss."""
+    when = read_month(month)
     if spot is not None:
-        if topic or form not in ("table", "json"):
-            raise InvalidInput("--spot describes a whole spot. Give no topic, and --format table or json.")
+        listing = {"--kind": kind, "--like": like, "--level": level, "--near": near, "--bbox": bbox}
+        listing |= {"--distance-m": distance_m, "--hidden": hidden or None}
+        if unused := [option for option, value in listing.items() if value is not None]:
+            raise InvalidInput(
+                f"--spot describes one spot, and {unused[0]} chooses among many. Give only one."
+            )
+        if form not in ("table", "json"):
+            raise InvalidInput("--spot describes a whole spot. Give --format table or json.")
         with connect() as client, working("Finding the spot"):
             described = client.spot(
-                ensure_city(client, city, no_wait), spot, lang=lang, wait=waiting(no_wait)
+                ensure_city(client, city, no_wait),
+                spot,
+                topic=topic,
+                exact=exact,
+                score=score,
+                method=method,
+                month=when,
+                since=since,
+                until=until,
+                lang=lang,
+                wait=waiting(no_wait),
             )
         printing.print_spot(described, as_json=form == "json")
         return
     if hidden and form in MAP_FORMATS:
         raise InvalidInput("A map file is made to be passed on, so it has no hidden spots. Use --format csv.")
-    when = read_month(month)
     point, box = _numbers(near, "--near", "LAT,LON"), _numbers(bbox, "--bbox", "W,S,E,N")
     with connect() as client, working("Finding spots"):
         found, about = client.spot_list(
@@ -114,8 +130,8 @@ def alternatives(
 ) -> None:
     """List quieter places like a crowded one."""
     with connect() as client, working("Finding alternatives"):
-        crowded, found, quieter_months = client.alternatives(
-            ensure_city(client, city, no_wait),
+        crowded, found, _ = client.alternatives(
+            city_id := ensure_city(client, city, no_wait),
             spot,
             distance_m=distance_m,
             limit=limit,
@@ -123,12 +139,14 @@ def alternatives(
             as_reader=form in MAP_FORMATS,
             wait=waiting(no_wait),
         )
+        described = client.spot(
+            city_id, crowded.spot_id, lang=lang, as_reader=form in MAP_FORMATS, wait="none"
+        )
     notice(f"Instead of {crowded.name} ({crowded.people:,} people, obscurity {crowded.obscurity:.2f}):")
     printing.print_list(found, form, ["shared_terms"])
     if found.is_empty():
         notice("No quieter place like it is in reach. Raise --distance-m.")
-    if quieter_months:
-        notice(f"{crowded.name} itself is quietest in {printing.month_names(quieter_months)}.")
+    notice(printing.quiet_times(described))
 
 
 def curate(

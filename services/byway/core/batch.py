@@ -87,7 +87,18 @@ STEPS = {
         _spots,
         MAIN,
         ("photos", "marks", "scores"),
-        ("spots", "summary", "details", "former", "curated", "struck", "muted", "cells", "voices"),
+        (
+            "spots",
+            "summary",
+            "details",
+            "former",
+            "curated",
+            "struck",
+            "muted",
+            "cells",
+            "voices",
+            "districts",
+        ),
     ),
 }
 # The kinds of record that each routed table comes from.

@@ -1,9 +1,10 @@
-"""Lists of spots as files for a GIS or a phone."""
+"""Lists of spots as GPX, for a phone."""
 
-import json
 import re
 from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from byway.formats.features import credits_of
 
 if TYPE_CHECKING:
     import polars as pl
@@ -11,29 +12,6 @@ if TYPE_CHECKING:
 _GPX = {"xmlns": "http://www.topografix.com/GPX/1/1", "version": "1.1", "creator": "Byway"}
 _LICENSE = "https://www.openstreetmap.org/copyright"
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-
-
-def credits_of(spots: pl.DataFrame) -> list[str]:
-    """Whom to credit for these spots' names and positions."""
-    return sorted(set(filter(None, spots["credit"])))
-
-
-def to_geojson(spots: pl.DataFrame) -> str:
-    """A FeatureCollection of points (RFC 7946), with every column as a property."""
-    features = [
-        {
-            "type": "Feature",
-            "id": spot["spot_id"],
-            "geometry": {"type": "Point", "coordinates": [spot["lon"], spot["lat"]]},
-            "properties": spot,
-        }
-        for spot in spots.to_dicts()
-    ]
-    owed = credits_of(spots)
-    credit = {"attribution": "; ".join(owed)} if owed else {}
-    return json.dumps(
-        {"type": "FeatureCollection", **credit, "features": features}, ensure_ascii=False, allow_nan=False
-    )
 
 
 def to_gpx(spots: pl.DataFrame) -> str:

@@ -8,8 +8,9 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from byway.errors import BywayError, NotFound, OverLimit
+from byway.formats.features import to_geojson
 from byway.formats.frames import frame_of
-from byway.formats.spots import to_geojson, to_gpx
+from byway.formats.spots import to_gpx
 from byway.formats.tables import to_csv
 from byway.gateway.questions import Fields, Questions, as_json
 from byway.v1.spot_pb2 import Spot
@@ -62,6 +63,10 @@ def json_routes(questions: Questions) -> list[Route]:
         route("spots/{spot}/alternatives", questions.list_alternatives),
         route("cells", questions.list_cells),
         route("topics", questions.list_topics),
+        route("districts", questions.list_districts),
+        route("compare", questions.compare_periods),
+        route("flows", questions.list_flows),
+        route("crowding", questions.get_crowding),
     ]
 
 

@@ -10,6 +10,7 @@ from byway.errors import InvalidInput
 from byway.questions.months import read_month
 from byway.questions.spots import SpotService
 from byway.v1 import spot_pb2 as pb
+from byway.v1 import visits_pb2
 from byway.v1.ingest_pb2 import ListCitiesResponse
 
 Json = dict[str, Any]
@@ -39,6 +40,18 @@ class Questions:
 
     def list_topics(self, fields: Fields) -> pb.ListTopicsResponse:
         return self._spots.ListTopics(read_request(pb.ListTopicsRequest(), fields))
+
+    def list_districts(self, fields: Fields) -> visits_pb2.ListDistrictsResponse:
+        return self._spots.ListDistricts(read_request(visits_pb2.ListDistrictsRequest(), fields))
+
+    def compare_periods(self, fields: Fields) -> visits_pb2.ComparePeriodsResponse:
+        return self._spots.ComparePeriods(read_request(visits_pb2.ComparePeriodsRequest(), fields))
+
+    def list_flows(self, fields: Fields) -> visits_pb2.ListFlowsResponse:
+        return self._spots.ListFlows(read_request(visits_pb2.ListFlowsRequest(), fields))
+
+    def get_crowding(self, fields: Fields) -> visits_pb2.GetCrowdingResponse:
+        return self._spots.GetCrowding(read_request(visits_pb2.GetCrowdingRequest(), fields))
 
     def ask(self, method: str, fields: Fields) -> Any:
         """One of the above, by its name in the API."""

@@ -37,17 +37,41 @@ class SpotFilters(TypedDict, total=False):
     as_reader: bool
 
 
-class SpotOptions(TypedDict, total=False):
-    """The fields of `GetSpotRequest`. `as_reader` protects the figures, as for an answer to be published."""
+class AnswerOptions(TypedDict, total=False):
+    """`lang` is a code such as "en". `as_reader` protects the figures, as for an answer to be published."""
 
     lang: str | None
     as_reader: bool
 
 
-class AlternativeOptions(SpotOptions, total=False):
+class SpotOptions(AnswerOptions, total=False):
+    """The fields of `GetSpotRequest`, which mean what those of `SpotFilters` do."""
+
+    topic: str | None
+    exact: bool
+    score: str | None
+    method: str | None
+    month: int | str | None
+    since: str | int | date | None
+    until: str | int | date | None
+
+
+class AlternativeOptions(AnswerOptions, total=False):
     """The fields of `ListAlternativesRequest`. `distance_m` is how far to look."""
 
     distance_m: float | None
+
+
+class DistrictOptions(AnswerOptions, total=False):
+    """The fields of `ListDistrictsRequest`. `outlines` adds each one's GeoJSON as the column `outline`."""
+
+    outlines: bool
+
+
+class FlowOptions(AnswerOptions, total=False):
+    """The fields of `ListFlowsRequest`. `who` is "visitors" or "locals", to sort by those."""
+
+    who: str | None
 
 
 class CellOptions(TypedDict, total=False):

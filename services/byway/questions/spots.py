@@ -8,6 +8,7 @@ from byway.formats.frames import frame_of
 from byway.questions.options import AlternativeOptions, CellOptions, SpotFilters, SpotOptions, make_request
 from byway.questions.waiting import Waiting
 from byway.v1 import spot_pb2 as pb
+from byway.v1 import visits_pb2
 
 _PAGE = 5000
 
@@ -24,6 +25,18 @@ class SpotService(Protocol):
     def ListCells(self, request: pb.ListCellsRequest, /) -> pb.ListCellsResponse: ...
 
     def ListTopics(self, request: pb.ListTopicsRequest, /) -> pb.ListTopicsResponse: ...
+
+    def ListDistricts(
+        self, request: visits_pb2.ListDistrictsRequest, /
+    ) -> visits_pb2.ListDistrictsResponse: ...
+
+    def ComparePeriods(
+        self, request: visits_pb2.ComparePeriodsRequest, /
+    ) -> visits_pb2.ComparePeriodsResponse: ...
+
+    def ListFlows(self, request: visits_pb2.ListFlowsRequest, /) -> visits_pb2.ListFlowsResponse: ...
+
+    def GetCrowding(self, request: visits_pb2.GetCrowdingRequest, /) -> visits_pb2.GetCrowdingResponse: ...
 
 
 class SpotList(NamedTuple):
@@ -52,14 +65,14 @@ class SpotQuestions(NamedTuple):
         return make_request(pb.ListSpotsRequest, self.wait, filters, city=self.city, topic=topic, **paging)
 
     def spot_list(self, topic: str | None, limit: int, offset: int, filters: SpotFilters) -> SpotList:
-        request, spots = self.query(topic, filters, limit=_page(limit), offset=offset), list[pb.Spot]()
+        request, spots = self.query(topic, filters, limit=page_size(limit), offset=offset), list[pb.Spot]()
         while True:
             page = self.service.ListSpots(request)
             spots += page.spots
             request.offset += len(page.spots)
             if request.offset >= page.total or len(spots) == limit:
                 break
-            request.limit = _page(limit and limit - len(spots))
+            request.limit = page_size(limit and limit - len(spots))
             request.ClearField("wait")
         # A list that changes between two pages could repeat a spot.
         frame = frame_of(pb.Spot, spots).unique("spot_id", keep="first", maintain_order=True)
@@ -73,7 +86,7 @@ class SpotQuestions(NamedTuple):
 
     def alternatives(self, spot: str, limit: int, options: AlternativeOptions) -> Alternatives:
         request = make_request(
-            pb.ListAlternativesRequest, self.wait, options, city=self.city, spot=spot, limit=_page(limit)
+            pb.ListAlternativesRequest, self.wait, options, city=self.city, spot=spot, limit=page_size(limit)
         )
         answer = self.service.ListAlternatives(request)
         spots = frame_of(pb.Spot, [each.spot for each in answer.alternatives])
@@ -91,11 +104,11 @@ class SpotQuestions(NamedTuple):
             {"as_reader": as_reader},
             city=self.city,
             prefix=prefix,
-            limit=_page(limit),
+            limit=page_size(limit),
         )
         return frame_of(pb.Term, self.service.ListTopics(request).topics).drop("origin")
 
 
-def _page(limit: int) -> int:
+def page_size(limit: int) -> int:
     """The size of the first page of `limit` rows, where 0 or None is all."""
     return min(limit or _PAGE, _PAGE)

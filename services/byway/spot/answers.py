@@ -1,12 +1,14 @@
 """SpotService's answers about one city's tables, wherever those come from. It needs no server."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import polars as pl
 
 from byway.core.model import CityTables
 from byway.core.privacy.cells import cells_for_reader
+from byway.core.privacy.counting import ReaderCounting
 from byway.core.privacy.filters import in_whole_years, rank_for_reader
 from byway.core.privacy.floors import Floors
 from byway.core.privacy.gate import Gate
@@ -19,16 +21,19 @@ from byway.core.spots.places.languages import in_language
 from byway.core.spots.queries.alternatives import find_alternatives
 from byway.core.spots.queries.cells import SIZES_M, grid_cells
 from byway.core.spots.queries.finding import find_spot
-from byway.core.spots.queries.query import Area, Query
+from byway.core.spots.queries.query import Area, Query, Scoring, Selection
 from byway.core.spots.queries.ranking import Ranking, rank
 from byway.core.spots.queries.stored import StoredSpots
 from byway.core.spots.scoring.obscurity import head_counts
-from byway.core.spots.scoring.seasons import quieter_months
 from byway.core.spots.text.suggestions import city_topics, starting_with, suggest_topics
 from byway.core.spots.text.vocabulary import Vocabulary, load_vocabulary
-from byway.errors import Denied
+from byway.core.visits.city_visits import open_visits
+from byway.core.visits.counting import Counting
+from byway.core.visits.periods import Period
+from byway.core.visits.timeline import Timeline, spot_timeline
+from byway.errors import Denied, NotFound
 from byway.spot import messages
-from byway.spot.requests import read_box, read_distance, read_language, read_limit, read_query
+from byway.spot.requests import read_box, read_distance, read_language, read_limit, read_query, read_scoring
 from byway.v1 import spot_pb2 as pb
 
 _MOST_CELLS = 20_000
@@ -40,6 +45,7 @@ _RESCORING_INPUTS = (
     "muted",
     "struck",
     "voices",
+    "districts",
     "photos",
     "scores",
     "published",
@@ -61,7 +67,7 @@ class SpotAnswers:
     def list_spots(self, request: pb.ListSpotsRequest) -> pb.ListSpotsResponse:
         limit, query = read_limit(request.limit, 50, request.offset), read_query(request)
         stored = self._stored(query.include_hidden)
-        ranking = self._rank(stored, query)
+        ranking = self._rank(stored, query.scoring)
         spots, asked = ranking.select(query, stored, self._words), query.scoring.selection
         lost = request.topic.strip() and ranking.spots.is_empty()
         return pb.ListSpotsResponse(
@@ -81,33 +87,39 @@ class SpotAnswers:
     def listed(self, query: Query, language: str, watched: SteadyList) -> pl.DataFrame:
         """A whole list, as `messages` takes it. A reader's is what `watched` lets them see of it."""
         stored = self._stored(query.include_hidden)
-        spots = self._rank(stored, query).select(query, stored, self._words)
+        spots = self._rank(stored, query.scoring).select(query, stored, self._words)
         shown = self._shown(spots, language, query.scoring.score == "contrast")
         return watched.follow(shown, StoredSpots(self.tables, self.floors).all) if self.gate else shown
 
     def get_spot(self, request: pb.GetSpotRequest) -> pb.GetSpotResponse:
-        stored = self._rankable()
-        found = self._shown(stored.details(find_spot(stored, request.spot)), request.lang)
-        spot = found.row(0, named=True)
+        stored, scoring = self.rankable(), read_scoring(request)
+        found = find_spot(stored, request.spot)
+        scoring = replace(scoring, level=found["level"][0])
+        ranking = self._rank(stored, scoring)
+        scored = ranking.spots.filter(key=found["key"])
+        if scored.is_empty():
+            raise NotFound(f"Too few people at {found['name'][0]} pass the filter to show. Try a wider one.")
+        shown = self._shown(stored.details(scored), request.lang, scoring.score == "contrast")
+        spot, (timeline, note) = shown.row(0, named=True), self._timeline(stored, found, scoring.selection)
         parents = self.spots(stored.spots.filter(pl.col("key") == spot["parent"]), request.lang)
         children = stored.spots.filter(pl.col("parent") == spot["key"]).sort(-pl.col("people"), "key")
         links = spot["links"] if spot["people"] >= self.floors.links else []
-        years = zip(spot["years"], spot["year_people"], strict=True)
+        active = max([spot["last_active_year"], *(int(each["year"]) for each in timeline.years)])
         return pb.GetSpotResponse(
-            spot=messages.spot_messages(found)[0],
-            month_people=spot["month_people"],
-            years=[pb.YearCount(year=year, people=people) for year, people in years],
-            last_active_year=spot["last_active_year"],
+            spot=messages.spot_messages(shown)[0],
+            **asdict(timeline),
+            note=note,
+            last_active_year=active,
             parent=parents[0] if parents else None,
             children=self.spots(children, request.lang),
             photos=[pb.PhotoLink(**{name: link[name] for name in LINK_FIELDS}) for link in links],
-            reason=messages.reason(spot, stored.baseline(spot["level"]), exact=not self.gate),
+            reason=messages.reason(spot, ranking.baseline, exact=not self.gate),
             **{name: spot[name] for name in ("terms", "parts", "outline", *LINKS)},
         )
 
     def list_alternatives(self, request: pb.ListAlternativesRequest) -> pb.ListAlternativesResponse:
         limit, reach_m = read_limit(request.limit, 10), read_distance(request.distance_m, 10_000)
-        stored = self._rankable()
+        stored = self.rankable()
         found = find_spot(stored, request.spot)
         best = find_alternatives(stored, found, reach_m, self._words).head(limit)
         likenesses = best.select("similarity", "shared_terms").to_dicts()
@@ -117,23 +129,23 @@ class SpotAnswers:
                 pb.Alternative(spot=spot, **likeness)
                 for spot, likeness in zip(self.spots(best, request.lang), likenesses, strict=True)
             ],
-            quieter_months=quieter_months(stored.details(found)["month_people"][0].to_list()),
+            quieter_months=self._timeline(stored, found, None)[0].quieter_months,
         )
 
     def list_cells(self, request: pb.ListCellsRequest) -> pb.ListCellsResponse:
         wanted_m = read_distance(request.size_m, 200)
         size_m = next((size for size in SIZES_M if size >= wanted_m), SIZES_M[-1])
         area = Area(read_box(request.bbox) if request.HasField("bbox") else None)
-        stored = self._rankable()
+        stored = self.rankable()
 
-        def build(_: object) -> pl.DataFrame:
+        def build() -> pl.DataFrame:
             return (
                 cells_for_reader(stored, size_m)
                 if isinstance(stored, ReaderSpots)
                 else grid_cells(stored, size_m)
             )
 
-        cells = self.tables.cached(("cells", size_m, self.gate), _RESCORING_INPUTS, build)
+        cells = self.kept(("cells", size_m), build)
         cells = area.keep(cells).head(_MOST_CELLS)
         return pb.ListCellsResponse(cells=[pb.Cell(**cell) for cell in cells.to_dicts()], size_m=size_m)
 
@@ -146,6 +158,19 @@ class SpotAnswers:
     def spots(self, spots: pl.DataFrame, language: str = "", contrast: bool = False) -> list[pb.Spot]:
         return messages.spot_messages(self._shown(spots, language, contrast))
 
+    def rankable(self) -> StoredSpots:
+        stored = self._stored()
+        stored.check_rankable()
+        return stored
+
+    @property
+    def counting(self) -> Counting:
+        return ReaderCounting(self.floors, self.gate) if self.gate else Counting(self.floors)
+
+    def kept[Value](self, key: Hashable, build: Callable[[], Value]) -> Value:
+        """A value that is worked out from photos, and stands until they or the results change."""
+        return self.tables.cached((key, self.gate), _RESCORING_INPUTS, lambda _: build())
+
     @property
     def _words(self) -> Vocabulary:
         return load_vocabulary(self.vocabulary)
@@ -154,9 +179,15 @@ class SpotAnswers:
         scores = pl.col("obscurity", "obscurity_low", "obscurity_high", "gem")
         if self.gate:
             scores = scores.round_sig_figs(2) if contrast else scores.round(2)
-        shown = spots.with_columns(in_language(read_language(language)), *head_counts(), scores)
+        heads = head_counts(filtered="matching_people" in spots)
+        shown = spots.with_columns(in_language(read_language(language)), *heads, scores)
         return shown.drop(
-            "scored", "local_share", "expected", "heard", "backing", "^(batch_.*|neighbourhood)$"
+            "scored",
+            "local_share",
+            "expected",
+            "heard",
+            "backing",
+            "^(batch_.*|neighbourhood|matching_share)$",
         )
 
     def _stored(self, with_hidden: bool = False) -> StoredSpots:
@@ -168,20 +199,27 @@ class SpotAnswers:
             else StoredSpots(self.tables, self.floors, with_hidden)
         )
 
-    def _rankable(self) -> StoredSpots:
-        stored = self._stored()
-        stored.check_rankable()
-        return stored
-
-    def _rank(self, stored: StoredSpots, query: Query) -> Ranking:
-        def build(_: object = None) -> Ranking:
+    def _rank(self, stored: StoredSpots, scoring: Scoring) -> Ranking:
+        def build() -> Ranking:
             if isinstance(stored, ReaderSpots):
-                return rank_for_reader(stored, query.scoring, self._words)
-            return rank(stored, query.scoring, self._words)
+                return rank_for_reader(stored, scoring, self._words)
+            return rank(stored, scoring, self._words)
 
-        if query.scoring.stored:
-            return build()
-        return self.tables.cached((query.scoring, query.include_hidden, self.gate), _RESCORING_INPUTS, build)
+        return build() if scoring.stored else self.kept((scoring, stored.with_hidden), build)
+
+    def _timeline(
+        self, stored: StoredSpots, found: pl.DataFrame, selection: Selection | None
+    ) -> tuple[Timeline, str]:
+        """When the people of the spot `found` come, and a note on what a reader does not get."""
+        if not (selection and self.gate):
+            with open_visits(stored, self.counting) as city:
+                return spot_timeline(city, found, selection or Selection(), self._words), ""
+        # Crossed with a word or a period, a reader's months and hours would differ by single people.
+        note = "Under a filter, a reader gets no figures by month, weekday or hour."
+        years = [] if selection.topic or selection.month else self._timeline(stored, found, None)[0].years
+        period = Period(selection.since, selection.until)
+        kept = [each for each in years if period.reaches(int(each["year"]))]
+        return Timeline(kept), f"{messages.widening(selection, in_whole_years(selection))} {note}".strip()
 
     def _topics(self) -> pl.DataFrame:
         def build(_: object) -> pl.DataFrame:

@@ -15,11 +15,12 @@ from byway.engine.reading.interface import CityView, Reading
 from byway.engine.store.manifests import Superseded
 from byway.errors import NotReady
 from byway.rpc.call import Call
-from byway.spot import messages
+from byway.spot import messages, visit_answers
 from byway.spot.answers import SpotAnswers
 from byway.spot.decisions import decide
-from byway.spot.requests import read_query
+from byway.spot.requests import read_query, read_scoring
 from byway.v1 import spot_pb2 as pb
+from byway.v1 import visits_pb2
 from byway.v1.common_pb2 import Wait
 from byway.v1.ingest_pb2_grpc import IngestServiceStub
 
@@ -37,7 +38,7 @@ class Api:
         return self._answer(SpotAnswers.list_spots, request, call, [read_query(request).scoring.method])
 
     def get_spot(self, request: pb.GetSpotRequest, call: Call) -> pb.GetSpotResponse:
-        return self._answer(SpotAnswers.get_spot, request, call)
+        return self._answer(SpotAnswers.get_spot, request, call, [read_scoring(request).method])
 
     def list_alternatives(
         self, request: pb.ListAlternativesRequest, call: Call
@@ -49,6 +50,24 @@ class Api:
 
     def list_topics(self, request: pb.ListTopicsRequest, call: Call) -> pb.ListTopicsResponse:
         return self._answer(SpotAnswers.list_topics, request, call)
+
+    def list_districts(
+        self, request: visits_pb2.ListDistrictsRequest, call: Call
+    ) -> visits_pb2.ListDistrictsResponse:
+        return self._answer(visit_answers.list_districts, request, call)
+
+    def compare_periods(
+        self, request: visits_pb2.ComparePeriodsRequest, call: Call
+    ) -> visits_pb2.ComparePeriodsResponse:
+        return self._answer(visit_answers.compare_periods, request, call)
+
+    def list_flows(self, request: visits_pb2.ListFlowsRequest, call: Call) -> visits_pb2.ListFlowsResponse:
+        return self._answer(visit_answers.list_flows, request, call)
+
+    def get_crowding(
+        self, request: visits_pb2.GetCrowdingRequest, call: Call
+    ) -> visits_pb2.GetCrowdingResponse:
+        return self._answer(visit_answers.get_crowding, request, call)
 
     def watch_spots(self, request: pb.WatchSpotsRequest, call: Call) -> Iterator[pb.WatchSpotsResponse]:
         """A message is made when the last has been taken, so a slow watcher skips versions."""

@@ -83,17 +83,25 @@ def reason(spot: Row, baseline: float, exact: bool) -> str:
 
 
 def _sentences(spot: Row, baseline: float) -> Iterator[str]:
-    share = f"about {spot['locals']:,} of them" if spot["locals"] else "hardly any of them"
-    yield f"{spot['people']:,} people photographed it, {share} locals."
+    counted, locals_ = spot["locals"] + spot["visitors"], spot["locals"]
+    passing = f", and {counted:,} pass the filter" if "matching_people" in spot else ""
+    share = f"about {locals_:,} of them" if locals_ else "hardly any of them"
+    yield f"{spot['people']:,} people photographed it{passing}, {share} locals."
     others = "places" if spot["level"] == PLACES else "areas of this level"
-    usual = f"Locals make {baseline:.0%} of all visits to the city's {others}, so"
+    usual = f"Locals make {baseline:.0%} of all visits to the city's {others}"
+    # By the figures as they are printed, so that a reader who checks them agrees.
+    own_lean = round(100 * locals_ / counted) - round(100 * baseline)
     side = "locals" if spot["obscurity"] > 0 else "visitors"
-    if spot["quadrant"] in SETTLED or (spot["event"] and spot["obscurity_low"] * spot["obscurity_high"] > 0):
-        yield f"{usual} it clearly leans to {side}."
-    elif (spot["locals"] / spot["people"] > baseline) != (spot["obscurity"] > 0):
-        yield f"{usual} its own people show no clear lean."
+    clear = spot["quadrant"] in SETTLED or (
+        spot["event"] and spot["obscurity_low"] * spot["obscurity_high"] > 0
+    )
+    if own_lean * spot["obscurity"] > 0:
+        lean = f"clearly leans to {side}" if clear else f"may lean to {side}, but that could be chance"
+        yield f"{usual}, so it {lean}."
+    elif clear:
+        yield f"{usual}. These people alone do not show it, but with the others who came it leans to {side}."
     else:
-        yield f"{usual} it may lean to {side}, but that could be chance."
+        yield f"{usual}, and its own people show no clear lean."
     if spot["renown"] and spot["renown"] >= _CLEAR_RENOWN:
         yield "The map marks it as notable."
     if spot["attention"] is not None and abs(spot["attention"] - 0.5) >= _CLEAR_RATING:

@@ -8,9 +8,11 @@ from byway.core.authority.methods import read_method
 from byway.core.spots.clustering.levels import ALL_LEVELS, LEAF_LEVEL, PLACES
 from byway.core.spots.queries.query import SCORES, SORTS, Area, Query, Scoring, Selection
 from byway.core.spots.text.words import words_of
+from byway.core.visits.periods import Period
 from byway.errors import InvalidInput
 from byway.v1 import spot_pb2
 
+Filtered = spot_pb2.ListSpotsRequest | spot_pb2.GetSpotRequest
 MOST_ROWS = 5000
 _NEAR_M = 2000.0
 _MAX_TOPIC_CHARS, _MAX_TOPIC_WORDS = 200, 12
@@ -24,18 +26,32 @@ def read_query(request: spot_pb2.ListSpotsRequest) -> Query:
         raise InvalidInput(
             f"There is no level {level}. Give 0 (districts) to {LEAF_LEVEL} (viewpoints), or none for places."
         )
-    score, method = _choice("score", request.score, SCORES), read_method(request.method)
     box = read_box(request.bbox) if request.HasField("bbox") else None
     circle = None
     if request.HasField("near"):
         circle = (*read_point(request.near), read_distance(request.distance_m, _NEAR_M))
     elif request.distance_m:
         raise InvalidInput("A distance needs a point to measure from. Give `near` too.")
-    scoring = Scoring(level, score, method, _selection(request))
-    sort, like = _choice("sort", request.sort, SORTS), request.like.strip()
+    scoring = read_scoring(request, level)
+    sort, like = read_choice("sort", request.sort, SORTS), request.like.strip()
     if sort == "distance" and not (circle or like):
         raise InvalidInput("Sorting by distance needs a point to measure from. Give `near` or `like` too.")
     return Query(scoring, Area(box, circle), sort, request.include_hidden, request.kind.strip(), like)
+
+
+def read_scoring(request: Filtered, level: int = PLACES) -> Scoring:
+    score, method = read_choice("score", request.score, SCORES), read_method(request.method)
+    return Scoring(level, score, method, _selection(request))
+
+
+def read_periods(before: str, after: str) -> tuple[Period, Period]:
+    first, second = _period(before), _period(after)
+    if not first.precedes(second):
+        raise InvalidInput(
+            f"The first period ({first}) must end before the second ({second}) begins, as 2008..2012 and "
+            "2013..2017 do."
+        )
+    return first, second
 
 
 def read_language(code: str) -> str:
@@ -74,13 +90,13 @@ def read_limit(limit: int, default: int, offset: int = 0) -> int:
     return limit or default
 
 
-def _choice(field: str, given: str, choices: tuple[str, ...]) -> str:
+def read_choice(field: str, given: str, choices: tuple[str, ...]) -> str:
     if given and given not in choices:
         raise InvalidInput(f"There is no {field} {given[:40]!r}. Choose from {', '.join(choices)}.")
     return given or choices[0]
 
 
-def _selection(request: spot_pb2.ListSpotsRequest) -> Selection | None:
+def _selection(request: Filtered) -> Selection | None:
     topic = request.topic.strip()
     if len(topic) > _MAX_TOPIC_CHARS or len(words_of(topic)) > _MAX_TOPIC_WORDS:
         raise InvalidInput(
@@ -88,11 +104,24 @@ def _selection(request: spot_pb2.ListSpotsRequest) -> Selection | None:
         )
     if not 0 <= request.month <= 12:
         raise InvalidInput(f"There is no month {request.month}. Give 1 to 12.")
-    since, until = _month(request.since, 1), _month(request.until, 12)
-    if since is not None and until is not None and since > until:
-        raise InvalidInput(f"The period starts ({request.since}) after it ends ({request.until}). Swap them.")
-    selection = Selection(topic, request.exact and bool(topic), request.month, since, until)
+    selection = Selection(
+        topic, request.exact and bool(topic), request.month, *_between(request.since, request.until)
+    )
     return None if selection == Selection() else selection
+
+
+def _period(text: str) -> Period:
+    since, dots, until = text.strip().partition("..")
+    if not (since or until) or not all(_DATE.fullmatch(end.strip()) for end in (since, until) if end):
+        raise InvalidInput(f"{text[:40]!r} is no period. Write 2008..2012, 2012, 2013.. or 2012-04..2013-03.")
+    return _between(since, until if dots else since)
+
+
+def _between(since: str, until: str) -> Period:
+    period = Period(_month(since, 1), _month(until, 12))
+    if period.since is not None and period.until is not None and period.since > period.until:
+        raise InvalidInput(f"The period starts ({since}) after it ends ({until}). Swap them.")
+    return period
 
 
 def _month(text: str, default_month: int) -> int | None:

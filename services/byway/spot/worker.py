@@ -39,11 +39,12 @@ WORKER = CityWorkerSpec(
     outputs={
         "spots": Output(documents=_documents),
         **dict.fromkeys(
-            ("summary", "details", "former", "curated", "struck", "muted", "cells", "voices"), Output()
+            ("summary", "details", "former", "curated", "struck", "muted", "cells", "voices", "districts"),
+            Output(),
         ),
     },
     lanes={MAIN: ("photos", "marks")},
-    revision=3,
+    revision=4,
     stored_only=("published",),
     urgent=("marks",),
     lasting=("former",),

@@ -177,9 +177,9 @@ class Spot(_message.Message):
     people: _builtins.int
     """Everyone who photographed the spot, whatever the filter."""
     locals: _builtins.int
-    """The expected number of locals among them."""
+    """The expected number of locals among them or, under a filter, among the `matching_people`."""
     visitors: _builtins.int
-    """The rest of them."""
+    """The rest of those people."""
     photos: _builtins.int
     """All of the spot's photos, whatever the filter. Below admin, its people times what a typical one of them took."""
     level: _builtins.int
@@ -214,7 +214,10 @@ class Spot(_message.Message):
     """A credit to show wherever the spot is shown, if its name or position comes from OpenStreetMap."""
     @_builtins.property
     def best_months(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """Up to three months, 1 to 12, in which the spot (or the topic there) draws more people than usual."""
+        """The months, 1 to 12, in which the spot (or the topic there) takes clearly more than its usual share of the
+        city's people, in more than one year; or in which an event took place. Empty if that cannot be told, and
+        for a crowded spot without a topic.
+        """
 
     def __init__(
         self,
@@ -538,6 +541,13 @@ class GetSpotRequest(_message.Message):
     WAIT_FIELD_NUMBER: _builtins.int
     AS_READER_FIELD_NUMBER: _builtins.int
     LANG_FIELD_NUMBER: _builtins.int
+    TOPIC_FIELD_NUMBER: _builtins.int
+    EXACT_FIELD_NUMBER: _builtins.int
+    MONTH_FIELD_NUMBER: _builtins.int
+    SINCE_FIELD_NUMBER: _builtins.int
+    UNTIL_FIELD_NUMBER: _builtins.int
+    SCORE_FIELD_NUMBER: _builtins.int
+    METHOD_FIELD_NUMBER: _builtins.int
     city: _builtins.str
     """The city's id or name."""
     spot: _builtins.str
@@ -546,6 +556,20 @@ class GetSpotRequest(_message.Message):
     """Gives an admin the protected figures that a reader gets, for an answer that will be published."""
     lang: _builtins.str
     """A language's code, such as "en". Names are in it where the map has them."""
+    topic: _builtins.str
+    """This and the next six are as in `ListSpotsRequest`, and the answer's figures follow them."""
+    exact: _builtins.bool
+    """Matches the topic's own words only."""
+    month: _builtins.int
+    """1 to 12, of any year."""
+    since: _builtins.str
+    """The start of the period."""
+    until: _builtins.str
+    """The end of the period, included."""
+    score: _builtins.str
+    """"share" (the default) or "contrast"."""
+    method: _builtins.str
+    """Whose authority to use."""
     @_builtins.property
     def wait(self) -> _common_pb2.Wait:
         """How fresh the answer must be."""
@@ -558,10 +582,17 @@ class GetSpotRequest(_message.Message):
         wait: _common_pb2.Wait | None = ...,
         as_reader: _builtins.bool = ...,
         lang: _builtins.str = ...,
+        topic: _builtins.str = ...,
+        exact: _builtins.bool = ...,
+        month: _builtins.int = ...,
+        since: _builtins.str = ...,
+        until: _builtins.str = ...,
+        score: _builtins.str = ...,
+        method: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["wait", b"wait"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["as_reader", b"as_reader", "city", b"city", "lang", b"lang", "spot", b"spot", "wait", b"wait"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["as_reader", b"as_reader", "city", b"city", "exact", b"exact", "lang", b"lang", "method", b"method", "month", b"month", "score", b"score", "since", b"since", "spot", b"spot", "topic", b"topic", "until", b"until", "wait", b"wait"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -575,19 +606,29 @@ class YearCount(_message.Message):
 
     YEAR_FIELD_NUMBER: _builtins.int
     PEOPLE_FIELD_NUMBER: _builtins.int
+    DAYS_FIELD_NUMBER: _builtins.int
+    SHARE_FIELD_NUMBER: _builtins.int
     year: _builtins.int
     """On the city's clock."""
     people: _builtins.int
     """Each counted once."""
+    days: _builtins.int
+    """Their user-days there."""
+    share: _builtins.float
+    """Their share of everyone who photographed the city that year. Read a trend from this: `people` also follows
+    the size of the platform.
+    """
     def __init__(
         self,
         *,
         year: _builtins.int = ...,
         people: _builtins.int = ...,
+        days: _builtins.int = ...,
+        share: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["people", b"people", "year", b"year"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["days", b"days", "people", b"people", "share", b"share", "year", b"year"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -649,6 +690,14 @@ class GetSpotResponse(_message.Message):
     WIKIPEDIA_FIELD_NUMBER: _builtins.int
     WEBSITE_FIELD_NUMBER: _builtins.int
     OPENING_HOURS_FIELD_NUMBER: _builtins.int
+    MONTH_LEVELS_FIELD_NUMBER: _builtins.int
+    BUSIEST_MONTHS_FIELD_NUMBER: _builtins.int
+    QUIETER_MONTHS_FIELD_NUMBER: _builtins.int
+    WEEKDAY_DAYS_FIELD_NUMBER: _builtins.int
+    QUIETER_WEEKDAYS_FIELD_NUMBER: _builtins.int
+    HOUR_DAYS_FIELD_NUMBER: _builtins.int
+    QUIETER_HOURS_FIELD_NUMBER: _builtins.int
+    NOTE_FIELD_NUMBER: _builtins.int
     last_active_year: _builtins.int
     """The latest year by which enough people to show were still coming, or 0."""
     reason: _builtins.str
@@ -663,6 +712,8 @@ class GetSpotResponse(_message.Message):
     """Its own page: http or https."""
     opening_hours: _builtins.str
     """In OpenStreetMap's notation."""
+    note: _builtins.str
+    """Says what a reader is not given under a filter, or how the period was widened."""
     @_builtins.property
     def spot(self) -> Global___Spot:
         """Its id differs from the one asked for when that one is old."""
@@ -701,6 +752,36 @@ class GetSpotResponse(_message.Message):
     def parts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The names of the lesser sights that count as parts of this place."""
 
+    @_builtins.property
+    def month_levels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """For January to December, how full it is, corrected for the platform's growth and the months observed. 1 is an
+        average month, and 0 one with too few people to show. Empty if the photos cover too few months twice.
+        """
+
+    @_builtins.property
+    def busiest_months(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The months, 1 to 12, in which it is clearly fullest."""
+
+    @_builtins.property
+    def quieter_months(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Those in which it is clearly emptiest: three at most, unless they tie."""
+
+    @_builtins.property
+    def weekday_days(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """User-days on Monday to Sunday; 0 where there are too few people to show."""
+
+    @_builtins.property
+    def quieter_weekdays(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The weekdays, from 1 for Monday, on which people come but clearly fewest."""
+
+    @_builtins.property
+    def hour_days(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """User-days in each hour from 0 to 23, in the same way. Empty if too few photos have a time of day."""
+
+    @_builtins.property
+    def quieter_hours(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The hours, of those from 7 to 20, in which people come but clearly fewest."""
+
     def __init__(
         self,
         *,
@@ -720,10 +801,18 @@ class GetSpotResponse(_message.Message):
         wikipedia: _builtins.str = ...,
         website: _builtins.str = ...,
         opening_hours: _builtins.str = ...,
+        month_levels: _abc.Iterable[_builtins.float] | None = ...,
+        busiest_months: _abc.Iterable[_builtins.int] | None = ...,
+        quieter_months: _abc.Iterable[_builtins.int] | None = ...,
+        weekday_days: _abc.Iterable[_builtins.int] | None = ...,
+        quieter_weekdays: _abc.Iterable[_builtins.int] | None = ...,
+        hour_days: _abc.Iterable[_builtins.int] | None = ...,
+        quieter_hours: _abc.Iterable[_builtins.int] | None = ...,
+        note: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["freshness", b"freshness", "parent", b"parent", "spot", b"spot"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["children", b"children", "freshness", b"freshness", "last_active_year", b"last_active_year", "month_people", b"month_people", "opening_hours", b"opening_hours", "outline", b"outline", "parent", b"parent", "parts", b"parts", "photos", b"photos", "reason", b"reason", "spot", b"spot", "terms", b"terms", "website", b"website", "wikidata", b"wikidata", "wikipedia", b"wikipedia", "years", b"years"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["busiest_months", b"busiest_months", "children", b"children", "freshness", b"freshness", "hour_days", b"hour_days", "last_active_year", b"last_active_year", "month_levels", b"month_levels", "month_people", b"month_people", "note", b"note", "opening_hours", b"opening_hours", "outline", b"outline", "parent", b"parent", "parts", b"parts", "photos", b"photos", "quieter_hours", b"quieter_hours", "quieter_months", b"quieter_months", "quieter_weekdays", b"quieter_weekdays", "reason", b"reason", "spot", b"spot", "terms", b"terms", "website", b"website", "weekday_days", b"weekday_days", "wikidata", b"wikidata", "wikipedia", b"wikipedia", "years", b"years"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -831,7 +920,7 @@ class ListAlternativesResponse(_message.Message):
 
     @_builtins.property
     def quieter_months(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """Up to three months, 1 to 12, in which the spot itself is quietest."""
+        """The spot's own, as in `GetSpotResponse`. Empty if that cannot be told."""
 
     @_builtins.property
     def freshness(self) -> _common_pb2.Freshness:

@@ -4,6 +4,7 @@ import grpc
 import warnings
 
 from byway.v1 import spot_pb2 as byway_dot_v1_dot_spot__pb2
+from byway.v1 import visits_pb2 as byway_dot_v1_dot_visits__pb2
 
 GRPC_GENERATED_VERSION = '1.86.1'
 GRPC_VERSION = grpc.__version__
@@ -64,6 +65,26 @@ class SpotServiceStub:
                 request_serializer=byway_dot_v1_dot_spot__pb2.ListTopicsRequest.SerializeToString,
                 response_deserializer=byway_dot_v1_dot_spot__pb2.ListTopicsResponse.FromString,
                 _registered_method=True)
+        self.ListDistricts = channel.unary_unary(
+                '/byway.v1.SpotService/ListDistricts',
+                request_serializer=byway_dot_v1_dot_visits__pb2.ListDistrictsRequest.SerializeToString,
+                response_deserializer=byway_dot_v1_dot_visits__pb2.ListDistrictsResponse.FromString,
+                _registered_method=True)
+        self.ComparePeriods = channel.unary_unary(
+                '/byway.v1.SpotService/ComparePeriods',
+                request_serializer=byway_dot_v1_dot_visits__pb2.ComparePeriodsRequest.SerializeToString,
+                response_deserializer=byway_dot_v1_dot_visits__pb2.ComparePeriodsResponse.FromString,
+                _registered_method=True)
+        self.ListFlows = channel.unary_unary(
+                '/byway.v1.SpotService/ListFlows',
+                request_serializer=byway_dot_v1_dot_visits__pb2.ListFlowsRequest.SerializeToString,
+                response_deserializer=byway_dot_v1_dot_visits__pb2.ListFlowsResponse.FromString,
+                _registered_method=True)
+        self.GetCrowding = channel.unary_unary(
+                '/byway.v1.SpotService/GetCrowding',
+                request_serializer=byway_dot_v1_dot_visits__pb2.GetCrowdingRequest.SerializeToString,
+                response_deserializer=byway_dot_v1_dot_visits__pb2.GetCrowdingResponse.FromString,
+                _registered_method=True)
         self.WatchSpots = channel.unary_stream(
                 '/byway.v1.SpotService/WatchSpots',
                 request_serializer=byway_dot_v1_dot_spot__pb2.WatchSpotsRequest.SerializeToString,
@@ -119,6 +140,34 @@ class SpotServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListDistricts(self, request, context):
+        """Counts each district's user-days by locals and visitors, and lists its gems.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ComparePeriods(self, request, context):
+        """Finds the places and districts that gained or lost visitors' share between two periods.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListFlows(self, request, context):
+        """Lists where people go next on the same outing, and the gems on the way.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetCrowding(self, request, context):
+        """Says how the visitors' days divide among places, months and years.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def WatchSpots(self, request, context):
         """Sends a snapshot of a list, then its changes. A slow watcher skips versions and holds up no one.
         """
@@ -160,6 +209,26 @@ def add_SpotServiceServicer_to_server(servicer, server):
                     servicer.ListTopics,
                     request_deserializer=byway_dot_v1_dot_spot__pb2.ListTopicsRequest.FromString,
                     response_serializer=byway_dot_v1_dot_spot__pb2.ListTopicsResponse.SerializeToString,
+            ),
+            'ListDistricts': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListDistricts,
+                    request_deserializer=byway_dot_v1_dot_visits__pb2.ListDistrictsRequest.FromString,
+                    response_serializer=byway_dot_v1_dot_visits__pb2.ListDistrictsResponse.SerializeToString,
+            ),
+            'ComparePeriods': grpc.unary_unary_rpc_method_handler(
+                    servicer.ComparePeriods,
+                    request_deserializer=byway_dot_v1_dot_visits__pb2.ComparePeriodsRequest.FromString,
+                    response_serializer=byway_dot_v1_dot_visits__pb2.ComparePeriodsResponse.SerializeToString,
+            ),
+            'ListFlows': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListFlows,
+                    request_deserializer=byway_dot_v1_dot_visits__pb2.ListFlowsRequest.FromString,
+                    response_serializer=byway_dot_v1_dot_visits__pb2.ListFlowsResponse.SerializeToString,
+            ),
+            'GetCrowding': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetCrowding,
+                    request_deserializer=byway_dot_v1_dot_visits__pb2.GetCrowdingRequest.FromString,
+                    response_serializer=byway_dot_v1_dot_visits__pb2.GetCrowdingResponse.SerializeToString,
             ),
             'WatchSpots': grpc.unary_stream_rpc_method_handler(
                     servicer.WatchSpots,
@@ -312,6 +381,114 @@ class SpotService:
             '/byway.v1.SpotService/ListTopics',
             byway_dot_v1_dot_spot__pb2.ListTopicsRequest.SerializeToString,
             byway_dot_v1_dot_spot__pb2.ListTopicsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListDistricts(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/byway.v1.SpotService/ListDistricts',
+            byway_dot_v1_dot_visits__pb2.ListDistrictsRequest.SerializeToString,
+            byway_dot_v1_dot_visits__pb2.ListDistrictsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ComparePeriods(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/byway.v1.SpotService/ComparePeriods',
+            byway_dot_v1_dot_visits__pb2.ComparePeriodsRequest.SerializeToString,
+            byway_dot_v1_dot_visits__pb2.ComparePeriodsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListFlows(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/byway.v1.SpotService/ListFlows',
+            byway_dot_v1_dot_visits__pb2.ListFlowsRequest.SerializeToString,
+            byway_dot_v1_dot_visits__pb2.ListFlowsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetCrowding(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/byway.v1.SpotService/GetCrowding',
+            byway_dot_v1_dot_visits__pb2.GetCrowdingRequest.SerializeToString,
+            byway_dot_v1_dot_visits__pb2.GetCrowdingResponse.FromString,
             options,
             channel_credentials,
             insecure,

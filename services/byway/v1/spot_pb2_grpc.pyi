@@ -4,6 +4,7 @@ isort:skip_file
 """
 
 from byway.v1 import spot_pb2 as _spot_pb2
+from byway.v1 import visits_pb2 as _visits_pb2
 from collections import abc as _abc
 from grpc import aio as _aio
 import abc as _abc_1
@@ -48,6 +49,14 @@ class SpotServiceStub:
     """Shows where locals and visitors go, in the cells of a grid."""
     ListTopics: _grpc.UnaryUnaryMultiCallable[_spot_pb2.ListTopicsRequest, _spot_pb2.ListTopicsResponse]
     """Lists the topics that a city's photos have."""
+    ListDistricts: _grpc.UnaryUnaryMultiCallable[_visits_pb2.ListDistrictsRequest, _visits_pb2.ListDistrictsResponse]
+    """Counts each district's user-days by locals and visitors, and lists its gems."""
+    ComparePeriods: _grpc.UnaryUnaryMultiCallable[_visits_pb2.ComparePeriodsRequest, _visits_pb2.ComparePeriodsResponse]
+    """Finds the places and districts that gained or lost visitors' share between two periods."""
+    ListFlows: _grpc.UnaryUnaryMultiCallable[_visits_pb2.ListFlowsRequest, _visits_pb2.ListFlowsResponse]
+    """Lists where people go next on the same outing, and the gems on the way."""
+    GetCrowding: _grpc.UnaryUnaryMultiCallable[_visits_pb2.GetCrowdingRequest, _visits_pb2.GetCrowdingResponse]
+    """Says how the visitors' days divide among places, months and years."""
     WatchSpots: _grpc.UnaryStreamMultiCallable[_spot_pb2.WatchSpotsRequest, _spot_pb2.WatchSpotsResponse]
     """Sends a snapshot of a list, then its changes. A slow watcher skips versions and holds up no one."""
     Curate: _grpc.UnaryUnaryMultiCallable[_spot_pb2.CurateRequest, _spot_pb2.CurateResponse]
@@ -73,6 +82,14 @@ class SpotServiceAsyncStub(SpotServiceStub):
     """Shows where locals and visitors go, in the cells of a grid."""
     ListTopics: _aio.UnaryUnaryMultiCallable[_spot_pb2.ListTopicsRequest, _spot_pb2.ListTopicsResponse]  # type: ignore[assignment]
     """Lists the topics that a city's photos have."""
+    ListDistricts: _aio.UnaryUnaryMultiCallable[_visits_pb2.ListDistrictsRequest, _visits_pb2.ListDistrictsResponse]  # type: ignore[assignment]
+    """Counts each district's user-days by locals and visitors, and lists its gems."""
+    ComparePeriods: _aio.UnaryUnaryMultiCallable[_visits_pb2.ComparePeriodsRequest, _visits_pb2.ComparePeriodsResponse]  # type: ignore[assignment]
+    """Finds the places and districts that gained or lost visitors' share between two periods."""
+    ListFlows: _aio.UnaryUnaryMultiCallable[_visits_pb2.ListFlowsRequest, _visits_pb2.ListFlowsResponse]  # type: ignore[assignment]
+    """Lists where people go next on the same outing, and the gems on the way."""
+    GetCrowding: _aio.UnaryUnaryMultiCallable[_visits_pb2.GetCrowdingRequest, _visits_pb2.GetCrowdingResponse]  # type: ignore[assignment]
+    """Says how the visitors' days divide among places, months and years."""
     WatchSpots: _aio.UnaryStreamMultiCallable[_spot_pb2.WatchSpotsRequest, _spot_pb2.WatchSpotsResponse]  # type: ignore[assignment]
     """Sends a snapshot of a list, then its changes. A slow watcher skips versions and holds up no one."""
     Curate: _aio.UnaryUnaryMultiCallable[_spot_pb2.CurateRequest, _spot_pb2.CurateResponse]  # type: ignore[assignment]
@@ -125,6 +142,38 @@ class SpotServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_spot_pb2.ListTopicsResponse, _abc.Awaitable[_spot_pb2.ListTopicsResponse]]:
         """Lists the topics that a city's photos have."""
+
+    @_abc_1.abstractmethod
+    def ListDistricts(
+        self,
+        request: _visits_pb2.ListDistrictsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_visits_pb2.ListDistrictsResponse, _abc.Awaitable[_visits_pb2.ListDistrictsResponse]]:
+        """Counts each district's user-days by locals and visitors, and lists its gems."""
+
+    @_abc_1.abstractmethod
+    def ComparePeriods(
+        self,
+        request: _visits_pb2.ComparePeriodsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_visits_pb2.ComparePeriodsResponse, _abc.Awaitable[_visits_pb2.ComparePeriodsResponse]]:
+        """Finds the places and districts that gained or lost visitors' share between two periods."""
+
+    @_abc_1.abstractmethod
+    def ListFlows(
+        self,
+        request: _visits_pb2.ListFlowsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_visits_pb2.ListFlowsResponse, _abc.Awaitable[_visits_pb2.ListFlowsResponse]]:
+        """Lists where people go next on the same outing, and the gems on the way."""
+
+    @_abc_1.abstractmethod
+    def GetCrowding(
+        self,
+        request: _visits_pb2.GetCrowdingRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_visits_pb2.GetCrowdingResponse, _abc.Awaitable[_visits_pb2.GetCrowdingResponse]]:
+        """Says how the visitors' days divide among places, months and years."""
 
     @_abc_1.abstractmethod
     def WatchSpots(

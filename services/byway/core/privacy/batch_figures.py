@@ -1,4 +1,4 @@
-"""What the people of a spot's whole batches say of it: where it is, how good, and when they came."""
+"""What the people of a spot's whole batches say of it: where it is, and how good."""
 
 import numpy as np
 import polars as pl
@@ -10,15 +10,12 @@ from byway.core.spots.scoring import quality, seasons
 from byway.core.spots.scoring.spread import radius_m
 from byway.geo.grid import unproject
 
-# People in a month (1 to 12) or a year, and their cell key. A year needs as many as a spot does.
-_TIME = pl.Struct(dict.fromkeys(("when", "batch_people", "batch_key"), pl.Int64))
 # A word, and how many use it in the whole city: null for a word of the vocabulary.
 TERM = pl.Struct({"term": pl.String} | dict.fromkeys(("users", "batch_people", "batch_key"), pl.Int64))
 BATCH_FIGURES = schema_of(
     (pl.Int64, "batch_photos_each batch_last_active_year"),
     (pl.Float64, "batch_lat batch_lon batch_radius_m batch_standing"),
     (pl.Float64, " ".join(f"batch_{name}" for name in quality.BY_PERSON)),
-    (pl.List(_TIME), "batch_times"),
 )
 
 
@@ -46,26 +43,10 @@ def batch_counts() -> list[pl.Expr]:
     ]
 
 
-def batch_figures(
-    people: pl.DataFrame, dates: pl.DataFrame, floors: Floors, origin: tuple[float, float]
-) -> pl.DataFrame:
-    """`spot` and `BATCH_FIGURES`, from people who are `queued`, and from (spot, person, month)."""
+def batch_figures(people: pl.DataFrame, floors: Floors, origin: tuple[float, float]) -> pl.DataFrame:
+    """`spot` and `BATCH_FIGURES`, from people who are `queued`."""
     counted, first = people.lazy().drop_nulls("ticket"), people.lazy().filter("early")
-    month = pl.col("month")
-    whens = pl.concat(
-        dates.lazy().select("spot", "person", when=when) for when in (month % 12 + 1, month // 12 + 1970)
-    )
-    times = (
-        whens.unique()
-        .join(counted.select("spot", "person", "ticket"), on=["spot", "person"])
-        .group_by("spot", "when")
-        .agg(batch_counts())
-        .filter(
-            pl.col("batch_people") >= pl.when(pl.col("when") > 12).then(floors.spot).otherwise(floors.figure)
-        )
-        .sort("when")
-    )
-    figures, places, times_of = collect_all(
+    figures, places = collect_all(
         counted.group_by("spot").agg(
             *(quality.shrunk_mean(name).alias(f"batch_{name}") for name in quality.BY_PERSON),
             pl.col("batch_standing").mean(),
@@ -73,9 +54,7 @@ def batch_figures(
             batch_last_active_year=seasons.last_active_year(floors.figure),
         ),
         first.group_by("spot").agg(pl.col("x", "y").mean(), batch_radius_m=radius_m()),
-        times.group_by("spot").agg(batch_times=pl.struct(_TIME.to_schema().keys())),
     )
     lat, lon = unproject(places.select("x", "y").to_numpy(), origin)
     places = places.with_columns(batch_lat=lat.round(9), batch_lon=lon.round(9))
-    described = figures.join(places, on="spot").join(times_of, on="spot", how="left")
-    return described.select("spot", *BATCH_FIGURES)
+    return figures.join(places, on="spot").select("spot", *BATCH_FIGURES)

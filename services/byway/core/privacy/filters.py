@@ -10,18 +10,26 @@ import numpy as np
 import polars as pl
 
 from byway.core.privacy.batches import in_whole_batches, tickets
+from byway.core.privacy.floors import SPANS
 from byway.core.privacy.gate import within
-from byway.core.privacy.reader_spots import ReaderSpots, best_months, crowds_of
+from byway.core.privacy.reader_spots import ReaderSpots, crowds_of
 from byway.core.privacy.words import USES, WordGroups
 from byway.core.spots.queries.query import Scoring, Selection
-from byway.core.spots.queries.ranking import Ranking, authority_of, evidence_of, judged, of_topics_kind, rank
+from byway.core.spots.queries.ranking import (
+    Ranking,
+    authority_of,
+    evidence_of,
+    judged,
+    of_topics_kind,
+    rank,
+    with_seasons,
+)
 from byway.core.spots.queries.searchable import SearchablePhotos, open_searchable
 from byway.core.spots.scoring.obscurity import Crowds, Floats
 from byway.core.spots.text.topics import Flags
 from byway.core.spots.text.vocabulary import Vocabulary
+from byway.core.visits.periods import Period
 
-# Years with too few people at a spot are pooled in fixed runs of these lengths.
-_SPANS = (1, 2, 4, 8, 16)
 _HEADS = ("people", "locals", "scored")
 # The `word` of the part that has every photo.
 _ANY = pl.lit(0, pl.UInt64)
@@ -31,10 +39,7 @@ def in_whole_years(selection: Selection | None) -> Selection | None:
     """The selection, with its period widened to whole years."""
     if selection is None:
         return None
-    since, until = selection.since, selection.until
-    return replace(
-        selection, since=since and since // 12 * 12, until=None if until is None else until // 12 * 12 + 11
-    )
+    return replace(selection, **Period(selection.since, selection.until).in_whole_years()._asdict())
 
 
 def rank_for_reader(stored: ReaderSpots, scoring: Scoring, vocabulary: Vocabulary) -> Ranking:
@@ -60,7 +65,7 @@ class _Rescoring:
     def ranking(self) -> Ranking:
         scoring, stored, floor = self._scoring, self._stored, self._floors.figure
         spots, listed = stored.all, (stored.all["level"] == scoring.level).to_numpy()
-        of_kind = of_topics_kind(spots, scoring, self._vocabulary)
+        of_kind = of_topics_kind(spots, self._selection, scoring.level, self._vocabulary)
         wholes, baseline, expected = self._wholes()
         crowds = whole = crowds_of(wholes)
         spots = spots.with_columns(local_share=wholes["locals"] / wholes["people"])
@@ -74,11 +79,13 @@ class _Rescoring:
             matching = matching.fill_null(0)
             crowds, people = crowds.filtered(crowds_of(matching), floor), matching["people"]
             each = pl.min_horizontal(people * matching["batch_photos_each"], "photos")
-            spots = spots.with_columns(matching_people=people, matching_photos=each)
+            spots = spots.with_columns(
+                matching_people=people,
+                matching_share=matching["locals"] / people.clip(1),
+                matching_photos=each,
+            )
+            spots = self._with_seasons(spots, photos.join(best, on=["spot", "word"], how="semi"))
             listed &= people.to_numpy() > 0
-        if self._selection.topic:
-            months = self._parts(self._in_month(photos), ["word", "month"], floor)
-            spots = spots.with_columns(best_months(_inside(months, best, ["spot", "word"]), people))
 
         passing = self._in_month(self._widespread(photos, ["word"]))
         passing = passing.filter(pl.col("year").is_between(*self._period())).unique("row")
@@ -87,7 +94,13 @@ class _Rescoring:
         if scoring.score == "contrast":
             values = self._contrast(crowds_of(matching if scoring.selection else wholes), passing) * listed
             scores, scale = dict.fromkeys(scores, values), np.abs(values).max() or 1.0
-        return Ranking(stored.visible(judged(spots, scores, scale, of_kind).filter(listed)), evidence, terms)
+        spots = stored.visible(judged(spots, scores, scale, of_kind).filter(listed))
+        return Ranking(spots, evidence, baseline, terms)
+
+    def _with_seasons(self, spots: pl.DataFrame, photos: pl.DataFrame) -> pl.DataFrame:
+        photos = photos.filter("counted", pl.col("year").is_between(*self._period()))
+        spot, rows = photos["spot"].to_numpy(), photos["row"].to_numpy()
+        return with_seasons(spots, self._stored, self._searchable, self._selection, spot, rows)
 
     def _count(self) -> Flags:
         """By photo: whether it is in a spot, and its person in one of the spot's whole batches."""
@@ -185,7 +198,7 @@ class _Rescoring:
     def _runs(self, photos: pl.DataFrame, by: list[str]) -> pl.DataFrame:
         """Parts by `year` and `span`. Each photo is in the shortest run of years that has enough people."""
         photos, by, runs = photos.with_columns(left=pl.col("counted")), [*by, "year", "span"], []
-        for span in _SPANS:
+        for span in SPANS:
             # A single year, or one month of some years, says so nearly when that it needs as many as a spot.
             least = self._floors.spot if span == 1 or self._selection.month else self._floors.figure
             photos = photos.with_columns(year=pl.col("year") // span * span, span=span)

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+# Years with too few people at a spot are pooled in fixed runs of these lengths.
+SPANS = (1, 2, 4, 8, 16)
+
 
 @dataclass(frozen=True)
 class Floors:

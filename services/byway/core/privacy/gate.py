@@ -33,6 +33,7 @@ _OF_PERSON = ("ticket", "authority", "support")
 # A city's totals move in steps of at least this many people.
 _TOTAL_STEP, _SHARE_STEP = 5, 0.05
 # The columns that say what a part is counted for. `span` is how many years from `year` on.
+# A part may also have a `slot`, which numbers a weekday or an hour.
 QUESTION = ("word", "month", "year", "span")
 
 
@@ -69,6 +70,11 @@ class Gate:
         worded = groups["word"].to_numpy() != 0 if "word" in groups else False
         noise = self._steps(groups, np.where(worded, _WORD_REACH, _TIME_REACH))
         return (groups["batch_people"].to_numpy() + noise).clip(self.floors.figure)
+
+    def returns(self, days: Rows) -> Rows:
+        """The user-days of groups beyond each person's first, in steps of the figure's floor or of 1 to 10%."""
+        step = np.maximum(self.floors.figure, 10 ** (np.log10(days.clip(1)).astype(np.int64) - 1).clip(0))
+        return (days / step).round().astype(np.int64) * step
 
     def hearing(self, spots: pl.DataFrame) -> dict[str, Floats]:
         """`heard` and `backing` for spots that have passed the gate."""
@@ -139,6 +145,9 @@ class Gate:
         keys = mix(mix(groups["batch_key"].to_numpy().astype(np.uint64), self._keys[0]), text_key(figure))
         for name in QUESTION:
             keys = mix(keys, groups[name].to_numpy().astype(np.uint64) if name in groups else 0)
+        if "slot" in groups:
+            slots = groups["slot"].to_numpy().astype(np.uint64)
+            keys = np.where(slots > 0, mix(keys, slots), keys)
         return (mix(keys, self._keys[1]) >> np.uint64(11)) / 2.0**52 - 1
 
     @cached_property

@@ -7,16 +7,14 @@ import numpy as np
 import polars as pl
 
 from byway.core.arrays.keys import text_keys
-from byway.core.arrays.lazy import schema_of
 from byway.core.model import CityTables
-from byway.core.privacy.batch_figures import BATCH_FIGURES
 from byway.core.privacy.gate import Gate, within
 from byway.core.spots.clustering.levels import ALL_LEVELS, LEVELS, PLACES, level_name
 from byway.core.spots.places.candidates import LINKS
 from byway.core.spots.queries.stored import EVIDENCE, Row, StoredSpots
-from byway.core.spots.scoring import seasons
 from byway.core.spots.scoring.obscurity import Crowds, Floats
 from byway.core.spots.scoring.verdict import compared, verdicts
+from byway.core.visits.seasons import unless_overrun
 
 # The stored columns that hold no figure. Any other column reaches a reader only by a rule below.
 PLAIN = (
@@ -24,7 +22,6 @@ PLAIN = (
     *("name", "names", "kind", "district", "credit", "line"),
 )
 _PLAIN_DETAILS = ("key", "renown", "parts", "outline", *LINKS)
-_NO_TIMES = schema_of((pl.UInt64, "key"), (BATCH_FIGURES["batch_times"], "batch_times"))
 _QUALITY_STEP, _RATING_STEP = 0.02, 0.05
 # Positions lie on a grid of about 20 m, which doubles with a spot's radius from this one on.
 _GRID_DEGREES, _GRID_RADIUS_M = 0.0002, 80
@@ -84,15 +81,15 @@ class ReaderSpots(StoredSpots):
             *(_nearest(f"batch_{name}", _RATING_STEP).alias(name) for name in ("appreciation", "attention")),
             quality=_down("batch_quality", _QUALITY_STEP),
             photos=pl.col("people") * pl.col("batch_photos_each"),
+            best_months="batch_best_months",
             passers_by=pl.col("passers_by").round(),
             local_share=pl.col("locals") / pl.col("people"),
             expected=expected,
             **self.gate.hearing(spots),
             **crowds.scores(baseline, expected),
         )
-        spots = spots.with_columns(best_months(self._times(spots).filter(year=0), spots["people"]))
         named = {f"baseline_{level_name(level)}": baselines[level] for level in ALL_LEVELS}
-        return compared(spots).with_columns(verdicts()), named
+        return compared(spots).with_columns(*verdicts(), unless_overrun()), named
 
     def _baseline(self, spots: pl.DataFrame, level: int) -> float:
         """The visits to spots too thin to show count too, as they do for the admin."""
@@ -103,46 +100,18 @@ class ReaderSpots(StoredSpots):
         thin = visits - exact["scored"].sum()
         return self.gate.baseline(spots.filter(level=level), thin_locals, thin - thin_locals)
 
-    def _times(self, spots: pl.DataFrame) -> pl.DataFrame:
-        """The parts of `spots` by month and by year. `spot` is a row's number, and one of the two is 0."""
-
-        def build(_: object) -> pl.DataFrame:
-            stored = self.tables.table("details")
-            stored = _NO_TIMES.to_frame() if stored is None else stored
-            times = stored.select("key", "batch_times").explode("batch_times").drop_nulls()
-            when = pl.col("when")
-            times = times.unnest("batch_times").with_columns(
-                month=when * (when <= 12),
-                year=when * (when > 12),
-                span=when > 12,
-            )
-            return times.select("key", "month", "year", "batch_people", people=self.gate.part_people(times))
-
-        times = self.tables.cached((self.gate, "times"), ["details"], build)
-        times = times.join(spots.select("key", all="people").with_row_index("spot"), on="key")
-        return times.with_columns(people=pl.min_horizontal("people", "all"))
-
     def _details(self) -> pl.DataFrame:
         spots = self._exact.details(self.all["key", "level", "hidden", "people"])
-        times = self._times(spots)
-        years = times.filter(month=0).sort("year").group_by("spot").agg(years="year", year_people="people")
         last = pl.col("batch_last_active_year")
         details = spots.select(
             *_PLAIN_DETAILS,
             *(_nearest(f"batch_{name}", _RATING_STEP).alias(name) for name in ("appeal", "outing")),
-            month_people=pl.Series(_by_month(times.filter(year=0), "people", spots.height)).cast(
-                pl.List(pl.Int64)
-            ),
             # It is the year of one person's last visit.
             last_active_year=last - last % 2,
         )
-        details = details.with_row_index("spot").join(years, on="spot", how="left").drop("spot")
         for part in (self._terms(spots), self._links(spots)):
             details = details.join(part, on="key", how="left")
-        return details.with_columns(
-            pl.col("years", "year_people", "terms", "term_people", "links").fill_null([]),
-            pl.max_horizontal("last_active_year", pl.col("years").list.max()),
-        )
+        return details.with_columns(pl.col("terms", "term_people", "links").fill_null([]))
 
     def _terms(self, spots: pl.DataFrame) -> pl.DataFrame:
         """(key, terms, term_people), without the words that would point at their few users in the city."""
@@ -171,20 +140,6 @@ def crowds_of(groups: pl.DataFrame) -> Crowds:
         groups[name].cast(pl.Float64).to_numpy() for name in ("people", "locals", "scored")
     )
     return Crowds(people, locals_ / np.maximum(people, 1) * scored, scored)
-
-
-def best_months(parts: pl.DataFrame, people: pl.Series) -> pl.Series:
-    """From spots' parts by month. A month must stand out without the noise too, so that none is invented."""
-    shown, counted = (_by_month(parts, name, len(people)) for name in ("people", "batch_people"))
-    best = seasons.standing_out(shown, people.to_numpy()) & seasons.standing_out(counted, people.to_numpy())
-    # No other month may be seen to have more people.
-    return seasons.as_months(best & (shown >= (shown * ~best).max(axis=1, keepdims=True)))
-
-
-def _by_month(parts: pl.DataFrame, column: str, size: int) -> seasons.Counts:
-    counts = np.zeros((size, 12), np.int64)
-    counts[parts["spot"].to_numpy(), parts["month"].to_numpy() - 1] = parts[column].to_numpy()
-    return counts
 
 
 def _on_own_side(crowds: Crowds, baseline: Floats, expected: Floats) -> Floats:

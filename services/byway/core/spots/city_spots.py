@@ -29,6 +29,7 @@ from byway.core.spots.scoring.verdict import compared
 from byway.core.spots.tables import DETAILS, POSITION, SPOTS
 from byway.core.spots.voices.hearing import backing, heard
 from byway.core.spots.voices.voices import Voices
+from byway.core.visits.seasons import Sample, unless_overrun
 from byway.geo.grid import cell_centers
 
 # Describing a level at a time bounds the memory of a large city. For a small one, all at once is quicker.
@@ -139,7 +140,8 @@ class CitySpots:
             photos=self._counts.spots.photos[rows],
             **{name: values[rows] for name, values in scores.items()},
             line=pl.when(role="line").then(pl.col("term").fill_null("")),
-        ).pipe(compared)
+        )
+        spots = compared(spots).with_columns(unless_overrun())
         named = {f"baseline_{level_name(each)}": float(baselines[each]) for each in ALL_LEVELS}
         named |= {f"visits_{level_name(each)}": crowds.scored[level == each].sum() for each in ALL_LEVELS}
         return spots.select(SPOTS.names()).cast(SPOTS), named
@@ -154,7 +156,8 @@ class CitySpots:
         return self.curation.cleaned(fresh).select(*DETAILS, *POSITION)
 
     def cells(self, start: int = 0) -> pl.DataFrame:
-        """The cells from row `start` on that are in a spot, with its key at each level and their patch's.
+        """The cells from row `start` on that are in a spot, with its key at each level, and the keys of
+        their patch and district.
 
         Rows change only with the marks.
         """
@@ -162,7 +165,12 @@ class CitySpots:
         patches = self.tree.cells["patch"][rows]
         held = self.tree.spots["key"][self.tree.holders(patches)]
         keys = {"key": self.tree.cells["key"][rows], "patch": self.tree.patches["key"][patches]}
+        keys["district"] = self._map.districts.keys_at(self.tree.points(rows)[0])
         return pl.DataFrame(keys | {level_name(n): held[n] for n in ALL_LEVELS})
+
+    def districts(self, cells: pl.DataFrame) -> pl.DataFrame:
+        """The `DISTRICTS` that these `cells` lie in or among."""
+        return self._map.districts.table(cells["district"].unique().to_numpy())
 
     def voices(self, photos: Photos) -> pl.DataFrame:
         """(key, support) for the people who have a photo that counts."""
@@ -191,7 +199,8 @@ class CitySpots:
         cell_of = number[self.tree.cells.find(photos.table["cell"][rows])]
         rows, cell_of = rows[cell_of >= 0], cell_of[cell_of >= 0]
         self._voices = Voices.fit(photos, rows)
-        self._calendar = Calendar.of(photos.table["person"][rows], photos.table["local_s"][rows] // DAY_S)
+        dates = photos.table["person"][rows], photos.table["local_s"][rows] // DAY_S
+        self._calendar, self._sample = Calendar.of(*dates), Sample.of(*dates)
         xy, leaf_xy = self.tree.points(cells)
         self._finder = PlaceFinder(
             self._context,
@@ -332,6 +341,7 @@ class CitySpots:
             held[PLACES, patch_of],
             audible,
             self._calendar,
+            self._sample,
             self._voices,
             self._fit,
         )

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from byway.core.arrays.lazy import collect, collect_all, schema_of
+from byway.core.arrays.lazy import collect, schema_of
 from byway.core.arrays.table import Rows
 from byway.core.privacy.batch_figures import BATCH_FIGURES, TERM, batch_figures, queued
 from byway.core.spots.context import Context
@@ -17,6 +17,8 @@ from byway.core.spots.text.spot_words import SpotWords, Usage
 from byway.core.spots.text.words import printable
 from byway.core.spots.voices.hearing import ESTABLISHED
 from byway.core.spots.voices.voices import Voices
+from byway.core.visits.seasons import Sample, as_months, event_months
+from byway.core.visits.visits import Visits
 from byway.geo.grid import project, unproject
 
 _MOST_PHOTOS = 6
@@ -28,7 +30,7 @@ DESCRIPTION = schema_of(
     (pl.Boolean, "brief seasonal"),
     (pl.String, "subject"),
     (pl.List(pl.String), "terms"),
-    (pl.List(pl.Int64), "term_people best_months month_people years year_people"),
+    (pl.List(pl.Int64), "term_people best_months batch_best_months event_months"),
     (pl.List(_LINK), "links"),
     (pl.List(TERM), "batch_terms"),
     *((dtype, name) for name, dtype in BATCH_FIGURES.items()),
@@ -59,10 +61,11 @@ class Describer:
         places: Rows,
         heard: NDArray[np.bool_],
         calendar: seasons.Calendar,
+        sample: Sample,
         voices: Voices,
         fit: Fit | None,
     ) -> None:
-        self._context, self._photos, self._calendar = context, photos, calendar
+        self._context, self._photos, self._calendar, self._sample = context, photos, calendar, sample
         self._voice = voices.of(photos)
         self._origin = context.city.lat, context.city.lon
         x, y = project(photos.table["lat"][rows], photos.table["lon"][rows], self._origin).T
@@ -84,7 +87,7 @@ class Describer:
             first_s=pl.col("local_s").min(),
             last_s=pl.col("local_s").max(),
         )
-        self._dates = placed.select("patch", "person", "month", day=pl.col("local_s") // DAY_S).unique()
+        self._dates = placed.select("patch", "person", day=pl.col("local_s") // DAY_S).unique()
         self.words = SpotWords(photos, placed, context, voices, fit.usage if fit else None)
         self.fit = fit or Fit(norms, self.words.usage)
 
@@ -99,36 +102,42 @@ class Describer:
 
     def describe(self, members: pl.DataFrame) -> pl.DataFrame:
         """A row of DESCRIPTION for each spot of `members`, (patch, spot, standing, batch_standing)."""
-        floor = self._context.floors.figure
-        dates = self._dates.join(members, on="patch")
-        people, trend = collect_all(self._people(members), seasons.trend(dates.lazy(), floor))
+        dates = self._dates.join(members["patch", "spot"], on="patch")
+        people = queued(collect(self._people(members)), self._context.floors)
         spots = self._figures(people).sort("spot")
         position = np.searchsorted(spots["spot"].to_numpy(), dates["spot"].to_numpy())
-        months = seasons.month_people(
-            position, dates["person"].to_numpy(), dates["month"].to_numpy(), spots.height, floor
-        )
-        brief, seasonal = self._events(position, dates, spots.height)
+        visits = Visits.of(position, dates["person"].to_numpy(), dates["day"].to_numpy())
+        brief, seasonal = self._events(visits, spots.height)
         lat, lon = unproject(spots.select("x", "y").to_numpy(), self._origin)
         spots = spots.with_columns(
-            seasons.best_months(months, spots["people"].to_numpy().astype(np.int64)),
-            month_people=pl.Series(months).cast(pl.List(pl.Int64)),
+            *self._seasons(visits, people, spots.height),
             brief=brief,
             seasonal=seasonal,
             # Rounded twice, so that the order of a sum cannot tip an exact half.
             lat=lat.round(9).round(4),
             lon=lon.round(9).round(4),
         )
-        people = queued(people, self._context.floors)
-        batched = batch_figures(people, dates, self._context.floors, self._origin)
+        batched = batch_figures(people, self._context.floors, self._origin)
         words = self.words.describe(members, people.select("spot", "person", "ticket"))
-        for part in (trend, batched, words, self._best_photos(members, spots)):
+        for part in (batched, words, self._best_photos(members, spots)):
             spots = spots.join(part, on="spot", how="left")
         lists = [name for name, dtype in DESCRIPTION.items() if dtype == pl.List]
         return spots.select(DESCRIPTION.names()).cast(DESCRIPTION).with_columns(pl.col(lists).fill_null([]))
 
-    def _events(self, spots: Rows, dates: pl.DataFrame, size: int) -> tuple[seasons.Flags, seasons.Flags]:
+    def _seasons(self, visits: Visits, people: pl.DataFrame, size: int) -> list[pl.Series]:
+        """A reader's months come from those who have a ticket. `people` has each spot's, once each."""
+        floors = self._context.floors
+        has_ticket = people.sort("spot", "person")["ticket"].is_not_null().to_numpy()
+        counted = visits.where(has_ticket[np.cumsum(visits.firsts()) - 1])
+        return [
+            as_months(self._sample.best_months(visits, size, floors), "best_months"),
+            as_months(self._sample.best_months(counted, size, floors), "batch_best_months"),
+            as_months(event_months(counted, size, floors), "event_months"),
+        ]
+
+    def _events(self, visits: Visits, size: int) -> tuple[seasons.Flags, seasons.Flags]:
         """A crowd of weak voices makes no event of a place where established people come all year."""
-        people, days = dates["person"].to_numpy(), dates["day"].to_numpy()
+        spots, people, days = visits
         brief, seasonal = self._calendar.events(spots, people, days, size)
         known = (brief | seasonal)[spots] & (self._voice[people] >= ESTABLISHED)
         floor = self._context.floors.figure

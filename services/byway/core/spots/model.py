@@ -80,7 +80,8 @@ class SpotModel(CityModel):
         results.write("muted", current.muted())
         results.write("voices", current.voices(self._photos))
         if self._cells_stored is None:
-            results.write("cells", current.cells())
+            results.write("cells", cells := current.cells())
+            results.write("districts", current.districts(cells))
         elif self._cells_stored < len(current.tree.cells):
             results.update("cells", current.cells(self._cells_stored))
         self._cells_stored = len(current.tree.cells)

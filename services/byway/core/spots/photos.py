@@ -110,6 +110,11 @@ def months_of(local_s: NDArray[np.int64]) -> NDArray[np.int32]:
     return local_s.astype("datetime64[s]").astype("datetime64[M]").astype(np.int32)
 
 
+def has_time_of_day(photos: Photos, rows: Rows) -> NDArray[np.bool_]:
+    """Midnight exactly is how many exports write a date alone."""
+    return photos.table["timed"][rows] & (photos.table["local_s"][rows] % DAY_S != 0)
+
+
 def is_late() -> pl.Expr:
     """Whether `local_s` is in the evening or the night."""
     return ~(pl.col("local_s") % DAY_S // 3600).is_between(6, 18)

@@ -15,7 +15,7 @@ SPOTS = schema_of(
     # How many people it counts as, and how far established people back it: see `core/spots/voices`.
     (pl.Float64, "heard backing ringless_lean"),
     (pl.String, "name names kind district credit line"),
-    (pl.List(pl.Int64), "best_months"),
+    (pl.List(pl.Int64), "best_months batch_best_months"),
     # What a reader's figures are made from: see `core/privacy`.
     (pl.Int64, "neighbourhood batch_people batch_key batch_photos_each"),
     (pl.Float64, "batch_locals batch_scored batch_weight batch_support batch_voices"),
@@ -24,20 +24,10 @@ SPOTS = schema_of(
 )
 # What only one spot in full needs.
 DETAILS = (
-    *(
-        "key",
-        "own_name",
-        "last_active_year",
-        "appeal",
-        "outing",
-        "renown",
-        "terms",
-        "term_people",
-        "month_people",
-        "years",
-        "year_people",
-    ),
+    *("key", "own_name", "last_active_year", "appeal", "outing", "renown", "terms", "term_people"),
     *("links", "parts", "outline", "wikidata", "wikipedia", "website", "opening_hours"),
-    *("batch_terms", "batch_times", "batch_last_active_year", "batch_appeal", "batch_outing"),
+    *("batch_terms", "batch_last_active_year", "batch_appeal", "batch_outing"),
 )
 POSITION = ("lat", "lon", "radius_m")
+# `outline` is GeoJSON, and null for a district that the map only names at a point.
+DISTRICTS = schema_of((pl.UInt64, "key"), (pl.String, "name names credit outline"), (pl.Float64, "lat lon"))

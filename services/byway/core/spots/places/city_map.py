@@ -7,6 +7,7 @@ import shapely
 from byway.core.arrays.keys import mix, text_keys
 from byway.core.arrays.table import Rows
 from byway.core.spots.places.candidates import LINKS, Candidates, Shapes, namesake_groups, width_m
+from byway.core.spots.places.districts import Districts
 from byway.core.spots.places.kinds import kind_table, with_kinds, with_traits
 from byway.core.spots.text.vocabulary import Vocabulary
 from byway.core.spots.text.words import fold, fold_all, printable
@@ -21,7 +22,6 @@ _WIDEST_LAND_M, _WIDEST_PLACE_M = 2000.0, 6000.0
 _LONGEST_APPROACH_M = 800.0
 _USUAL_PARK_M2 = 2e4
 _KEY_CELL_M = 200.0
-_DISTRICT_REACH_M, _LARGEST_DISTRICT_M2 = 2000.0, 12e6
 _STREET_REACH_M = 400.0
 _ECHO_M, _ECHO_WEIGHT, _MIN_ECHO_BYTES = 300.0, 0.35, 5
 # For each further way in which a place is mapped: as a church, a building and a viewpoint, say.
@@ -42,10 +42,10 @@ class CityMap:
         self._origin = city.lat, city.lon
         entries = self._read(records, vocabulary)
         role, wide_m = pl.col("role"), width_m(entries.shapes)
-        own_name = pl.col("term").is_in(fold_all([city.name, city.short_name]))
-        self._districts = entries.where(role == "district")
-        self._own_name = self._districts.frame.select(own_name).to_series().to_numpy()
-        self.district_terms = self._districts.frame["term"].filter(~self._own_name)
+        chosen = records.filter(place_kind="district").select(printable(pl.col("name"))).to_series()
+        own_names = fold_all([city.name, city.short_name])
+        self.districts = Districts(entries.where(role == "district"), own_names, chosen, self._origin)
+        self.district_terms = self.districts.terms
         too_wide = pl.Series(wide_m) > pl.when(role == "land").then(_WIDEST_LAND_M).otherwise(_WIDEST_PLACE_M)
         long = (role == "line") | too_wide & role.is_in(_SIGHT_ROLES)
         self.lines = entries.where(long)
@@ -54,7 +54,7 @@ class CityMap:
         self.lines = self.lines.where(~pl.col("key").is_in(approaches.implode()))
         generic = vocabulary.classify(places.frame["term"])["generic"]
         echoes = _echoes(places, entries, ~generic & ~places.frame["term"].is_in(self.wide_terms.implode()))
-        district = self.districts_at(places.frame["x", "y"].to_numpy())["name"]
+        district = self.districts.neighbourhoods_at(places.frame["x", "y"].to_numpy())["name"]
         frame = places.frame.with_columns(
             pl.col("renown") + _ECHO_WEIGHT * np.log1p(echoes),
             # A cemetery that the map calls "Cemetery" needs its district to be told from the others.
@@ -71,31 +71,6 @@ class CityMap:
     def wide_terms(self) -> pl.Series:
         """The folded names of the districts, streets and rivers."""
         return pl.concat([self.district_terms, self.lines.frame["term"]]).unique()
-
-    def districts_at(self, xy: Floats) -> pl.DataFrame:
-        """The (name, names, term) of each point's district, or nulls.
-
-        That is the smallest outline around it or, where those are whole towns, the nearest district's point.
-        The city itself is no district.
-        """
-        districts, points = self._districts, shapely.points(xy.reshape(-1, 2))
-        found, area = np.full(len(points), -1), shapely.area(districts.shapes)
-        point, outline = districts.index.query(points, "within")
-        largest_first = np.argsort(-area[outline], kind="stable")
-        found[point[largest_first]] = outline[largest_first]
-        loose = np.flatnonzero(np.append(self._own_name | (area > _LARGEST_DISTRICT_M2), True)[found])
-        dots = np.flatnonzero(area == 0)
-        point, dot = shapely.STRtree(districts.shapes[dots]).query_nearest(
-            points[loose], _DISTRICT_REACH_M, all_matches=False
-        )
-        # A village across the town's boundary is not where one is.
-        town = np.append(districts.shapes, np.array([None]))[found[loose[point]]]
-        same = shapely.is_missing(town) | shapely.contains(town, districts.shapes[dots[dot]])
-        found[loose[point[same]]] = dots[dot[same]]
-        found[np.append(self._own_name, True)[found]] = -1
-        return districts.frame.select(
-            pl.col("name", "names", "term").gather(pl.Series(found).replace(-1, None))
-        )
 
     def lines_at(self, xy: Floats) -> Rows:
         """For each point, the row of `lines` that it is on, or -1. A riverbank goes before its street."""

@@ -139,7 +139,10 @@ class PlaceFinder:
         xy = np.column_stack([points.real, points.imag])
         line = self._map.lines_at(xy)
         on_line = line >= 0
-        lines, districts = self._map.lines.frame[line[on_line]], self._map.districts_at(xy[on_line])
+        lines, districts = (
+            self._map.lines.frame[line[on_line]],
+            self._map.districts.neighbourhoods_at(xy[on_line]),
+        )
         square = (xy[on_line] // _STRETCH_M).astype(np.int64).view(np.uint64)
         where = np.where(
             districts["term"].is_null(), mix(*square.T), text_keys(districts["term"].fill_null(""))

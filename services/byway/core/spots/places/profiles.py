@@ -5,13 +5,14 @@ import polars as pl
 import shapely
 
 from byway.core.spots.clustering.levels import PLACES, level_of
-from byway.core.spots.places.candidates import Candidates, Shapes
+from byway.core.spots.places.candidates import Candidates
 from byway.core.spots.places.city_map import CityMap
 from byway.core.spots.places.finder import PlaceFinder
 from byway.core.spots.places.kinds import kind_table
+from byway.core.spots.places.outlines import as_geojson
 from byway.core.spots.scoring import quality
 from byway.core.spots.text.words import fold
-from byway.geo.grid import Floats, project, unproject
+from byway.geo.grid import Floats, project
 
 _SETTING_M, _USUAL_SETTING = 100.0, 0.3
 _FEW_WRITERS, _CAME_FOR_IT = 3, 2.0
@@ -19,7 +20,6 @@ _FEW_WRITERS, _CAME_FOR_IT = 3, 2.0
 _EVENT_GROUNDS = ("street", "square", "building", "arts centre", "event venue")
 # Where people's words are this much of sights, such as cherry blossom, a short season is no event.
 _LASTING_APPEAL = 0.25
-_OUTLINE_TOLERANCE_M = 3.0
 
 
 def with_profiles(
@@ -67,14 +67,21 @@ def with_profiles(
         .then((pl.Series(passing_by) - _CAME_FOR_IT * pl.col("namers")).clip(0).round(6))
         .otherwise(0.0),
         setting=_setting(xy, shape, finder.candidates),
-        district=city_map.districts_at(xy)["name"],
-        outline=_outlines(finder.candidates.shapes, shape, origin),
+        district=city_map.districts.names_at(xy),
+        outline=as_geojson(np.append(finder.candidates.shapes, np.array([None]))[shape], origin),
         parent=pl.col("parent").fill_null(0),
         parts=pl.col("parts").fill_null([]),
         venue=pl.col("venue").fill_null(False),
     )
     return spots.with_columns(
         *quality.ratings(),
+        *(
+            pl.when(pl.col("event") & (pl.col(name).list.len() == 0))
+            .then("event_months")
+            .otherwise(name)
+            .alias(name)
+            for name in ("best_months", "batch_best_months")
+        ),
         kind=pl.when("event").then(pl.lit("event")).when(written & is_place).then(subject).otherwise(kind),
     )
 
@@ -99,11 +106,3 @@ def _setting(xy: Floats, own: np.ndarray, places: Candidates) -> Floats:
         np.log1p(np.bincount(point, near * (sight != own[point]), len(xy)))
         - _USUAL_SETTING * bool(len(sights))
     ).round(9)
-
-
-def _outlines(every: Shapes, rows: np.ndarray, origin: tuple[float, float]) -> pl.Series:
-    """Each line or outline as GeoJSON, and null for a point."""
-    shapes, drawn = np.full(len(rows), None), np.append(shapely.length(every) > 0, False)[rows]
-    shapes[drawn] = shapely.simplify(every[rows[drawn]], _OUTLINE_TOLERANCE_M)
-    degrees = shapely.transform(shapes, lambda xy: np.column_stack(unproject(xy, origin)[::-1]).round(6))
-    return pl.Series(shapely.to_geojson(degrees).tolist(), dtype=pl.String)

@@ -1,7 +1,7 @@
 """Scores one level's spots: from stored results, or afresh under a filter, another method or Equation 10."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -10,17 +10,21 @@ from byway.core.arrays.table import Rows
 from byway.core.arrays.tally import Indices, distinct_pairs
 from byway.core.authority.methods import SLOW_METHODS
 from byway.core.spots.clustering.levels import PLACES
+from byway.core.spots.photos import DAY_S
 from byway.core.spots.places.kinds import kinds_in_topic, kinds_meant
 from byway.core.spots.queries.alternatives import alike
 from byway.core.spots.queries.finding import find_spot
 from byway.core.spots.queries.query import Area, Query, Scoring, Selection
 from byway.core.spots.queries.searchable import SearchablePhotos, open_searchable
 from byway.core.spots.queries.stored import EVIDENCE, StoredSpots
-from byway.core.spots.scoring import obscurity, seasons
+from byway.core.spots.scoring import obscurity
 from byway.core.spots.scoring.obscurity import Crowds, Floats
 from byway.core.spots.scoring.verdict import verdicts
 from byway.core.spots.text.topics import Flags, TopicSearch
 from byway.core.spots.text.vocabulary import Vocabulary
+from byway.core.visits.periods import Period
+from byway.core.visits.seasons import as_months, unless_overrun
+from byway.core.visits.visits import Visits
 from byway.errors import NotReady
 
 # Their scores are no probabilities.
@@ -40,10 +44,11 @@ _SORT_KEYS = {name: pl.col(name) for name in ("gem", "obscurity", "quality")} | 
 
 @dataclass(frozen=True)
 class Ranking:
-    """Scored spots in no order, what they rest on, and the terms that matched a topic."""
+    """Scored spots in no order, what they rest on, where obscurity is 0, and the terms that matched a topic."""
 
     spots: pl.DataFrame
     evidence: dict[str, int]
+    baseline: float
     terms: pl.DataFrame = field(default_factory=pl.DataFrame)
 
     def select(self, query: Query, stored: StoredSpots, vocabulary: Vocabulary) -> pl.DataFrame:
@@ -67,9 +72,9 @@ def rank(stored: StoredSpots, scoring: Scoring, vocabulary: Vocabulary) -> Ranki
     stored.check_rankable()
     evidence = {name: stored.summary[name] for name in EVIDENCE}
     if stored.spots.is_empty():
-        return Ranking(stored.spots, evidence)
+        return Ranking(stored.spots, evidence, math.nan)
     if scoring.stored:
-        return Ranking(stored.at_level(scoring.level), evidence)
+        return Ranking(stored.at_level(scoring.level), evidence, stored.baseline(scoring.level))
     with open_searchable(stored) as searchable:
         return _rescore(stored, searchable, scoring, vocabulary)
 
@@ -81,10 +86,9 @@ def _rescore(
     selection, listed = scoring.selection or Selection(), (spots["level"] == scoring.level).to_numpy()
     authority, support = authority_of(stored, searchable, scoring.method), searchable.support(stored)
     spot_of, usable = searchable.places(stored, scoring.level)
-    of_kind = of_topics_kind(spots, scoring, vocabulary)
-    rows, terms = _select(
-        stored, searchable, usable, np.append(of_kind, False)[spot_of], selection, vocabulary
-    )
+    of_kind = of_topics_kind(spots, selection, scoring.level, vocabulary)
+    any_month, terms = selected(stored, searchable, replace(selection, month=0), scoring.level, vocabulary)
+    rows = in_month(searchable, any_month, selection.month)
     spot, person, month = spot_of[rows], table["person"][rows], table["month"][rows]
     year = month // 12 + 1970
 
@@ -97,28 +101,49 @@ def _rescore(
         baseline, expected = crowds.baseline(listed), None
     spots, whole = spots.with_columns(local_share=crowds.local_share), crowds
     if scoring.selection:
-        crowds = crowds.filtered(Crowds.of_photos(spot, person, authority, support, spots.height), floor)
-        matching = crowds.people.astype(np.int64)
+        passing = Crowds.of_photos(spot, person, authority, support, spots.height)
+        crowds, matching = crowds.filtered(passing, floor), passing.people.astype(np.int64)
         spots = spots.with_columns(
-            matching_people=matching, matching_photos=np.bincount(spot, minlength=spots.height + 1)[:-1]
+            matching_people=matching,
+            matching_share=passing.local_share,
+            matching_photos=np.bincount(spot, minlength=spots.height + 1)[:-1],
         )
+        spots = with_seasons(spots, stored, searchable, selection, spot_of[any_month], any_month)
         listed &= matching >= floor
-    if selection.topic:
-        counts = seasons.month_people(spot, person, month, spots.height + 1, floor)[:-1]
-        spots = spots.with_columns(seasons.best_months(counts, matching))
 
     scores, scale = crowds.scores(baseline, expected, whole), 1.0
     if scoring.score == "contrast":
         values = obscurity.contrast(spot, person, year, authority, spots.height + 1, floor)[:-1]
         scores, scale = dict.fromkeys(scores, values), np.abs(values).max() or 1.0
     spots = stored.visible(judged(spots, scores, scale, of_kind).filter(listed))
-    return Ranking(spots, evidence_of(person, year, authority, floor), terms)
+    return Ranking(spots, evidence_of(person, year, authority, floor), baseline, terms)
 
 
-def of_topics_kind(spots: pl.DataFrame, scoring: Scoring, vocabulary: Vocabulary) -> Flags:
+def with_seasons(
+    spots: pl.DataFrame,
+    stored: StoredSpots,
+    searchable: SearchablePhotos,
+    selection: Selection,
+    spot: Indices,
+    rows: Rows,
+) -> pl.DataFrame:
+    """Sets `best_months` from the photo `rows` of a topic or period. `spot` has their rows in `spots`."""
+    if replace(selection, month=0) == Selection():
+        return spots
+    table, sample = (
+        searchable.photos.table,
+        searchable.sample(stored).during(selection.since, selection.until),
+    )
+    visits = Visits.of(spot, table["person"][rows], table["local_s"][rows] // DAY_S)
+    best = as_months(sample.best_months(visits, spots.height + 1, stored.floors)[:-1])
+    spots = spots.with_columns(pl.when("event").then("best_months").otherwise(best))
+    # The maples of a famous temple have their season, however crowded it is.
+    return spots if selection.topic else spots.with_columns(unless_overrun())
+
+
+def of_topics_kind(spots: pl.DataFrame, selection: Selection, level: int, vocabulary: Vocabulary) -> Flags:
     """Every photo at a church is on the topic "church", whatever was written on it. An area is no church."""
-    selection = scoring.selection or Selection()
-    by_kind = scoring.level == PLACES and not selection.exact
+    by_kind = level == PLACES and not selection.exact
     kinds = kinds_in_topic(selection.topic, vocabulary) if by_kind else []
     return (spots["kind"].is_in(kinds).fill_null(False) & (spots["level"] == PLACES)).to_numpy()
 
@@ -148,16 +173,17 @@ def authority_of(stored: StoredSpots, searchable: SearchablePhotos, method: str)
     return values
 
 
-def _select(
+def selected(
     stored: StoredSpots,
     searchable: SearchablePhotos,
-    usable: Flags,
-    of_kind: Flags,
     selection: Selection,
+    level: int,
     vocabulary: Vocabulary,
 ) -> tuple[Rows, pl.DataFrame]:
     """The photos that pass. Terms are counted over all dates, so a period cannot single out a word."""
+    spot_of, usable = searchable.places(stored, level)
     if topic := selection.topic:
+        of_kind = np.append(of_topics_kind(stored.all, selection, level, vocabulary), False)[spot_of]
         floor, exact = stored.floors.figure, selection.exact
         heard = usable & ~searchable.telltales(stored)
         search = TopicSearch(searchable.photos, searchable.index(), heard, vocabulary, floor, exact)
@@ -165,13 +191,15 @@ def _select(
         rows = np.union1d(rows, np.flatnonzero(of_kind & usable)) if of_kind.any() else rows
     else:
         rows, terms = np.flatnonzero(usable), pl.DataFrame()
-    month = searchable.photos.table["month"][rows]
-    passing = month % 12 == selection.month - 1 if selection.month else np.ones(len(rows), bool)
-    if selection.since is not None:
-        passing &= month >= selection.since
-    if selection.until is not None:
-        passing &= month <= selection.until
-    return rows[passing], terms
+    rows = rows[
+        Period(selection.since, selection.until).holds(searchable.photos.table["local_s"][rows] // DAY_S)
+    ]
+    return in_month(searchable, rows, selection.month), terms
+
+
+def in_month(searchable: SearchablePhotos, rows: Rows, month: int) -> Rows:
+    """Those of the photos that were taken in a month of the year, or for 0 all."""
+    return rows[searchable.photos.table["month"][rows] % 12 == month - 1] if month else rows
 
 
 def evidence_of(people: Indices, years: Indices, authority: Floats, floor: int) -> dict[str, int]:

@@ -12,15 +12,16 @@ from numpy.typing import NDArray
 from byway.core.arrays.table import Rows, Table
 from byway.core.arrays.tally import padded
 from byway.core.model import CityTables
-from byway.core.spots.clustering.levels import ALL_LEVELS, level_name
+from byway.core.spots.clustering.levels import ALL_LEVELS, PLACES, level_name
 from byway.core.spots.curation.struck import STRUCK, Telltales
-from byway.core.spots.photos import COLUMNS, LINK_COLUMNS, Photos
+from byway.core.spots.photos import COLUMNS, DAY_S, LINK_COLUMNS, Photos
 from byway.core.spots.queries.stored import StoredSpots
 from byway.core.spots.scoring.obscurity import Floats
 from byway.core.spots.text.word_index import WordIndex
+from byway.core.visits.seasons import Sample
 
 Places = tuple[NDArray[np.int32], NDArray[np.bool_]]
-_REMEMBERED = 8
+_REMEMBERED = 16
 _HOLDERS = [level_name(level) for level in ALL_LEVELS]
 _READ = [name for name in COLUMNS if name not in LINK_COLUMNS]
 
@@ -35,7 +36,10 @@ class SearchablePhotos:
     def _start_over(self) -> None:
         self.photos, self._index = Photos(), WordIndex()
         # A cell is live while it is in a spot, and then has that spot's row in `_spots` for each level.
-        self._cells, self._spots = Table(dict.fromkeys(_HOLDERS, np.int32) | {"patch": np.uint64}), Table()
+        self._cells = Table(
+            dict.fromkeys(_HOLDERS, np.int32) | dict.fromkeys(("patch", "district"), np.uint64)
+        )
+        self._spots = Table()
         self._cell_of = np.zeros(0, np.int64)  # by photo: a row of `_cells`
         self._unindexed: list[Rows] = []
         self._telltales, self._unread = Telltales(), np.zeros(0, bool)
@@ -76,6 +80,22 @@ class SearchablePhotos:
         A photo in an excluded area or at a picked point may not, nor one at a spot that `stored` hides.
         """
         return self.remember(stored, level, lambda: self._place(stored, level))
+
+    def districts(self, stored: StoredSpots) -> Rows:
+        """By photo: its district's row in `stored.districts`, or that frame's height."""
+        known = Table()
+        known.add(stored.districts["key"].to_numpy())
+        rows = known.find(self._cells["district"])
+        return np.where(rows >= 0, rows, len(known))[self._cell_of]
+
+    def sample(self, stored: StoredSpots) -> Sample:
+        """How much the city was photographed in each month."""
+
+        def build() -> Sample:
+            table, usable = self.photos.table, self.places(stored, PLACES)[1]
+            return Sample.of(table["person"][usable], table["local_s"][usable] // DAY_S)
+
+        return self.remember(stored, "sample", build)
 
     def telltales(self, stored: StoredSpots) -> NDArray[np.bool_]:
         """By photo: whether its words name a place that `stored` hides, so that it is on no topic."""

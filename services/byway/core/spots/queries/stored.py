@@ -12,7 +12,7 @@ from byway.core.privacy.floors import Floors
 from byway.core.spots.clustering.levels import PLACES, level_name
 from byway.core.spots.scoring import obscurity
 from byway.core.spots.scoring.verdict import verdicts
-from byway.core.spots.tables import SPOTS
+from byway.core.spots.tables import DISTRICTS, SPOTS
 from byway.errors import NotReady
 from byway.geo.grid import wrap_degrees
 
@@ -51,6 +51,12 @@ class StoredSpots:
     @cached_property
     def spots(self) -> pl.DataFrame:
         return self.visible(self.all)
+
+    @cached_property
+    def districts(self) -> pl.DataFrame:
+        """`DISTRICTS`, in key order."""
+        table = self.tables.table("districts")
+        return DISTRICTS.to_frame() if table is None else table.select(DISTRICTS.names()).sort("key")
 
     def at_level(self, level: int = PLACES) -> pl.DataFrame:
         return self.spots.filter(pl.col("level") == level)

@@ -118,10 +118,13 @@ def cautious_lean[Values: (Floats, pl.Expr)](lean: Values, low: Values) -> Value
     return (lean + low) / 2
 
 
-def head_counts() -> list[pl.Expr]:
-    """`locals` and `visitors`, from `people` and `local_share`. They add up to the people."""
-    locals_ = (pl.col("people") * pl.col("local_share")).round().cast(pl.Int64).clip(0, pl.col("people"))
-    return [locals_.alias("locals"), (pl.col("people") - locals_).alias("visitors")]
+def head_counts(filtered: bool = False) -> list[pl.Expr]:
+    """`locals` and `visitors`. They add up to the `people` or, if `filtered`, to the `matching_people`."""
+    people, share = map(
+        pl.col, ("matching_people", "matching_share") if filtered else ("people", "local_share")
+    )
+    locals_ = (people * share).round().cast(pl.Int64).clip(0, people)
+    return [locals_.alias("locals"), (people - locals_).alias("visitors")]
 
 
 def evidence(authority: Floats, photos: int, years: Indices) -> dict[str, int]:

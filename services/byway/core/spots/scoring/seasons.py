@@ -1,4 +1,4 @@
-"""When people come to a spot. No figure for a month or year rests on fewer people than the floor."""
+"""Whether a spot is an event, and whether people still come to it."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -10,51 +10,12 @@ from numpy.typing import NDArray
 from byway.core.arrays.tally import Indices, distinct_pairs, pair_keys
 
 Flags = NDArray[np.bool_]
-Counts = NDArray[np.int64]
 
-_MOST_MONTHS = 3
 _YEAR_DAYS = 365
 # An event is over in a fortnight, and one that people call by a name of its own may last a season.
 _SHORT_DAYS, _SEASON_DAYS, _SEASON_YEARS, _EVENT_SHARE = 14, 60, 3, 0.75
 # How seldom chance may bring so many people in the city's own busiest such days.
 _BY_CHANCE = 0.002
-
-
-def month_people(spots: Indices, people: Indices, months: Indices, size: int, floor: int) -> Counts:
-    """People by (spot, calendar month), from each photo's spot, person and month since 1970."""
-    slots, _ = distinct_pairs(spots * 12 + months % 12, people)
-    counts = np.bincount(slots, minlength=size * 12).reshape(size, 12)
-    return np.where(counts >= floor, counts, 0)
-
-
-def best_months(counts: Counts, people: Counts) -> pl.Series:
-    """For each spot, its busiest months (1 to 12) that stand two standard deviations above an even spread."""
-    return as_months(standing_out(counts, people))
-
-
-def standing_out(counts: Counts, people: Counts) -> Flags:
-    """`best_months`, by (spot, calendar month)."""
-    even = np.maximum(counts.sum(axis=1), people)[:, None] / 12
-    place = np.argsort(np.argsort(-counts, axis=1, kind="stable"), axis=1)
-    return (counts >= even + 2 * np.sqrt(even)) & (counts > 0) & (place < _MOST_MONTHS)
-
-
-def as_months(best: Flags) -> pl.Series:
-    listed = pl.Series("best_months", np.where(best, np.arange(1, 13), 0)).cast(pl.List(pl.Int64))
-    return listed.list.filter(pl.element() > 0)
-
-
-def quieter_months(counts: list[int]) -> list[int]:
-    """A spot's emptiest months (1 to 12), among those below its mean."""
-    emptiest = sorted(range(12), key=counts.__getitem__)[:_MOST_MONTHS]
-    return sorted(month + 1 for month in emptiest if counts[month] < sum(counts) / 12)
-
-
-def trend(dates: pl.LazyFrame, floor: int) -> pl.LazyFrame:
-    """From (spot, person, month) to each spot's `years` and their `year_people`."""
-    yearly = dates.select("spot", "person", year=pl.col("month") // 12 + 1970).unique()
-    counts = yearly.group_by("spot", "year").len().filter(pl.col("len") >= floor).sort("year")
-    return counts.group_by("spot").agg(years="year", year_people="len")
 
 
 def last_active_year(floor: int) -> pl.Expr:

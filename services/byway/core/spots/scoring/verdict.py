@@ -9,6 +9,7 @@ from byway.core.spots.voices.hearing import RING
 ORDINARY_QUALITY = 0.5
 # The verdicts that need an interval clear of zero.
 SETTLED = ("hidden gem", "local favourite", "local haunt", "famous sight", "tourist stop")
+GEMS = ("hidden gem", "possible gem")
 
 # A crowd is this many people, and this share of those at the busiest sight.
 _CROWD_PEOPLE, _CROWD_SHARE = 20, 0.08

@@ -1,0 +1,1 @@
+"""When and where people go, counted in user-days: seasons, districts, change and flows."""

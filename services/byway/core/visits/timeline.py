@@ -1,0 +1,116 @@
+"""When one spot's people come: by year, month, weekday and hour."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import polars as pl
+
+from byway.core.arrays.table import Rows
+from byway.core.privacy.floors import Floors
+from byway.core.spots.photos import DAY_S, has_time_of_day
+from byway.core.spots.queries.query import Selection
+from byway.core.spots.queries.ranking import selected
+from byway.core.spots.text.vocabulary import Vocabulary
+from byway.core.visits import unusual
+from byway.core.visits.city_visits import CityVisits
+from byway.core.visits.seasons import Sample
+from byway.core.visits.visits import Flags, Visits, months_of_days
+
+# No one is sent to a sight at night.
+_DAYTIME = (np.arange(24) >= 7) & (np.arange(24) <= 20)
+# With less than this share of a usual hour's or day's people, the place may well be shut.
+_OPEN_SHARE = 0.25
+_FIRST_HOUR_SLOT = 8
+
+
+@dataclass
+class Timeline:
+    """A count is 0 where too few people are behind it. Months and weekdays are numbered from 1."""
+
+    years: list[dict[str, float]] = field(default_factory=list)
+    month_people: list[int] = field(default_factory=list)
+    month_levels: list[float] = field(default_factory=list)
+    busiest_months: list[int] = field(default_factory=list)
+    quieter_months: list[int] = field(default_factory=list)
+    weekday_days: list[int] = field(default_factory=list)
+    quieter_weekdays: list[int] = field(default_factory=list)
+    hour_days: list[int] = field(default_factory=list)
+    quieter_hours: list[int] = field(default_factory=list)
+
+
+def spot_timeline(
+    city: CityVisits, found: pl.DataFrame, selection: Selection, vocabulary: Vocabulary
+) -> Timeline:
+    """For the one spot `found`, from its photos that pass. No figure has more people than it is shown with."""
+    stored, searchable = city.stored, city.searchable
+    key, level, most = found["key", "level", "people"].row(0)
+    spot_of, usable = searchable.places(stored, level)
+    rows = np.flatnonzero(spot_of == stored.all["key"].search_sorted(key))
+    rows = rows[usable[rows]]
+    rows = rows[city.counting.admitted(np.zeros(len(rows), np.int64), city.photos, rows)]
+    if selection != Selection():
+        rows = np.intersect1d(rows, selected(stored, searchable, selection, level, vocabulary)[0])
+    sample = searchable.sample(stored).during(selection.since, selection.until, selection.month)
+    return _timeline(city, rows, sample, city.people_by_year(replace(selection, topic="", exact=False)), most)
+
+
+def _timeline(city: CityVisits, rows: Rows, sample: Sample, in_city: dict[int, int], most: int) -> Timeline:
+    table, floors = city.photos.table, city.floors
+    visits = city.visits(np.zeros(len(rows), np.int64), rows)
+    timed = rows[has_time_of_day(city.photos, rows)]
+    hours = city.visits(table["local_s"][timed] % DAY_S // 3600, timed)
+    weekdays = visits._replace(group=(visits.day + 3) % 7)  # Day 0 was a Thursday.
+    months = months_of_days(visits.day)
+    parts = [
+        _part(city, visits, month=months % 12 + 1),
+        _part(city, visits, year=months // 12 + 1970, span=1),
+        _part(city, weekdays, slot=weekdays.group + 1),
+        _part(city, hours, slot=hours.group + _FIRST_HOUR_SLOT),
+    ]
+    counts = city.counting.count(pl.concat(parts), ["month", "year", "span", "slot"], floors.figure)
+    month, year, slot, people, days = counts["month", "year", "slot", "people", "days"].to_numpy().T
+    people, days = people.clip(max=most), days - (people - most).clip(0)
+    by_month, by_slot = np.bincount(month, people, 13)[1:], np.bincount(slot, days, _FIRST_HOUR_SLOT + 24)
+    by_weekday, by_hour = np.split(by_slot[1:].astype(np.int64), [_FIRST_HOUR_SLOT - 1])
+
+    crowding = sample.crowding(visits, floors)
+    found = Timeline(
+        month_people=by_month.astype(np.int64).tolist(),
+        busiest_months=crowding.busiest,
+        quieter_months=crowding.quietest,
+        weekday_days=by_weekday.tolist(),
+        quieter_weekdays=unusual.numbers(_quietest(weekdays, np.ones(7, bool), by_weekday > 0, floors), 1),
+    )
+    if sample.judged.any() and by_month.any():
+        # A level moves with its month's noise.
+        counted = np.bincount(Visits.of(months % 12, visits.person, months * 0).group, minlength=12)
+        found.month_levels = np.nan_to_num(crowding.levels * by_month / counted.clip(1)).round(1).tolist()
+    if by_hour.any():
+        found.hour_days = by_hour.tolist()
+        found.quieter_hours = unusual.numbers(_quietest(hours, _DAYTIME, by_hour > 0, floors), 0)
+    for at in sorted(np.flatnonzero(year), key=year.__getitem__):
+        share = people[at] / max(city.counting.total(in_city[year[at]]), people[at])
+        found.years.append({"year": year[at], "people": people[at], "days": days[at], "share": share})
+    return found
+
+
+def _part(city: CityVisits, visits: Visits, **when: Rows | int) -> pl.DataFrame:
+    blank = np.zeros(len(visits.day), np.int64)
+    times = {name: blank + when.get(name, 0) for name in ("month", "year", "span", "slot")}
+    return pl.DataFrame({"person": city.photos.people["key"][visits.person], **times})
+
+
+def _quietest(visits: Visits, asked: Flags, shown: Flags, floors: Floors) -> Flags:
+    """Of the slots `asked` about, which are the groups of `visits`: the emptiest in which people do come."""
+
+    def people_in(slots: Flags) -> np.ndarray:
+        own = visits.where(slots[visits.group])
+        return np.bincount(own.group, 1 / np.bincount(own.person)[own.person], len(slots))
+
+    usual = people_in(asked)
+    is_open = asked & shown & (usual.round(9) >= (_OPEN_SHARE * usual[asked].mean()).round(9))
+    observed = people_in(is_open)
+    if observed.sum() < floors.spot:
+        return np.zeros(len(asked), bool)
+    expected = is_open * observed.sum() / is_open.sum()
+    return unusual.below(observed[None, None], expected[None, None], unusual.TIME_OF_WEEK)[0]

@@ -1,0 +1,247 @@
+"""The report's sections on where people go."""
+
+import polars as pl
+
+from byway.core.spots.scoring.verdict import GEMS, ORDINARY_QUALITY
+from byway.core.visits.flows import ON_THE_WAY_M, OUTING_GAP_S
+from byway.formats.times import hour_names, in_words, month_names, weekday_names
+from byway.report import charts, maps
+from byway.report.brief import Brief
+from byway.report.parts import Figure, Section, Table, count, distance, lacking, names, percent, text
+
+_LISTED, _NAMED, _OVERRUN, _ALTERNATIVES = 10, 3, 6, 3
+_FEWEST_PLACES = 3
+# With fewer visitors' days, a place is not overrun whatever its share.
+_CROWD_DAYS = 15
+_DAYS = {
+    "visitor_share": ("Share of visitors' days", percent),
+    "visitor_days": ("Visitors' days", count),
+    "local_days": ("Locals' days", count),
+}
+
+
+def concentration(brief: Brief) -> Section:
+    title, places = "How concentrated visitors are", brief.visited
+    if places.height < _FEWEST_PLACES:
+        return lacking(title, "Too few places have enough visitors to say how concentrated they are.")
+    shares = places["visitor_share"].cum_sum()
+    few, half = min(_LISTED, places.height // 2 + 1), int((shares < 0.5).sum()) + 1
+    finding = (
+        f"{percent(shares[few - 1])} of the visitors' days go to the {few} busiest of {brief.spots.height:,} places. "
+        f"{places['name'][0]} alone has {percent(shares[0])}."
+    )
+    rest = f"{percent(max(1 - shares[-1], 0))} of their days are at places with too few visitors to list."
+    paragraph = f"The busiest {half:,} hold half of them." if half <= places.height else ""
+    caption = "The busiest places' shares of the visitors' days, and how the shares add up."
+    return Section(
+        title,
+        finding,
+        [f"{paragraph} {rest if shares[-1] < 0.995 else ''}"],
+        [Figure("concentration", caption, charts.concentration(places, _LISTED))],
+        [
+            Table(
+                "places",
+                "The busiest places.",
+                places,
+                {"name": ("Place", text), "kind": ("Kind", text)} | _DAYS,
+            )
+        ],
+    )
+
+
+def districts(brief: Brief) -> Section:
+    title = "Districts"
+    if brief.districts is None:
+        return lacking(title, "No districts were imported, so there is no map by district.")
+    rows, about = brief.districts
+    visited = rows.filter(pl.col("visitor_days") > 0)
+    if visited.is_empty():
+        return lacking(title, "No district has enough visitors to show.")
+    first, *others = (
+        f"{name} has {percent(share)}" for name, share in visited["name", "visitor_share"].head(_NAMED).rows()
+    )
+    finding = in_words([f"{first} of the visitors' days", *others]) + "."
+    unseen = rows.height - visited.height
+    paragraph = (
+        f"In {unseen:,} of the {rows.height:,} districts, too few visitors took photos to be counted. "
+        * bool(unseen)
+        + f"{percent(about.outside_share)} of the visitors' days are outside every district. "
+        * bool(about.outside_share)
+        + "The map has no outline for some districts, so a photo counts in the one named nearest to it."
+        * bool(about.note)
+    )
+    shown = min(_LISTED, visited.height)
+    caption = (
+        "Districts by their share of the visitors' days, numbered as in the table. Grey is too few to show."
+    )
+    columns = {"number": ("", str), "name": ("District", text), **_DAYS, "gems": ("Gems there", _first_names)}
+    return Section(
+        title,
+        finding,
+        [paragraph],
+        [Figure("districts", caption, maps.by_district(rows, shown))],
+        [
+            Table(
+                "districts",
+                "The districts with most visitors.",
+                rows.with_row_index("number", 1),
+                columns,
+                shown,
+            )
+        ],
+    )
+
+
+def overrun(brief: Brief) -> Section:
+    title = "The most overrun places, and where and when to go instead"
+    sights = brief.visited.filter(
+        pl.col("quality") >= ORDINARY_QUALITY,
+        pl.col("visitor_days") >= _CROWD_DAYS,
+        pl.col("obscurity") < 0,
+        ~pl.col("event"),
+    )
+    if sights.is_empty():
+        return lacking(title, "No sight has enough visitors in these photos to be called overrun.")
+    rows = [
+        {
+            "name": name,
+            "visitor_share": share,
+            "when": _quiet_times(brief, spot_id),
+            "where": _instead(brief, spot_id),
+        }
+        for spot_id, name, share in sights["spot_id", "name", "visitor_share"].head(_OVERRUN).rows()
+    ]
+    first = rows[0]
+    advice = [f"It is quietest {'; '.join(first['when'])}."] * bool(first["when"])
+    advice += [f"A quieter place like it is {each}." for each in first["where"][:1]]
+    columns = {
+        "name": ("Sight", text),
+        "visitor_share": _DAYS["visitor_share"],
+        "when": ("Quietest", lambda times: "; ".join(times) or "Cannot tell"),
+        "where": ("Quieter places like it", lambda others: "; ".join(others) or "None found"),
+    }
+    listed = dict.fromkeys(("when", "where"), pl.List(pl.String))
+    return Section(
+        title,
+        " ".join([f"The most overrun sight is {first['name']}.", *advice]),
+        [
+            "These sights have most of the visitors' days, and more than their share of visitors. A quieter place is "
+            "of the same kind or offers the same thing, lies within 10 km, and has at most a third of the people. "
+            "A time is named only if chance cannot explain how few come then. Check it against the opening hours."
+        ],
+        tables=[
+            Table(
+                "overrun",
+                "The sights with most visitors.",
+                pl.DataFrame(rows, schema_overrides=listed),
+                columns,
+            )
+        ],
+    )
+
+
+def gems(brief: Brief) -> Section:
+    title, found = "The gems", _gems(brief)
+    if found.is_empty():
+        return lacking(title, "No place leans to locals clearly enough to be called a gem.")
+    sure, top = int((found["quadrant"] == GEMS[0]).sum()), found.head(_LISTED)
+    finding = (
+        f"Locals favour and visitors miss {_listed(top['name'].head(_NAMED).to_list())}. "
+        f"The evidence is clear for {sure:,} such {'place' if sure == 1 else 'places'}, and slighter for {found.height - sure:,}."
+    )
+    columns = {
+        "number": ("", str),
+        "name": ("Place", text),
+        "kind": ("Kind", text),
+        "district": ("District", text),
+    }
+    columns |= {"people": ("People", count), "locals": ("Locals", count), "quadrant": ("Verdict", text)}
+    if not found["district"].str.len_chars().sum():
+        del columns["district"]
+    districts = brief.districts and brief.districts.districts
+    return Section(
+        title,
+        finding,
+        [
+            "A hidden gem is worth the trip, is not among the busiest places, and clearly draws more than its share of "
+            "locals. For a possible gem, that lean could be chance. Visit each before you promote it: it may be "
+            "private, fragile, or quiet for a reason."
+        ],
+        [
+            Figure(
+                "gems",
+                "The gems, and the places where visitors go now.",
+                maps.of_gems(top, brief.visited, districts),
+            )
+        ],
+        [Table("gems", "The best gems.", found.with_row_index("number", 1), columns)],
+    )
+
+
+def flows(brief: Brief) -> Section:
+    title, (rows, about) = "Flows", brief.flows
+    if rows.is_empty():
+        return lacking(title, "Too few visitors took photos at the same two places to show a route.")
+    top = rows.head(_LISTED)
+    first, second, walkers = top["from_name", "to_name", "visitors"].row(0)
+    if about.ordered:
+        finding = f"The visitors' busiest route is from {first} to {second}, which about {walkers:,} took."
+        method = f"A route is two places that someone photographed one after the other, within {OUTING_GAP_S // 3600} hours."
+    else:
+        finding = f"Visitors most often see {first} and {second} on the same day: about {walkers:,} did."
+        method = "These photos have dates but few times of day, so a route is two places seen on one day, in any order."
+    if on_the_way := list(dict.fromkeys(top["gems"].explode().drop_nulls())):
+        finding += f" Their {top.height} busiest routes pass near {_listed(on_the_way[:_NAMED])}."
+    ends = pl.concat([top["from_id"], top["to_id"]]).unique(maintain_order=True).to_frame("spot_id")
+    stops = ends.join(brief.spots, on="spot_id", maintain_order="left").with_columns(visitor_share=0.0)
+    key = "; ".join(f"{number} {name}" for number, name in enumerate(stops["name"], 1))
+    drawn = maps.of_flows(top, stops, _gems(brief), brief.districts and brief.districts.districts)
+    columns = {
+        "from_name": ("From" if about.ordered else "One place", text),
+        "to_name": ("To" if about.ordered else "The other", text),
+        "visitors": ("Visitors", count),
+        "locals": ("Locals", count),
+        "distance_m": ("Distance", distance),
+        "gems": ("Gems on the way", _first_names),
+    }
+    return Section(
+        title,
+        finding,
+        [
+            f"{method} A gem is on the way if it lies within {ON_THE_WAY_M:.0f} m of the straight line between them."
+        ],
+        [Figure("flows", f"The visitors' busiest routes. {key}.", drawn)],
+        [Table("flows", "The visitors' busiest routes.", rows, columns)],
+    )
+
+
+def _gems(brief: Brief) -> pl.DataFrame:
+    return brief.spots.filter(pl.col("quadrant").is_in(GEMS))
+
+
+def _quiet_times(brief: Brief, spot_id: str) -> list[str]:
+    found = brief.spot(spot_id)
+    times = (
+        month_names(found.quieter_months),
+        weekday_names(found.quieter_weekdays),
+        hour_names(found.quieter_hours),
+    )
+    return [f"{word} {each}" for word, each in zip(("in", "on", "at"), times, strict=True) if each]
+
+
+def _instead(brief: Brief, spot_id: str) -> list[str]:
+    others = brief.alternatives(spot_id, _ALTERNATIVES)
+    return [f"{name} ({distance(metres)})" for name, metres in others["name", "distance_m"].rows()]
+
+
+def _first_names(items: list[str]) -> str:
+    return names(items[:2])
+
+
+def _listed(items: list[str]) -> str:
+    """Names in a sentence. Some have commas of their own."""
+    return (
+        "; ".join(items[:-1]) + f"; and {items[-1]}"
+        if len(items) > 2 and "," in "".join(items)
+        else in_words(items)
+    )
