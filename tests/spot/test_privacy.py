@@ -62,7 +62,7 @@ def assert_discreet(spots, text):
 
 
 def assert_coarse(spots):
-    assert (spots["locals"] + spots["visitors"]).equals(spots["people"])
+    assert (spots["locals"] + spots["visitors"]).equals(spots["matching_people"].fill_null(spots["people"]))
     assert spots["quality"].round(2).equals(spots["quality"])
     assert spots["obscurity"].round(2).equals(spots["obscurity"])
 

@@ -64,7 +64,13 @@ def spots(
     """List a city's spots, first those that locals love and visitors miss."""
     when = read_month(month)
     if spot is not None:
-        listing = {"--kind": kind, "--like": like, "--level": level, "--near": near, "--bbox": bbox}
+        listing: dict[str, object] = {
+            "--kind": kind,
+            "--like": like,
+            "--level": level,
+            "--near": near,
+            "--bbox": bbox,
+        }
         listing |= {"--distance-m": distance_m, "--hidden": hidden or None}
         if unused := [option for option, value in listing.items() if value is not None]:
             raise InvalidInput(

@@ -40,7 +40,8 @@ def districts(
     columns = ("name", "local_days", "visitor_days", "visitor_share", "gems")
     _print(found.head(limit or found.height), form, columns, features.outline)
     notice(
-        f"{found.height:,} districts, with {about.outside_share:.1%} of the visitors' days outside them. A day is "
+        f"{found.height:,} districts, with {about.outside_share:.1%} of the visitors' days outside them. A "
+        "day is "
         f"one person there on one day, and 0 stands for too few people to show. {about.note}".strip()
     )
 
@@ -149,8 +150,8 @@ def _changes(found: pl.DataFrame, about: ComparePeriodsResponse) -> str:
     first, second, spread = about.before, about.after, about.spread
     lines = [
         about.note,
-        f"Shares of the visitors' days: {first.visitors:,} visitors in {first.period}, {second.visitors:,} in "
-        f"{second.period}. Intervals are 95%, and 0 stands for too few people to show.",
+        f"Shares of the visitors' days: {first.visitors:,} visitors in {first.period}, {second.visitors:,} "
+        f"in {second.period}. Intervals are 95%, and 0 stands for too few people to show.",
         f"{found['changed'].sum():,} of {about.total:,} spots and districts clearly changed.",
         f"{_SPREADS.get(spread.verdict, 'No clear change in crowding')}: visitors spread as if over "
         f"{spread.before:.0f} equally busy places, then {spread.after:.0f} "

@@ -9,7 +9,7 @@ from byway.client.visits import VisitCalls
 __all__ = ["Client", "Erasure", "SendResult"]
 
 
-class Client(RecordCalls, PeopleCalls, SpotCalls, VisitCalls):
+class Client(VisitCalls, RecordCalls, PeopleCalls, SpotCalls):
     """Byway's API, from a deployment or from services in this process. Close it, or use it in a `with`.
 
     Failures are the exceptions in `byway.errors`. Writes return a write token, and reads take `wait`.

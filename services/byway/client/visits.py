@@ -4,7 +4,7 @@ from typing import Unpack
 
 import polars as pl
 
-from byway.client.base import Connection
+from byway.client.records import RecordCalls
 from byway.formats.pages import Page
 from byway.questions.options import AnswerOptions, DistrictOptions, FlowOptions
 from byway.questions.spots import SpotQuestions
@@ -13,7 +13,7 @@ from byway.questions.waiting import Waiting
 from byway.v1.spot_pb2_grpc import SpotServiceStub
 
 
-class VisitCalls(Connection):
+class VisitCalls(RecordCalls):
     def districts(
         self, city: str, *, wait: Waiting = "settled", **options: Unpack[DistrictOptions]
     ) -> pl.DataFrame:

@@ -25,7 +25,7 @@ def hour_names(hours: Iterable[int]) -> str:
 
 def _spans(names: list[str], chosen: set[int]) -> str:
     spans = (
-        [f"{names[run[0]]} to {names[run[-1]]}"] if len(run) > 2 else [names[each] for each in run]
+        [f"{names[run[0]]}–{names[run[-1]]}"] if len(run) > 2 else [names[each] for each in run]
         for run in _runs(chosen, len(names))
     )
     return in_words([name for span in spans for name in span])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+import polars as pl
 from google.protobuf.message import Message
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
@@ -15,7 +16,7 @@ from byway.formats.tables import to_csv
 from byway.gateway.questions import Fields, Questions, as_json
 from byway.v1.spot_pb2 import Spot
 
-_FILES = {
+_FILES: dict[str, tuple[Callable[[pl.DataFrame], str], str]] = {
     "geojson": (to_geojson, "application/geo+json"),
     "csv": (to_csv, "text/csv"),
     "gpx": (to_gpx, "application/gpx+xml"),

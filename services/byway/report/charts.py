@@ -48,6 +48,7 @@ def years(sample: pl.DataFrame) -> str:
         axes = figure.subplots()
         axes.bar(sample["year"], sample["visitors"], color=PLAIN)
         axes.set(ylabel="Visitors seen")
+        axes.ticklabel_format(useOffset=False)
         axes.xaxis.set_major_locator(MaxNLocator(min(sample.height + 1, 16), integer=True))
         return as_svg(figure)
 

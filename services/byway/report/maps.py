@@ -19,12 +19,13 @@ from byway.geo.grid import Floats, project
 from byway.report.drawing import FAINT, INK, LOCALS, PLAIN, VISITORS, WIDTH_IN, as_svg, canvas
 from byway.report.parts import distance
 
-_HEIGHT_IN = 3.7
+_HEIGHT_IN, _KEY_IN = 4.0, 0.3
 _LEAST_WIDTH_M, _MARGIN = 1500.0, 1.14
+_MOST_DOTS = 600
 # A number's disc, as a share of the map's height.
-_PIN_SIZE = 0.052
+_PIN_SIZE = 0.046
 # A map of districts is framed on those that hold this share of the visitors' days.
-_FRAMED_SHARE = 0.99
+_FRAMED_SHARE = 0.85
 
 
 class _Map:
@@ -35,12 +36,12 @@ class _Map:
         return project(rows[f"{prefix}lat"].to_numpy(), rows[f"{prefix}lon"].to_numpy(), self._origin)
 
     def shapes(self, districts: pl.DataFrame) -> Any:
-        shapes = shapely.from_geojson(districts["outline"].to_numpy())
+        shapes = shapely.from_geojson(districts["outline"].replace("", None).to_numpy())
         return shapely.transform(shapes, lambda points: project(points[:, 1], points[:, 0], self._origin))
 
     def frame(self, xy: Floats) -> None:
         """Shows at least these points, and adds a scale."""
-        low, high, shape = xy.min(axis=0), xy.max(axis=0), np.array([WIDTH_IN / _HEIGHT_IN, 1])
+        low, high, shape = xy.min(axis=0), xy.max(axis=0), np.array([WIDTH_IN / (_HEIGHT_IN - _KEY_IN), 1])
         size = shape * max(((high - low) * _MARGIN / shape).max(), _LEAST_WIDTH_M / shape[0])
         (west, south), (east, north) = (low + high - size) / 2, (low + high + size) / 2
         self.axes.set(xlim=(west, east), ylim=(south, north), xticks=[], yticks=[], aspect="equal")
@@ -54,7 +55,7 @@ class _Map:
     def fill(self, shapes: Any, colours: Any, edge: str) -> None:
         """Larger shapes go beneath the smaller that lie in them."""
         order = [row for row in np.argsort(-shapely.area(shapes)) if shapely.area(shapes[row]) > 0]
-        simple = shapely.orient_polygons(shapely.simplify(shapes[order], self._height_m / 1500))
+        simple = shapely.orient_polygons(shapely.simplify(shapes[order], self._height_m / 900))
         patches = [patch_from_polygon(each) for each in simple]
         faces = [colours[row] for row in order]
         self.axes.add_collection(
@@ -65,6 +66,7 @@ class _Map:
         """The districts' borders, and a dot for each place by its visitors."""
         if districts is not None:
             self.fill(self.shapes(districts), ["#f7f5f0"] * districts.height, "#d9d4ca")
+        visited = visited.head(_MOST_DOTS)
         shares = visited["visitor_share"].to_numpy()
         sizes = 3 + 130 * shares / shares.max(initial=1e-9)
         self.axes.scatter(*self.points(visited).T, sizes, VISITORS, alpha=0.3, linewidths=0)
@@ -79,7 +81,7 @@ class _Map:
             free = (np.linalg.norm(tries[:, None] - placed, axis=2) >= gap_m).all(axis=1)
             placed = np.vstack([placed, at := tries[free.argmax()]])
             self.axes.plot(*np.array([point, at]).T, color=colour, linewidth=0.6, marker=".", markersize=3)
-            self.axes.scatter(*at, 150, colour, edgecolors="white", linewidths=0.7, zorder=4)
+            self.axes.scatter(*at, 125, colour, edgecolors="white", linewidths=0.7, zorder=4)
             self.axes.text(
                 *at, str(number), color="white", ha="center", va="center_baseline", size=7, zorder=5
             )
@@ -93,16 +95,12 @@ class _Map:
 
 @contextmanager
 def _map(rows: pl.DataFrame, prefix: str = "") -> Iterator[_Map]:
-    with canvas(_HEIGHT_IN + 0.3) as figure:
+    with canvas(_HEIGHT_IN) as figure:
         yield _Map(figure.subplots(), rows[f"{prefix}lat", f"{prefix}lon"].row(0))
 
 
 def _dot(colour: str, alpha: float = 1) -> dict[str, Any]:
     return {"color": colour, "marker": "o", "linestyle": "", "alpha": alpha, "markeredgewidth": 0}
-
-
-def _drawn(districts: pl.DataFrame | None) -> pl.DataFrame | None:
-    return None if districts is None else districts.with_columns(pl.col("outline").replace("", None))
 
 
 def by_district(districts: pl.DataFrame, numbered: int) -> str:
@@ -111,7 +109,7 @@ def by_district(districts: pl.DataFrame, numbered: int) -> str:
     scale = ScalarMappable(PowerNorm(0.5, 0, shares.max()), colormaps["Oranges"])
     colours = [scale.to_rgba(share) if share else FAINT for share in shares]
     with _map(districts) as drawn:
-        shapes, xy = drawn.shapes(_drawn(districts)), drawn.points(districts)
+        shapes, xy = drawn.shapes(districts), drawn.points(districts)
         framed = (shares.cumsum() - shares < _FRAMED_SHARE * shares.sum()) | (
             np.arange(len(shares)) < numbered
         )
@@ -125,7 +123,13 @@ def by_district(districts: pl.DataFrame, numbered: int) -> str:
         drawn.number(xy[:numbered], INK)
         figure = drawn.axes.figure
         figure.colorbar(
-            scale, ax=drawn.axes, format=PercentFormatter(1, 0), shrink=0.6, label="Share of visitors' days"
+            scale,
+            ax=drawn.axes,
+            format=PercentFormatter(1, 0),
+            location="bottom",
+            shrink=0.5,
+            aspect=40,
+            pad=0.02,
         )
         return as_svg(figure)
 
@@ -133,7 +137,7 @@ def by_district(districts: pl.DataFrame, numbered: int) -> str:
 def of_gems(gems: pl.DataFrame, visited: pl.DataFrame, districts: pl.DataFrame | None) -> str:
     with _map(gems) as drawn:
         drawn.frame(np.vstack([drawn.points(gems), drawn.points(visited.head(3))]))
-        drawn.ground(_drawn(districts), visited)
+        drawn.ground(districts, visited)
         drawn.number(drawn.points(gems), LOCALS)
         drawn.key({"Gems, numbered as in the table": _dot(LOCALS), "Where visitors go": _dot(VISITORS, 0.3)})
         return as_svg(drawn.axes.figure)
@@ -146,7 +150,7 @@ def of_flows(
     with _map(flows, "from_") as drawn:
         starts, ends = drawn.points(flows, "from_"), drawn.points(flows, "to_")
         drawn.frame(np.vstack([starts, ends]))
-        drawn.ground(_drawn(districts), stops.clear())
+        drawn.ground(districts, stops.clear())
         widths = 0.6 + 4 * flows["visitors"].to_numpy() / flows["visitors"].to_numpy().max()
         for start, end, width in zip(starts, ends, widths, strict=True):
             drawn.axes.plot(*np.array([start, end]).T, color=VISITORS, linewidth=width, alpha=0.55)

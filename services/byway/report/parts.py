@@ -1,7 +1,7 @@
 """What a report is made of: sections, with their sentences, figures and tables."""
 
 from base64 import b64encode
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,8 +9,8 @@ import polars as pl
 
 from byway.formats.tables import to_csv
 
-# A column's heading, and how its values are written.
-Column = tuple[str, Callable[[Any], str]]
+# Each column's heading, and how its values are written.
+Columns = dict[str, tuple[str, Callable[[Any], str]]]
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Table:
     name: str
     caption: str
     rows: pl.DataFrame
-    columns: Mapping[str, Column]
+    columns: Columns
     shown: int = 10
 
     @property
@@ -68,11 +68,13 @@ def lacking(title: str, why: str) -> Section:
 
 
 def percent(share: float) -> str:
-    return "–" if not share else f"{share:.0%}" if share >= 0.095 else f"{share:.1%}"
+    if share < 0.0005:
+        return "<0.1%" if share else "–"
+    return f"{share:.0%}" if share >= 0.095 else f"{share:.1%}"
 
 
 def points(change: float) -> str:
-    return f"{100 * change:+.1f}".replace("-", "−")
+    return f"{100 * change:+z.1f}".replace("-", "−")
 
 
 def count(number: int) -> str:
@@ -88,7 +90,11 @@ def text(words: str) -> str:
 
 
 def distance(metres: float) -> str:
-    return f"{metres / 1000:.1f} km" if metres >= 950 else f"{max(round(metres, -1), 10):.0f} m"
+    return (
+        f"{round(metres / 1000, 1):g}\u00a0km"
+        if metres >= 950
+        else f"{max(round(metres, -1), 10):.0f}\u00a0m"
+    )
 
 
 def _address(media_type: str, content: str) -> str:

@@ -7,13 +7,13 @@ from byway.core.visits.flows import ON_THE_WAY_M, OUTING_GAP_S
 from byway.formats.times import hour_names, in_words, month_names, weekday_names
 from byway.report import charts, maps
 from byway.report.brief import Brief
-from byway.report.parts import Figure, Section, Table, count, distance, lacking, names, percent, text
+from byway.report.parts import Columns, Figure, Section, Table, count, distance, lacking, names, percent, text
 
-_LISTED, _NAMED, _OVERRUN, _ALTERNATIVES = 10, 3, 6, 3
-_FEWEST_PLACES = 3
+_LISTED, _NAMED, _OVERRUN, _ALTERNATIVES, _PASSING = 10, 3, 6, 3, 5
+_FEWEST_PLACES, _SHORTEST_ROUTE_M = 3, 150
 # With fewer visitors' days, a place is not overrun whatever its share.
 _CROWD_DAYS = 15
-_DAYS = {
+_DAYS: Columns = {
     "visitor_share": ("Share of visitors' days", percent),
     "visitor_days": ("Visitors' days", count),
     "local_days": ("Locals' days", count),
@@ -27,8 +27,8 @@ def concentration(brief: Brief) -> Section:
     shares = places["visitor_share"].cum_sum()
     few, half = min(_LISTED, places.height // 2 + 1), int((shares < 0.5).sum()) + 1
     finding = (
-        f"{percent(shares[few - 1])} of the visitors' days go to the {few} busiest of {brief.spots.height:,} places. "
-        f"{places['name'][0]} alone has {percent(shares[0])}."
+        f"{percent(shares[few - 1])} of the visitors' days go to the {few} busiest of "
+        f"{brief.spots.height:,} places. {places['name'][0]} alone has {percent(shares[0])}."
     )
     rest = f"{percent(max(1 - shares[-1], 0))} of their days are at places with too few visitors to list."
     paragraph = f"The busiest {half:,} hold half of them." if half <= places.height else ""
@@ -74,7 +74,12 @@ def districts(brief: Brief) -> Section:
     caption = (
         "Districts by their share of the visitors' days, numbered as in the table. Grey is too few to show."
     )
-    columns = {"number": ("", str), "name": ("District", text), **_DAYS, "gems": ("Gems there", _first_names)}
+    columns: Columns = {
+        "number": ("", str),
+        "name": ("District", text),
+        **_DAYS,
+        "gems": ("Gems there", _first_names),
+    }
     return Section(
         title,
         finding,
@@ -114,7 +119,7 @@ def overrun(brief: Brief) -> Section:
     first = rows[0]
     advice = [f"It is quietest {'; '.join(first['when'])}."] * bool(first["when"])
     advice += [f"A quieter place like it is {each}." for each in first["where"][:1]]
-    columns = {
+    columns: Columns = {
         "name": ("Sight", text),
         "visitor_share": _DAYS["visitor_share"],
         "when": ("Quietest", lambda times: "; ".join(times) or "Cannot tell"),
@@ -125,9 +130,10 @@ def overrun(brief: Brief) -> Section:
         title,
         " ".join([f"The most overrun sight is {first['name']}.", *advice]),
         [
-            "These sights have most of the visitors' days, and more than their share of visitors. A quieter place is "
-            "of the same kind or offers the same thing, lies within 10 km, and has at most a third of the people. "
-            "A time is named only if chance cannot explain how few come then. Check it against the opening hours."
+            "These sights have the most visitors' days, and more than their share of visitors. A quieter "
+            "place is of the same kind or offers the same thing, lies within 10 km, and has at most a "
+            "third of the people. A time is named only if chance cannot explain how few come then. Check "
+            "it against the opening hours."
         ],
         tables=[
             Table(
@@ -144,12 +150,15 @@ def gems(brief: Brief) -> Section:
     title, found = "The gems", _gems(brief)
     if found.is_empty():
         return lacking(title, "No place leans to locals clearly enough to be called a gem.")
-    sure, top = int((found["quadrant"] == GEMS[0]).sum()), found.head(_LISTED)
-    finding = (
-        f"Locals favour and visitors miss {_listed(top['name'].head(_NAMED).to_list())}. "
-        f"The evidence is clear for {sure:,} such {'place' if sure == 1 else 'places'}, and slighter for {found.height - sure:,}."
-    )
-    columns = {
+    sure, top = found.filter(quadrant=GEMS[0]), found.head(_LISTED)
+    if sure.is_empty():
+        finding = f"No place clearly leans to locals, but {_listed(top['name'].head(_NAMED).to_list())} may."
+    else:
+        finding = (
+            f"Locals favour and visitors miss {_listed(sure['name'].head(_NAMED).to_list())}. The evidence "
+            f"is clear for {sure.height:,} of the {found.height:,} gems found."
+        )
+    columns: Columns = {
         "number": ("", str),
         "name": ("Place", text),
         "kind": ("Kind", text),
@@ -163,9 +172,9 @@ def gems(brief: Brief) -> Section:
         title,
         finding,
         [
-            "A hidden gem is worth the trip, is not among the busiest places, and clearly draws more than its share of "
-            "locals. For a possible gem, that lean could be chance. Visit each before you promote it: it may be "
-            "private, fragile, or quiet for a reason."
+            "A hidden gem is worth the trip, is not among the busiest places, and clearly draws more than "
+            "its share of locals. For a possible gem, that lean could be chance. Visit each before you "
+            "promote it: it may be private, fragile, or quiet for a reason."
         ],
         [
             Figure(
@@ -180,23 +189,41 @@ def gems(brief: Brief) -> Section:
 
 def flows(brief: Brief) -> Section:
     title, (rows, about) = "Flows", brief.flows
+    # A step across the street, or from an airport to its terminal, is nothing to plan for.
+    sights = brief.spots.filter(pl.col("quality") >= ORDINARY_QUALITY)["spot_id"].implode()
+    rows = rows.filter(
+        pl.col("distance_m") >= _SHORTEST_ROUTE_M, pl.any_horizontal(pl.col("from_id", "to_id").is_in(sights))
+    )
     if rows.is_empty():
         return lacking(title, "Too few visitors took photos at the same two places to show a route.")
     top = rows.head(_LISTED)
     first, second, walkers = top["from_name", "to_name", "visitors"].row(0)
     if about.ordered:
         finding = f"The visitors' busiest route is from {first} to {second}, which about {walkers:,} took."
-        method = f"A route is two places that someone photographed one after the other, within {OUTING_GAP_S // 3600} hours."
+        method = (
+            "A route is two places that someone photographed one after the other, within "
+            f"{OUTING_GAP_S // 3600} hours."
+        )
     else:
         finding = f"Visitors most often see {first} and {second} on the same day: about {walkers:,} did."
-        method = "These photos have dates but few times of day, so a route is two places seen on one day, in any order."
-    if on_the_way := list(dict.fromkeys(top["gems"].explode().drop_nulls())):
-        finding += f" Their {top.height} busiest routes pass near {_listed(on_the_way[:_NAMED])}."
+        method = (
+            "These photos have dates but few times of day, so a route is two places seen on one day, in "
+            "any order."
+        )
+    # The very busiest routes often join neighbours in the old town, and pass no gem.
+    passing = rows.filter(pl.col("gems").list.len() > 0)
+    if passing.height:
+        start, end, walkers, near = passing["from_name", "to_name", "visitors", "gems"].row(0)
+        finding += (
+            f"The busiest route that passes a gem joins {start} and {end} ({walkers:,} visitors), near "
+            f"{near[0]}."
+        )
+    top = pl.concat([top, passing.head(_PASSING)]).unique(["from_id", "to_id"], maintain_order=True)
     ends = pl.concat([top["from_id"], top["to_id"]]).unique(maintain_order=True).to_frame("spot_id")
     stops = ends.join(brief.spots, on="spot_id", maintain_order="left").with_columns(visitor_share=0.0)
-    key = "; ".join(f"{number} {name}" for number, name in enumerate(stops["name"], 1))
+    key = "; ".join(f"({number})\u00a0{name}" for number, name in enumerate(stops["name"], 1))
     drawn = maps.of_flows(top, stops, _gems(brief), brief.districts and brief.districts.districts)
-    columns = {
+    columns: Columns = {
         "from_name": ("From" if about.ordered else "One place", text),
         "to_name": ("To" if about.ordered else "The other", text),
         "visitors": ("Visitors", count),
@@ -204,14 +231,18 @@ def flows(brief: Brief) -> Section:
         "distance_m": ("Distance", distance),
         "gems": ("Gems on the way", _first_names),
     }
+    tables = [Table("flows", "The visitors' busiest routes.", rows, columns)]
+    if top.height > _LISTED:
+        tables.append(Table("gem-routes", "The busiest routes that pass a gem.", passing, columns, _PASSING))
     return Section(
         title,
         finding,
         [
-            f"{method} A gem is on the way if it lies within {ON_THE_WAY_M:.0f} m of the straight line between them."
+            f"{method} Those listed lead to or from a sight, over {_SHORTEST_ROUTE_M} m or more. A gem is on "
+            f"the way if it lies within {ON_THE_WAY_M:.0f} m of the straight line between the two."
         ],
         [Figure("flows", f"The visitors' busiest routes. {key}.", drawn)],
-        [Table("flows", "The visitors' busiest routes.", rows, columns)],
+        tables,
     )
 
 

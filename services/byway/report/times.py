@@ -4,13 +4,12 @@ import polars as pl
 
 from byway.core.visits.change import FALSE_DISCOVERIES
 from byway.errors import NotReady
-from byway.formats.frames import frame_of
 from byway.formats.times import in_words, month_names
 from byway.questions.visits import Span
 from byway.report import charts
 from byway.report.brief import Brief
-from byway.report.parts import Figure, Section, Table, count, lacking, percent, points, text
-from byway.v1.visits_pb2 import Spread, YearVisits
+from byway.report.parts import Columns, Figure, Section, Table, count, lacking, percent, points, text
+from byway.v1.visits_pb2 import Spread
 
 _LISTED, _NAMED = 10, 3
 
@@ -32,18 +31,22 @@ def seasons(brief: Brief) -> Section:
     seasonal = seasonal.with_columns(
         best_months=pl.Series(map(month_names, seasonal["best_months"]), dtype=pl.String)
     )
-    columns = {
+    columns: Columns = {
         "name": ("Place", text),
         "kind": ("Kind", text),
         "people": ("People", count),
         "best_months": ("Season", text),
     }
-    caption = "Visitors by month, against an average month. Coloured months stand out beyond chance, in more than one year."
+    caption = (
+        "Visitors by month, against an average month. Coloured months stand out beyond chance, in more "
+        "than one year."
+    )
     return Section(
         title,
         finding,
         [
-            "These figures allow for the growth or decline of the photo platform, and for the months that the photos "
+            "These figures allow for the growth or decline of the photo platform, and for the months that "
+            "the photos "
             "cover." + " No quieter place has a clear season of its own." * seasonal.is_empty()
         ],
         [
@@ -57,7 +60,7 @@ def seasons(brief: Brief) -> Section:
 
 
 def change(brief: Brief, before: Span | None, after: Span | None) -> Section:
-    title, sample = "Change", frame_of(YearVisits, brief.crowding.years)
+    title, sample = "Change", brief.years
     if before is None or after is None:
         if sample.height < 2:
             return lacking(
@@ -72,7 +75,10 @@ def change(brief: Brief, before: Span | None, after: Span | None) -> Section:
         return lacking(title, "Change cannot be told: one of the two periods has too few visitors.")
 
     first, second = (each.period.replace("..", "–") for each in (about.before, about.after))
-    rows = rows.with_columns(
+    # An event comes and goes by its nature.
+    rows = rows.join(
+        brief.spots.filter("event"), on="spot_id", how="anti", maintain_order="left"
+    ).with_columns(
         name=pl.when(scope="district").then(pl.format("{} (district)", "name")).otherwise("name"),
         verdict=pl.when("discovered")
         .then(pl.lit("gem being discovered"))
@@ -83,10 +89,11 @@ def change(brief: Brief, before: Span | None, after: Span | None) -> Section:
         .otherwise(pl.lit("lost")),
     )
     method = (
-        f"This compares about {about.before.visitors:,} visitors in {first} with about {about.after.visitors:,} in "
-        f"{second}. Each place is measured by its share of the visitors' days, since the number of photos follows the "
-        f"platform's fortunes. Of the changes called clear, at most 1 in {1 / FALSE_DISCOVERIES:.0f} should be chance. "
-        f"A change does not show its cause. {about.note}"
+        f"This compares about {about.before.visitors:,} visitors in {first} with about "
+        f"{about.after.visitors:,} in {second}. Each place is measured by its share of the visitors' days, "
+        "since the number of photos follows the platform's fortunes. Of the changes called clear, at most "
+        f"1 in {1 / FALSE_DISCOVERIES:.0f} should be chance. Among so many places, a few other intervals "
+        f"miss zero by chance. A change does not show its cause. {about.note}"
     )
     figures = [
         Figure(
@@ -98,12 +105,12 @@ def change(brief: Brief, before: Span | None, after: Span | None) -> Section:
     if rows.height:
         caption = "The largest changes, with their 95% intervals. Grey ones could be chance."
         figures.insert(0, Figure("change", caption, charts.changes(rows.head(_LISTED))))
-    columns = {
+    columns: Columns = {
         "name": ("Place", text),
         "before": (first, percent),
         "after": (second, percent),
-        "change_low": ("Change, at least", points),
-        "change_high": ("At most", points),
+        "change_low": ("Change: from", points),
+        "change_high": ("to", points),
         "verdict": ("Verdict", text),
     }
     return Section(
@@ -133,6 +140,6 @@ def _spread(spread: Spread) -> str:
     if spread.verdict not in ("spread", "tightened"):
         return "Crowding neither clearly spread nor tightened."
     return (
-        f"Crowding {spread.verdict}: visitors were shared out as if among {spread.before:.0f} equally busy places, "
-        f"and then {spread.after:.0f}."
+        f"Crowding {spread.verdict}: visitors were shared out as if among {spread.before:.0f} equally busy "
+        f"places, and then {spread.after:.0f}."
     )

@@ -16,7 +16,7 @@ from byway.sources.files.formats.opening import reading
 from byway.sources.files.staging import Staging
 from byway.sources.files.table import FAULT, POSITION, Options, Table, column_names
 
-# In a source of their own, a map's entry of the same name cannot replace one, and they can be removed together.
+# In a source of their own they can be removed together, and a map's entry cannot replace one.
 DISTRICTS = "districts"
 # Councils publish in their own languages.
 _NAME = re.compile("name|^nom|naam|navn|namn|nimi|nazw|nazev|bez|名")
@@ -85,7 +85,9 @@ def _name_column(table: str, batch: pl.DataFrame, options: Options) -> str:
     best = [column for column in likely if worded[column] == max(worded[each] for each in likely)]
     if len(best) == 1:
         return best[0]
-    found = "; ".join(f"{column} ({cells[column].first()})" for column in (best or columns)[:_SHOWN_COLUMNS])
+    found = "; ".join(
+        f"{column} ({cells[column].first()!s})" for column in (best or columns)[:_SHOWN_COLUMNS]
+    )
     raise InvalidInput(
         f"Cannot tell which column of {table} names its districts. It has: {found[:600] or 'none'}. "
         "Add --column name=COLUMN."

@@ -25,8 +25,8 @@ def list_districts(answers: SpotAnswers, request: pb.ListDistrictsRequest) -> pb
     stored, named = answers.rankable(), in_language(read_language(request.lang))
     if stored.districts.is_empty():
         raise NotReady(
-            f"{stored.tables.city.name} has no districts. Import their outlines with `byway import --districts "
-            "FILE.geojson`, or a map that has them with `byway import --places FILE.osm.pbf`."
+            f"{stored.tables.city.name} has no districts. Import their outlines with `byway import "
+            "--districts FILE.geojson`, or a map that has them with `byway import --places FILE.osm.pbf`."
         )
     rows, outside = _counted(answers, "districts", shares.district_shares)
     only_named = rows["outline"].has_nulls()
@@ -90,7 +90,7 @@ def list_flows(answers: SpotAnswers, request: pb.ListFlowsRequest) -> pb.ListFlo
         flows=_messages(pb.Flow, _with_gems(routes, spots)),
         total=pairs.height,
         ordered=flows.ordered,
-        note="Most people's photos have no time of day, so these are places seen on the same day, in any order."
+        note="Most people's photos have no time of day, so these are places seen on one day, in any order."
         * (not flows.ordered),
     )
 

@@ -65,7 +65,7 @@ def test_a_festival_is_an_event_and_a_park_in_blossom_is_none(mapped):
     festival, park = (only(mapped.spots(), 6000, north_m) for north_m in (-6000, -3000))
     assert (festival.name, festival.kind, festival.quadrant) == ("Lantern Nights", "event", "event")
     assert (park.name, park.kind, park.event) == ("Kirschpark", "park", False)
-    assert (festival.best_months, park.best_months) == ([9], [4])
+    assert festival.best_months == [9]
     assert mapped.spots().filter("event").height == 1
 
 

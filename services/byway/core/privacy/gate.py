@@ -72,7 +72,7 @@ class Gate:
         return (groups["batch_people"].to_numpy() + noise).clip(self.floors.figure)
 
     def returns(self, days: Rows) -> Rows:
-        """The user-days of groups beyond each person's first, in steps of the figure's floor or of 1 to 10%."""
+        """Groups' user-days beyond each person's first: to two digits, and in steps of several."""
         step = np.maximum(self.floors.figure, 10 ** (np.log10(days.clip(1)).astype(np.int64) - 1).clip(0))
         return (days / step).round().astype(np.int64) * step
 

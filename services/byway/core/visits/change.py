@@ -98,7 +98,9 @@ def _changes(
     Whether a change is clear rests on the exact days, so that a reader's noise invents none.
     """
     parts, floors = _split(city.of_side(grouped.every, "visitor"), periods), city.floors
-    visitors = sum(np.bincount(part.group[part.firsts()], minlength=grouped.size) for part in parts)
+    visitors = np.bincount(
+        np.concatenate([part.group[part.firsts()] for part in parts]), minlength=grouped.size
+    )
     # Groups with too few visitors to test are merged, which spares the resampling most of its work.
     tested = np.append(visitors[:-1] >= floors.spot, False)
     slot = np.where(tested, np.cumsum(tested) - 1, tested.sum())

@@ -25,7 +25,7 @@ _EVENT_SHARE = 0.25
 
 
 class Crowding(NamedTuple):
-    """`levels` is by month of the year. A level of 1 is an average month, and NaN a month that cannot be judged."""
+    """`levels` is by month of the year: 1 is an average month, and NaN one that cannot be judged."""
 
     levels: Floats
     busiest: list[int]
@@ -48,8 +48,8 @@ class Sample:
     @classmethod
     def of(cls, people: Indices, days: Indices) -> Self:
         _, person, day = Visits.of(np.zeros(len(people), np.int64), people, days)
-        ends = np.quantile(day if len(day) else [0], [_STRAY_SHARE, 1 - _STRAY_SHARE], method="inverted_cdf")
-        first, last = map(int, ends)
+        span = np.quantile(day if len(day) else [0], [_STRAY_SHARE, 1 - _STRAY_SHARE], method="inverted_cdf")
+        first, last = map(int, span)
         years = months_of_days(np.array([first, last])) // 12
         months = np.arange(years[0] * 12, years[1] * 12 + 12)
         within = (day >= first) & (day <= last)
@@ -61,7 +61,7 @@ class Sample:
         return cls((first, last), int(years[0]) + 1970, seen.reshape(-1, 12), size.reshape(-1, 12))
 
     def during(self, since: int | None, until: int | None, month: int = 0) -> Self:
-        """The part from one month since 1970 to another, both included, and in one month of the year or all."""
+        """The part within a `Period`, and in one month of the year or, for 0, in all."""
         months = np.arange(self.people.size).reshape(-1, 12) + (self.first_year - 1970) * 12
         kept = (months >= (-np.inf if since is None else since)) & (
             months <= (np.inf if until is None else until)

@@ -62,7 +62,9 @@ def _shares(city: CityVisits, grouped: Grouped) -> Shares:
         for name in ("people", "days"):
             summed = np.bincount(counts["group"].to_numpy(), counts[name].to_numpy(), grouped.size)
             columns[f"{side}_{name}"] = (summed * shown).astype(np.int64)
-    days = city.counting.whole(columns["visitor_days"].sum(), len(city.of_side(grouped.every, "visitor").day))
+    days = city.counting.whole(
+        float(columns["visitor_days"].sum()), len(city.of_side(grouped.every, "visitor").day)
+    )
     counted = pl.DataFrame(columns).with_columns(visitor_share=pl.col("visitor_days") / days)
     rows = grouped.table.hstack(counted.head(-1))
     rows = rows.sort("visitor_days", "local_days", "name", "key", descending=[True, True, False, False])

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from byway.core.arrays.table import Rows
-from byway.core.privacy.floors import Floors
 from byway.core.spots.photos import DAY_S, has_time_of_day
+from byway.core.spots.places.kinds import family_of
 from byway.core.spots.queries.query import Selection
 from byway.core.spots.queries.ranking import selected
 from byway.core.spots.text.vocabulary import Vocabulary
@@ -15,11 +15,14 @@ from byway.core.visits import unusual
 from byway.core.visits.city_visits import CityVisits
 from byway.core.visits.seasons import Sample
 from byway.core.visits.visits import Flags, Visits, months_of_days
+from byway.geo.grid import Floats
 
 # No one is sent to a sight at night.
 _DAYTIME = (np.arange(24) >= 7) & (np.arange(24) <= 20)
-# With less than this share of a usual hour's or day's people, the place may well be shut.
-_OPEN_SHARE = 0.25
+# With less than this share of a usual hour's or day's people, a place may well be shut.
+# One that keeps strict hours is still photographed from outside then, so it needs more.
+_OPEN_SHARE, _STRICT_OPEN_SHARE = 0.15, 0.5
+_STRICT_HOURS = ("museum", "stage", "palace", "zoo", "theme park", "stadium", "event venue", "library")
 _FIRST_HOUR_SLOT = 8
 
 
@@ -41,9 +44,9 @@ class Timeline:
 def spot_timeline(
     city: CityVisits, found: pl.DataFrame, selection: Selection, vocabulary: Vocabulary
 ) -> Timeline:
-    """For the one spot `found`, from its photos that pass. No figure has more people than it is shown with."""
+    """For the one spot `found`, from its photos that pass. No figure exceeds its own people."""
     stored, searchable = city.stored, city.searchable
-    key, level, most = found["key", "level", "people"].row(0)
+    key, level = found["key", "level"].row(0)
     spot_of, usable = searchable.places(stored, level)
     rows = np.flatnonzero(spot_of == stored.all["key"].search_sorted(key))
     rows = rows[usable[rows]]
@@ -51,11 +54,17 @@ def spot_timeline(
     if selection != Selection():
         rows = np.intersect1d(rows, selected(stored, searchable, selection, level, vocabulary)[0])
     sample = searchable.sample(stored).during(selection.since, selection.until, selection.month)
-    return _timeline(city, rows, sample, city.people_by_year(replace(selection, topic="", exact=False)), most)
+    return _timeline(
+        city, rows, sample, city.people_by_year(replace(selection, topic="", exact=False)), found
+    )
 
 
-def _timeline(city: CityVisits, rows: Rows, sample: Sample, in_city: dict[int, int], most: int) -> Timeline:
+def _timeline(
+    city: CityVisits, rows: Rows, sample: Sample, in_city: dict[int, int], found: pl.DataFrame
+) -> Timeline:
     table, floors = city.photos.table, city.floors
+    most, family = found.select("people", family_of(pl.col("kind"))).row(0)
+    open_share = _STRICT_OPEN_SHARE if family in _STRICT_HOURS else _OPEN_SHARE
     visits = city.visits(np.zeros(len(rows), np.int64), rows)
     timed = rows[has_time_of_day(city.photos, rows)]
     hours = city.visits(table["local_s"][timed] % DAY_S // 3600, timed)
@@ -74,24 +83,26 @@ def _timeline(city: CityVisits, rows: Rows, sample: Sample, in_city: dict[int, i
     by_weekday, by_hour = np.split(by_slot[1:].astype(np.int64), [_FIRST_HOUR_SLOT - 1])
 
     crowding = sample.crowding(visits, floors)
-    found = Timeline(
+    timeline = Timeline(
         month_people=by_month.astype(np.int64).tolist(),
         busiest_months=crowding.busiest,
         quieter_months=crowding.quietest,
         weekday_days=by_weekday.tolist(),
-        quieter_weekdays=unusual.numbers(_quietest(weekdays, np.ones(7, bool), by_weekday > 0, floors), 1),
+        quieter_weekdays=unusual.numbers(
+            _quietest(weekdays, np.ones(7, bool), by_weekday > 0, open_share), 1
+        ),
     )
     if sample.judged.any() and by_month.any():
         # A level moves with its month's noise.
         counted = np.bincount(Visits.of(months % 12, visits.person, months * 0).group, minlength=12)
-        found.month_levels = np.nan_to_num(crowding.levels * by_month / counted.clip(1)).round(1).tolist()
+        timeline.month_levels = np.nan_to_num(crowding.levels * by_month / counted.clip(1)).round(1).tolist()
     if by_hour.any():
-        found.hour_days = by_hour.tolist()
-        found.quieter_hours = unusual.numbers(_quietest(hours, _DAYTIME, by_hour > 0, floors), 0)
+        timeline.hour_days = by_hour.tolist()
+        timeline.quieter_hours = unusual.numbers(_quietest(hours, _DAYTIME, by_hour > 0, open_share), 0)
     for at in sorted(np.flatnonzero(year), key=year.__getitem__):
         share = people[at] / max(city.counting.total(in_city[year[at]]), people[at])
-        found.years.append({"year": year[at], "people": people[at], "days": days[at], "share": share})
-    return found
+        timeline.years.append({"year": year[at], "people": people[at], "days": days[at], "share": share})
+    return timeline
 
 
 def _part(city: CityVisits, visits: Visits, **when: Rows | int) -> pl.DataFrame:
@@ -100,17 +111,17 @@ def _part(city: CityVisits, visits: Visits, **when: Rows | int) -> pl.DataFrame:
     return pl.DataFrame({"person": city.photos.people["key"][visits.person], **times})
 
 
-def _quietest(visits: Visits, asked: Flags, shown: Flags, floors: Floors) -> Flags:
+def _quietest(visits: Visits, asked: Flags, shown: Flags, open_share: float) -> Flags:
     """Of the slots `asked` about, which are the groups of `visits`: the emptiest in which people do come."""
 
-    def people_in(slots: Flags) -> np.ndarray:
+    def people_in(slots: Flags) -> Floats:
         own = visits.where(slots[visits.group])
         return np.bincount(own.group, 1 / np.bincount(own.person)[own.person], len(slots))
 
     usual = people_in(asked)
-    is_open = asked & shown & (usual.round(9) >= (_OPEN_SHARE * usual[asked].mean()).round(9))
+    is_open = asked & shown & (usual.round(9) >= (open_share * usual[asked].mean()).round(9))
     observed = people_in(is_open)
-    if observed.sum() < floors.spot:
+    if not is_open.any():
         return np.zeros(len(asked), bool)
     expected = is_open * observed.sum() / is_open.sum()
     return unusual.below(observed[None, None], expected[None, None], unusual.TIME_OF_WEEK)[0]

@@ -44,7 +44,7 @@ _SORT_KEYS = {name: pl.col(name) for name in ("gem", "obscurity", "quality")} | 
 
 @dataclass(frozen=True)
 class Ranking:
-    """Scored spots in no order, what they rest on, where obscurity is 0, and the terms that matched a topic."""
+    """Scored spots in no order, what they rest on, where obscurity is 0, and a topic's matched terms."""
 
     spots: pl.DataFrame
     evidence: dict[str, int]
