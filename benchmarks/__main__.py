@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import commands, kernels, live
+from benchmarks import commands, kernels, live, visits
 from benchmarks.measure import PAPER, QUICK, Figure, Row, figure_table, row_table
 
 PARTS = {
@@ -19,6 +19,7 @@ PARTS = {
     "growth": commands.growth,
     "cities": live.many_cities,
     "commands": commands.each_command,
+    "visits": visits.questions,
 }
 
 

@@ -26,6 +26,8 @@ def answers(client, slow=True, cities=None):
             "details": lambda city: _messages(
                 client.spot(city, spot) for spot in client.spots(city, sort="popularity", limit=2)["spot_id"]
             ),
+            "flows": lambda city: client.flows(city),
+            "crowding": lambda city: client.crowding(city).places,
             "communities": lambda city: pl.DataFrame(
                 [(each.people, each.social) for each in client.communities(city)], orient="row"
             ),
@@ -79,7 +81,17 @@ def assert_same(found, expected):
 
 
 def _messages(details):
-    parts = ("monthPeople", "years", "photos", "terms", "reason", "parts", "openingHours")
+    parts = (
+        "monthPeople",
+        "monthLevels",
+        "hourDays",
+        "years",
+        "photos",
+        "terms",
+        "reason",
+        "parts",
+        "openingHours",
+    )
     return pl.DataFrame(
         [
             {part: str(MessageToDict(each).get(part)) for part in parts}

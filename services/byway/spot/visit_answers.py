@@ -82,9 +82,11 @@ def list_flows(answers: SpotAnswers, request: pb.ListFlowsRequest) -> pb.ListFlo
         pairs = from_spot(flows, spots["key"].search_sorted(start["key"]))
     pairs = pairs.filter(pl.col(who) > 0).sort(-pl.col(who), -pl.col("people"), "start", "end")
     routes = with_routes(pairs.head(limit), spots)
-    ends = spots.select("name", "lat", "lon", "credit", id=id_texts(spots["key"]))
     for prefix, end in (("from_", "start"), ("to_", "end")):
-        routes = routes.hstack(ends[routes[end]].select(pl.all().name.prefix(prefix)))
+        ends = spots["key", "name", "lat", "lon", "credit"][routes[end]]
+        routes = routes.hstack(
+            ends.with_columns(id=id_texts(ends["key"])).select(pl.all().name.prefix(prefix))
+        )
     routes = routes.with_columns(credit=pl.coalesce("from_credit", "to_credit"))
     return pb.ListFlowsResponse(
         flows=_messages(pb.Flow, _with_gems(routes, spots)),

@@ -102,10 +102,7 @@ def test_a_spots_months_and_years_are_those_of_the_lists(mapped):
         assert (spot.month_people[4], years.get(2012)) == (in_may.get(spot_id, 0), in_2012.get(spot_id))
         assert max([*spot.month_people, *years.values()]) <= spot.spot.people
         assert spot.last_active_year >= max(years, default=0)
-        others = [
-            people for month, people in enumerate(spot.month_people, 1) if month not in spot.spot.best_months
-        ]
-        assert all(spot.month_people[month - 1] >= max(3, *others) for month in spot.spot.best_months)
+        assert all(spot.month_people[month - 1] >= 3 for month in spot.spot.best_months)
 
 
 def test_a_period_is_widened_to_whole_years_and_says_so(mapped):

@@ -9,6 +9,7 @@ import pytest
 
 from byway import Client, v1
 from byway.v1 import spot_pb2 as pb
+from byway.v1 import visits_pb2
 from byway.v1.common_pb2 import ROLE_READER, Wait, role
 from byway.v1.ingest_pb2 import ListCitiesRequest
 from tests.spot.towns import (
@@ -30,12 +31,24 @@ GATED = {
     "Evidence": "people likely_locals photos first_year last_year",
     "Term": "text people",
     "Bounds": "west south east north",
-    "YearCount": "year people",
+    "YearCount": "year people days share",
+    "District": "local_days visitor_days visitor_share locals visitors gems",
+    "ListDistrictsResponse": "outside_share",
+    "Change": "before after change change_low change_high changed discovered before_days after_days lat lon",
+    "Spread": "before after change_low change_high verdict",
+    "PeriodVisits": "visitors days",
+    "ComparePeriodsResponse": "total note",
+    "Flow": "people visitors locals distance_m gems from_lat from_lon to_lat to_lon",
+    "ListFlowsResponse": "total ordered note",
+    "PlaceVisits": "local_days visitor_days visitor_share",
+    "YearVisits": "year visitors days",
+    "GetCrowdingResponse": "month_levels busiest_months quieter_months",
     "Cell": "lat lon people obscurity",
     "PhotoLink": "title url thumbnail_url license",
     "Alternative": "similarity shared_terms",
     "ListSpotsResponse": "total suggestions",
-    "GetSpotResponse": "month_people last_active_year reason terms",
+    "GetSpotResponse": "month_people last_active_year reason terms month_levels busiest_months "
+    "quieter_months weekday_days quieter_weekdays hour_days quieter_hours",
     "ListAlternativesResponse": "quieter_months",
     "SpotEvent": "change",
 }
@@ -44,7 +57,13 @@ PLAIN = {
     "Spot": "spot_id parent_id name level event hidden kind district credit",
     "Term": "origin",
     "ListSpotsResponse": "level level_distances_m note",
-    "GetSpotResponse": "parts outline wikidata wikipedia website opening_hours",
+    "GetSpotResponse": "parts outline wikidata wikipedia website opening_hours note",
+    "District": "name lat lon outline credit",
+    "ListDistrictsResponse": "note",
+    "Change": "name scope spot_id credit",
+    "PeriodVisits": "period",
+    "Flow": "from_name to_name from_id to_id credit",
+    "PlaceVisits": "spot_id name credit",
     "ListCellsResponse": "size_m",
     "WatchSpotsResponse": "first",
     "City": "id name time_zone lat lon radius_m boundary",
@@ -68,6 +87,12 @@ REQUESTS = {
     "SpotService/ListAlternatives": [pb.ListAlternativesRequest(**SETTLED, spot="Old Cathedral")],
     "SpotService/ListCells": [pb.ListCellsRequest(**SETTLED, size_m=1600)],
     "SpotService/ListTopics": [pb.ListTopicsRequest(**SETTLED)],
+    "SpotService/ListDistricts": [visits_pb2.ListDistrictsRequest(**SETTLED, outlines=True)],
+    "SpotService/ComparePeriods": [
+        visits_pb2.ComparePeriodsRequest(**SETTLED, before="..2018", after="2019..")
+    ],
+    "SpotService/ListFlows": [visits_pb2.ListFlowsRequest(**SETTLED)],
+    "SpotService/GetCrowding": [visits_pb2.GetCrowdingRequest(**SETTLED)],
     "SpotService/WatchSpots": [pb.WatchSpotsRequest(query=pb.ListSpotsRequest(**SETTLED))],
 }
 CHAPEL = {"title": "Hill Chapel", "tags": "church;bells", "url": "https://photos.example/chapel/{user}"}
@@ -81,7 +106,11 @@ PHOTOS = [
     strolls(LOCALS[:17], 0, 3000, title="Rose Garden", url="https://photos.example/roses/{user}"),
     strolls(LOCALS[20:34], 0, -3000, title="Old Mill"),
 ]
-PLACES = [place("Old Cathedral", 3000, tags="amenity=place_of_worship;building=cathedral")]
+PLACES = [
+    place("Old Cathedral", 3000, tags="amenity=place_of_worship;building=cathedral"),
+    place("Hillside", 1300, kind="district", square_m=1000),
+    place("Minster", 3000, kind="district", square_m=1000),
+]
 
 
 def readers_methods():
@@ -165,11 +194,19 @@ def test_a_data_folder_with_the_same_secret_gives_the_services_noise_and_a_rebui
 
 def test_one_newcomer_moves_no_field_of_any_answer_but_the_admins(town):
     before, exact = told(town.reader), told(town.admin)
-    assert named(GATED) - before.keys() == {
-        "PhotoLink.thumbnail_url",
-        "PhotoLink.license",
-        "Spot.appreciation",
-    }
+    # The town is too plain to give these a value. `tests/visits` has one with routes and changes.
+    assert named(GATED) - before.keys() == named(
+        {
+            "PhotoLink": "thumbnail_url license",
+            "Spot": "appreciation",
+            "GetSpotResponse": "quieter_hours quieter_weekdays",
+            "ListDistrictsResponse": "outside_share",
+            "Change": "change changed discovered",
+            "Spread": "change_low change_high",
+            "Flow": GATED["Flow"],
+            "ListFlowsResponse": "total note",
+        }
+    )
     newcomer = shots(["stranger"], 1330, 0, "2020-06-20T12:00", title="Hill Chapel", tags="church")
     town.admin.send("photos", newcomer.with_columns(photo_id=pl.lit("new")))
     assert {field for field, values in told(town.reader).items() if values != before[field]} == set()
@@ -181,6 +218,7 @@ def test_one_newcomer_moves_no_field_of_any_answer_but_the_admins(town):
         "Cell.people",
         "Term.people",
         "YearCount.people",
+        "GetSpotResponse.hour_days",
     } <= moved
 
 

@@ -1,5 +1,6 @@
 """People and user-days as a reader may have them."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
@@ -20,6 +21,8 @@ from byway.geo.grid import Floats
 
 # A run of this many years holds every date.
 _ALL_YEARS = 4096
+# The days that no figure shows are counted in steps that one person seldom crosses.
+_REST_STEP = 10
 
 
 @dataclass(frozen=True)
@@ -80,3 +83,10 @@ class ReaderCounting(Counting):
 
     def total(self, count: int) -> int:
         return self.gate.total(count)
+
+    def whole(self, shown: float, exact: int) -> float:
+        return max(shown + max(round((exact - shown) / _REST_STEP), 0) * _REST_STEP, 1)
+
+    def levels(self, levels: Floats, people: int) -> Floats:
+        tenths = math.ceil(10 * self.floors.spot / max(self.total(people) / len(levels), 1))
+        return (levels * 10 / tenths).round() * tenths / 10

@@ -140,6 +140,6 @@ def _spread(resampled: Resampled, exact: bool) -> Spread:
     verdict = "no clear change" if not clear else "spread" if low > 0 else "tightened"
     figures = pl.Series([before, after, low, high]).round(6)
     # For a reader, in steps that one person seldom crosses.
-    step = 10 ** np.floor(np.log10(max(before, after))) / 2
+    step = max(10 ** np.floor(np.log10(max(before, after))) / 2, 1)
     before, after, low, high = figures if exact else (figures / step).round() * step
     return Spread(before, after, low, high, verdict)

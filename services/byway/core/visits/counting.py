@@ -44,5 +44,9 @@ class Counting:
         return count
 
     def whole(self, shown: float, exact: int) -> float:
-        """What the figures that add up to `shown` are shares of: they, and the rest of the `exact` total."""
-        return max(shown + self.total(max(round(exact - shown), 0)), 1)
+        """What figures that add up to `shown` are shares of: the `exact` total, thin groups included."""
+        return max(exact, 1)
+
+    def levels(self, levels: Floats, people: int) -> Floats:
+        """The levels of the months among which a whole city's `people` divide."""
+        return levels.round(2)

@@ -16,6 +16,7 @@ from byway.geo.grid import distance_m, project
 
 # After a longer pause, the next photo is of another outing.
 OUTING_GAP_S = 4 * 3600
+_LIFETIME_S = 1 << 36
 # No one sees more places in a day, so such a day's date is that of an upload or a scan.
 _MOST_PLACES_A_DAY = 30
 ON_THE_WAY_M = 300.0
@@ -101,13 +102,16 @@ def with_routes(pairs: pl.DataFrame, spots: pl.DataFrame) -> pl.DataFrame:
 
 def _steps(stops: pl.DataFrame) -> pl.DataFrame:
     """(start, end, row): each move from one place to the next, with the first photo taken there."""
-    person, time_s, spot, row = stops.sort("person", "local_s", "spot")["person", "local_s", "spot", "row"]
-    gap_s = time_s.diff()
-    moves = pl.DataFrame({"start": spot.shift(), "end": spot, "row": row})
+    person, time_s, spot, row = (stops[name].to_numpy() for name in ("person", "local_s", "spot", "row"))
+    # On one clock for everyone, on which two people are always more than an outing apart.
+    clock = person.astype(np.int64) * _LIFETIME_S + time_s
+    order = np.argsort(clock)
+    seconds = np.flatnonzero(np.diff(clock[order], prepend=-_LIFETIME_S))
+    spot, last = (each.reduceat(spot[order], seconds) for each in (np.minimum, np.maximum))
     # Photos of two places in one second have no order.
-    tied = (gap_s == 0) & (person.diff() == 0) & (spot.diff() != 0)
-    unsure = tied | tied.shift() | tied.shift(-1)
-    return moves.filter(person.diff() == 0, spot.diff() != 0, gap_s <= OUTING_GAP_S, ~unsure.fill_null(False))
+    sure, firsts = spot == last, order[seconds]
+    moved = sure[:-1] & sure[1:] & (np.diff(spot) != 0) & (np.diff(clock[firsts]) <= OUTING_GAP_S)
+    return pl.DataFrame({"start": spot[:-1][moved], "end": spot[1:][moved], "row": row[firsts[1:][moved]]})
 
 
 def _same_day(stops: pl.DataFrame, people: Rows) -> pl.DataFrame:

@@ -36,10 +36,9 @@ def place_shares(city: CityVisits) -> pl.DataFrame:
 
 
 def visitors_by_month(city: CityVisits) -> Crowding:
-    crowding = city.searchable.sample(city.stored).crowding(
-        city.of_side(city.whole(), "visitor"), city.floors
-    )
-    return crowding._replace(levels=crowding.levels.round(2 if city.counting.exact else 1))
+    visits = city.of_side(city.whole(), "visitor")
+    crowding = city.searchable.sample(city.stored).crowding(visits, city.floors)
+    return crowding._replace(levels=city.counting.levels(crowding.levels, int(visits.firsts().sum())))
 
 
 def visitors_by_year(city: CityVisits) -> pl.DataFrame:

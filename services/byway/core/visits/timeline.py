@@ -52,7 +52,8 @@ def spot_timeline(
     rows = rows[usable[rows]]
     rows = rows[city.counting.admitted(np.zeros(len(rows), np.int64), city.photos, rows)]
     if selection != Selection():
-        rows = np.intersect1d(rows, selected(stored, searchable, selection, level, vocabulary)[0])
+        passing, _ = selected(stored, searchable, selection, level, vocabulary)
+        rows = rows[np.isin(rows, passing, kind="table")]
     sample = searchable.sample(stored).during(selection.since, selection.until, selection.month)
     return _timeline(
         city, rows, sample, city.people_by_year(replace(selection, topic="", exact=False)), found

@@ -49,15 +49,15 @@ export function spotChart(spots, onPoint) {
   );
 }
 
-/** Each column is { name, label, count, strong }. A count of 0 stands for too few to show. */
+/** Each column is { name, label, count, size, strong }, and as high as its size. A count of 0 stands for too few to show. */
 export function bars(columns) {
-  const most = Math.max(...columns.map((column) => column.count));
+  const most = Math.max(...columns.map((column) => column.size));
   const told = ({ name, count }) => `${name}: ${count ? people(count) : "too few to show"}`;
   const bar = (column) =>
     el(
       "div",
       { title: told(column), class: column.strong ? "strong" : "" },
-      el("i", { style: { height: `${(44 * column.count) / most}px` } }),
+      el("i", { style: { height: `${(44 * column.size) / (most || 1)}px` } }),
       el("span", {}, column.label),
     );
   return el(

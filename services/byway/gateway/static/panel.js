@@ -96,18 +96,22 @@ function instead({ alternatives = [], quieter_months = [] }, onPoint) {
   return section("Instead, go to", el("ul", { id: "alternatives" }, alternatives.map(row)), note(later));
 }
 
-function seasons({ spot, month_people }) {
+function seasons({ spot, month_people, month_levels, busiest_months }) {
   if (!month_people.some(Boolean)) return null;
+  // Without levels, the counts would show the months that the photos cover, and not the seasons.
+  if (!month_levels.length) {
+    const when = spot.best_months.length && `It took place in ${months(spot.best_months)}.`;
+    return note(when || "The photos cover too short a time to tell its seasons.");
+  }
+  const [word, named] = spot.best_months.length ? ["Best", spot.best_months] : ["Busiest", busiest_months];
   const columns = MONTHS.map((name, n) => ({
     name,
     label: name[0],
     count: month_people[n],
-    strong: spot.best_months.includes(n + 1),
+    size: month_levels[n],
+    strong: named.includes(n + 1),
   }));
-  return section(
-    spot.best_months.length ? `Best in ${months(spot.best_months)}` : "People by month",
-    bars(columns),
-  );
+  return section(named.length ? `${word} in ${months(named)}` : "How busy each month is", bars(columns));
 }
 
 function trend({ years, last_active_year }) {
@@ -118,9 +122,10 @@ function trend({ years, last_active_year }) {
   const columns = Array.from({ length }, (_, n) => {
     const year = last - length + 1 + n;
     const label = (last - year) % Math.ceil(length / 5) ? "" : `${year}`;
-    return { name: year, label, count: years.find((each) => each.year === year)?.people ?? 0 };
+    const { people: count = 0, share: size = 0 } = years.find((each) => each.year === year) ?? {};
+    return { name: year, label, count, size };
   });
-  return section("People by year", bars(columns), active);
+  return section("Share of the city’s people, by year", bars(columns), active);
 }
 
 function photos(links, simulated) {
