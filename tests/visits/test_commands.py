@@ -91,3 +91,14 @@ def test_the_report_is_written_only_where_it_can_be(command, tmp_path):
     assert not list(tmp_path.glob("report.*"))
     assert command("report", "--out", tmp_path / "report.html", *PERIODS).code == 0
     assert "From 2014–2016 to 2017–2019, Secret Garden" in (tmp_path / "report.html").read_text()
+
+
+def test_a_hidden_place_leaves_no_trace_in_any_of_them(command, stocked):
+    def told():
+        with Client(data_dir=stocked) as client:
+            frames = client.districts(CITY), client.compare(CITY, BEFORE, AFTER), client.flows(CITY)
+            return "".join(each.write_json() for each in (*frames, client.crowding(CITY).places))
+
+    assert "Hill Chapel" in told()
+    assert command("curate", "Hill Chapel", "--hide").code == 0
+    assert "Hill Chapel" not in told()

@@ -72,6 +72,7 @@ def test_a_readers_flow_needs_five_people(planted):
     assert both.height == shown.height < exact.height
     assert both["people_right"].min() >= 5
     assert 0 < (both["people"] - both["people_right"]).abs().max() <= 4
+    assert not {1, 2} & {*shown["visitors"], *shown["locals"], *exact["locals"]}
     assert (shown["visitors"] + shown["locals"] <= shown["people"]).all()
 
 

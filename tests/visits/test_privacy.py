@@ -42,14 +42,14 @@ def test_a_district_or_a_side_with_too_few_people_shows_nothing_to_anyone(distri
 
 
 def test_of_three_newcomers_in_a_row_only_one_moves_a_count(districts):
-    def walk(user):
+    def walk(user, day):
         steps = daily(user, 1, 700), daily(user, 1, 2100).with_columns(photo_id=pl.lit("next"))
         return pl.concat(steps).with_columns(
-            taken_at=datetime(2019, 11, 1, 12) + pl.duration(hours=pl.int_range(2))
+            taken_at=datetime(2019, 11, day, 12) + pl.duration(hours=pl.int_range(2))
         )
 
     def counts(newcomers):
-        photos = pl.concat([PHOTOS, *(walk(f"new{number}") for number in range(newcomers))])
+        photos = pl.concat([PHOTOS, *(walk(f"new{number}", 1 + number) for number in range(newcomers))])
         authority = {user: float(user.startswith("host")) for user in photos["user_id"]}
         analysis = resort.analysed(photos, districts=districts, authority=authority)
         for asker in (answers(analysis, None), answers(analysis, b"one")):

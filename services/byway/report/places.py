@@ -61,15 +61,15 @@ def districts(brief: Brief) -> Section:
         f"{name} has {percent(share)}" for name, share in visited["name", "visitor_share"].head(_NAMED).rows()
     )
     finding = in_words([f"{first} of the visitors' days", *others]) + "."
-    unseen = rows.height - visited.height
-    paragraph = (
-        f"In {unseen:,} of the {rows.height:,} districts, too few visitors took photos to be counted. "
-        * bool(unseen)
-        + f"{percent(about.outside_share)} of the visitors' days are outside every district. "
-        * bool(about.outside_share)
-        + "The map has no outline for some districts, so a photo counts in the one named nearest to it."
-        * bool(about.note)
-    )
+    remarks = []
+    if unseen := rows.height - visited.height:
+        remarks.append(
+            f"In {unseen:,} of the {rows.height:,} districts, too few visitors took photos to count."
+        )
+    if about.outside_share:
+        remarks.append(f"{percent(about.outside_share)} of the visitors' days are outside every district.")
+    if about.note:
+        remarks.append("Some districts have no outline, so a photo counts in the one named nearest to it.")
     shown = min(_LISTED, visited.height)
     caption = (
         "Districts by their share of the visitors' days, numbered as in the table. Grey is too few to show."
@@ -83,7 +83,7 @@ def districts(brief: Brief) -> Section:
     return Section(
         title,
         finding,
-        [paragraph],
+        [" ".join(remarks)],
         [Figure("districts", caption, maps.by_district(rows, shown))],
         [
             Table(
@@ -154,9 +154,10 @@ def gems(brief: Brief) -> Section:
     if sure.is_empty():
         finding = f"No place clearly leans to locals, but {_listed(top['name'].head(_NAMED).to_list())} may."
     else:
+        possible = f", and {found.height - sure.height:,} more possible" if found.height > sure.height else ""
         finding = (
-            f"Locals favour and visitors miss {_listed(sure['name'].head(_NAMED).to_list())}. The evidence "
-            f"is clear for {sure.height:,} of the {found.height:,} gems found."
+            f"Locals favour and visitors miss {_listed(sure['name'].head(_NAMED).to_list())}. In all, "
+            f"{sure.height:,} {'gem is' if sure.height == 1 else 'gems are'} clear{possible}."
         )
     columns: Columns = {
         "number": ("", str),
@@ -215,7 +216,7 @@ def flows(brief: Brief) -> Section:
     if passing.height:
         start, end, walkers, near = passing["from_name", "to_name", "visitors", "gems"].row(0)
         finding += (
-            f"The busiest route that passes a gem joins {start} and {end} ({walkers:,} visitors), near "
+            f" The busiest route that passes a gem joins {start} and {end} ({walkers:,} visitors), near "
             f"{near[0]}."
         )
     top = pl.concat([top, passing.head(_PASSING)]).unique(["from_id", "to_id"], maintain_order=True)

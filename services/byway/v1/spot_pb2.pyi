@@ -216,7 +216,7 @@ class Spot(_message.Message):
     def best_months(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """The months, 1 to 12, in which the spot (or the topic there) takes clearly more than its usual share of the
         city's people, in more than one year; or in which an event took place. Empty if that cannot be told, and
-        for a crowded spot without a topic.
+        for a spot that visitors crowd, unless a topic is asked for.
         """
 
     def __init__(

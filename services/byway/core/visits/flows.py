@@ -58,14 +58,17 @@ def find_flows(city: CityVisits) -> Flows:
         counts = counts.join(own.select("group", pl.col("people").alias(f"{side}s")), on="group", how="left")
     start, end = np.divmod(pairs[counts["group"].to_numpy()], max(spots.height, 1))
     most = np.minimum(*(spots["people"].to_numpy()[each] for each in (start, end)))
-    people = pl.min_horizontal(pl.col("people").clip(least), pl.Series(most))
-    visitors = pl.min_horizontal(pl.col("visitors").fill_null(0), people)
+    # A reader's three counts each have noise of their own, and must still fit together.
+    visitors, locals_ = (pl.col(name).fill_null(0) for name in ("visitors", "locals"))
+    people = pl.max_horizontal("people", visitors + locals_, least).clip(upper_bound=pl.Series(most))
+    visitors = visitors.clip(upper_bound=people)
+    locals_ = locals_.clip(upper_bound=people - visitors)
     counts = counts.select(
         start=start,
         end=end,
         people=people,
         visitors=visitors,
-        locals=pl.min_horizontal(pl.col("locals").fill_null(0), people - visitors),
+        locals=locals_ * (locals_ >= city.floors.figure),
     )
     return Flows(counts, bool(ordered))
 
