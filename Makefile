@@ -1,15 +1,22 @@
-# Every target does its own set-up, and needs only Python 3.14 or later.
+# Every target does its own set-up. Any Python can start it: uv then finds or fetches the one that is needed.
 # `.python-version` is 3.14 because lz4 has no wheel for 3.15, where it takes a C compiler to install.
+WANTED := $(or $(PYTHON),$(shell cat .python-version))
 PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 BIN := .venv/bin
 UV := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode
+UV_RELEASE := uv==0.14.1
 
 .PHONY: install demo test lint cluster up accuracy bench chaos generate pins
 
 install: .venv/.product
 
+# uv comes last, so an environment that has it is whole. One with an older Python is made again.
 .venv/.product: pyproject.toml requirements.txt
-	test -x $(BIN)/uv || ($(PYTHON) -m venv .venv && $(BIN)/pip install --quiet --disable-pip-version-check uv==0.14.1)
+	test -x $(BIN)/uv && $(BIN)/python -c 'import sys; sys.exit(sys.version_info < (3, 14))' || { \
+	  $(PYTHON) -m venv --clear .tools/uv && \
+	  .tools/uv/bin/pip install --quiet --disable-pip-version-check $(UV_RELEASE) && \
+	  .tools/uv/bin/uv venv --quiet --clear --seed --python $(WANTED) .venv && \
+	  .tools/uv/bin/uv pip install --quiet --python $(BIN)/python $(UV_RELEASE); }
 	$(UV) -r requirements.txt -e .
 	touch $@
 
@@ -63,7 +70,7 @@ generate: .venv/.tools
 	$(BIN)/python -m scripts.generate_reference
 
 # Pins the latest release of each dependency in pyproject.toml.
-COMPILE := $(BIN)/uv pip compile --quiet pyproject.toml --universal --fork-strategy fewest --python-version $$(cat .python-version) --no-header --no-annotate
+COMPILE := $(BIN)/uv pip compile --quiet pyproject.toml --extra gis --universal --fork-strategy fewest --python-version $$(cat .python-version) --no-header --no-annotate
 pins: .venv/.product
 	$(COMPILE) --upgrade -o requirements.txt
 	$(COMPILE) --extra dev -c requirements.txt | grep -vxFf requirements.txt > requirements-dev.txt
