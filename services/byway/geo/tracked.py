@@ -44,7 +44,10 @@ def no_longer_tracked(name: str) -> NotFound:
 
 def untracked(name: str, tracked: Sequence[str]) -> NotFound:
     if not tracked:
-        return NotFound("No city is tracked yet. Import photos first, with `byway import FILE`.")
+        return NotFound(
+            "No city is tracked yet. `byway import FILE` tracks those in the file. Sending photos tracks "
+            "none, so add one with `add_city` or `byway cities add NAME`."
+        )
     shown = ", ".join(sorted(tracked)[:_NAMES_SHOWN]) + (", …" if len(tracked) > _NAMES_SHOWN else "")
     return NotFound(
         f"No city {name[:100]!r} is tracked. Ask about {shown}, or add it with `byway cities add`."
