@@ -1,11 +1,13 @@
 import csv
 import io
+import mimetypes
 from xml.etree import ElementTree
 
+import httpx
 import pytest
 
 from byway.gateway import endpoints
-from tests.gateway.town import CITY, CREDIT, FORMULA, MARKUP
+from tests.gateway.town import CITY, CREDIT, FORMULA, MARKUP, gateway
 from tests.spot.towns import point
 
 
@@ -129,3 +131,10 @@ def test_a_month_may_be_named(web, town, month):
     assert names(web.get(f"{CITY}/spots", params={"month": month})) == expected["name"].to_list()
     watched = next(town.watch("Testville", month=month)).events
     assert [event.spot.spot_id for event in watched] == expected["spot_id"].to_list()
+
+
+def test_scripts_are_served_as_scripts_whatever_the_system_calls_them(town):
+    mimetypes.add_type("text/plain", ".js")
+    with gateway(town) as site, httpx.Client(base_url=site, trust_env=False) as web:
+        for script in ("static/main.js", "maplibre/maplibre-gl.js"):
+            assert web.get(script).headers["content-type"].startswith("text/javascript")

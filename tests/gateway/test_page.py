@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from pydantic import SecretStr
 
 from byway import Client
+from byway.sources.flickr import NOTICE
 from tests.gateway.browsing import at, row, rows, search
 from tests.gateway.town import FORMULA, MARKUP, SCRIPT, gateway
 from tests.spot.towns import LOCALS, TOWN, shots, stock
@@ -44,10 +45,22 @@ def test_a_spot_opens_from_the_map_and_leads_to_an_alternative(page, site, town)
     expect(panel.locator("h2")).to_have_text(MARKUP)
     expect(panel.locator("#photos a").first).to_have_attribute("href", re.compile("^https://photos.example/"))
     expect(panel.locator("#photos a").first).to_contain_text("CC BY 2.0")
+    expect(panel).not_to_contain_text("Flickr")
     panel.locator("#photos img").first.scroll_into_view_if_needed()
     expect(panel.locator("#photos img").first).to_have_js_property("naturalWidth", 1)
     page.go_back()
     expect(panel.locator("h2")).to_have_text("Old Cathedral")
+
+
+def test_photos_from_flickr_come_with_its_notice(page, site):
+    def with_flickr_link(route):
+        photo = {"title": "Maples", "url": "https://www.flickr.com/photos/7@N01/51"}
+        route.fulfill(json=route.fetch().json() | {"photos": [photo]})
+
+    page.route(re.compile(r"/spots/[^/]+\?"), with_flickr_link)
+    page.goto(site)
+    row(page, FORMULA).click()
+    expect(page.locator("#panel")).to_contain_text(NOTICE)
 
 
 def test_a_link_restores_the_view(page, site):

@@ -43,7 +43,7 @@ def crawl(
     from byway.core.records.fields import DEFAULT_SOURCE
     from byway.core.records.validation import check_source
     from byway.settings import load_settings, reveal
-    from byway.sources.flickr import polling
+    from byway.sources.flickr import NOTICE, polling
     from byway.sources.flickr.api import BudgetSpent, Flickr
     from byway.sources.flickr.crawler import Crawler
     from byway.sources.flickr.notebook import open_notebook
@@ -59,6 +59,7 @@ def crawl(
     source = DEFAULT_SOURCE if source is None else source
     check_source(source)
     area = _find_area(city, track=bool(poll))
+    notice(NOTICE)
 
     with open_notebook(out) as notebook, httpx.Client() as http:
         flickr = Flickr(http, settings.flickr_url, key, budget or (None if poll else _DEFAULT_BUDGET))

@@ -1,5 +1,6 @@
 """The gateway's HTTP server: the map, JSON, files and events."""
 
+import mimetypes
 import socket
 import threading
 from collections.abc import Iterator
@@ -76,6 +77,9 @@ def serving_http(
 
 
 def _application(settings: Settings, questions: RemoteQuestions, events: Events, simulated: bool) -> ASGIApp:
+    # Windows' registry may call these plain text, which a browser refuses to run or apply.
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("text/css", ".css")
     page = served_page(settings, simulated)
     routes = [
         Route("/", lambda _: HTMLResponse(page)),

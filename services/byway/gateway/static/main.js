@@ -16,7 +16,7 @@ async function start(site) {
 
   const cities = await answers.cities();
   if (!cities.length)
-    throw new Error("No city is tracked yet. Import photos with `byway import FILE`, then reload.");
+    throw new Error("No city is tracked yet. Run `byway import FILE` or `byway cities add NAME`, then reload.");
   const asked = view.city.toLowerCase();
   const city =
     saved?.city ?? cities.find(({ id, name }) => !asked || asked === id || asked === name.toLowerCase());

@@ -7,6 +7,8 @@ import { spotRow } from "./list.js";
 import { go, view } from "./view.js";
 import { MONTHS, distance, dotted, firstFew, kind, months, people, signed, verdict } from "./words.js";
 
+const FLICKR = /^https?:\/\/([\w-]+\.)*((static)?flickr\.com|flic\.kr)\//i;
+const FLICKR_NOTICE = "This product uses the Flickr API but is not endorsed or certified by SmugMug, Inc.";
 const MOST_PHOTOS = 6;
 const MOST_CHILDREN = 6;
 const MOST_YEARS = 24;
@@ -136,9 +138,9 @@ function photos(links, simulated) {
     );
   };
   const cards = el("ul", { id: "photos" }, links.slice(0, MOST_PHOTOS).map(card));
-  return (
-    links.length && section("Best photos", cards, note(simulated && "Simulated photos have no pictures."))
-  );
+  const fromFlickr = links.some((link) => FLICKR.test(link.url) || FLICKR.test(link.thumbnail_url));
+  const remark = simulated ? "Simulated photos have no pictures." : fromFlickr && FLICKR_NOTICE;
+  return links.length && section("Best photos", cards, note(remark));
 }
 
 function family({ spot, parent, children }, onPoint) {
