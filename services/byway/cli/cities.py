@@ -1,5 +1,6 @@
 """`byway cities`: list, add and remove the tracked cities."""
 
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,27 +9,51 @@ import typer
 
 from byway.cli.common import NoWait, connect, notice, parse_point, working
 from byway.cli.output import FormatOption, emit
-from byway.errors import InvalidInput
+from byway.errors import Denied, InvalidInput
 
 if TYPE_CHECKING:
     from byway.geo.cities import City
+
+_OTHERS_NAMED = 3
 
 app = typer.Typer(invoke_without_command=True, rich_markup_mode=None)
 Name = Annotated[str, typer.Argument(metavar="NAME", show_default=False)]
 
 
 @app.callback()
-def cities(context: typer.Context, form: FormatOption = "table") -> None:
+def cities(
+    context: typer.Context,
+    untracked: Annotated[
+        bool, typer.Option("--untracked", help="List the busy cities whose photos are kept but not scored.")
+    ] = False,
+    form: FormatOption = "table",
+) -> None:
     """List the tracked cities, or add or remove one."""
     if context.invoked_subcommand:
         return
     import polars as pl
 
     with connect() as client:
-        tracked = client.cities()
+        if untracked:
+            emit(client.city_counts().filter(~pl.col("tracked")).drop("tracked"), form)
+            notice("`byway cities add NAME` tracks one.")
+            return
+        tracked, counts = client.cities(), None
+        # Exact counts are for the admin alone.
+        with suppress(Denied):
+            counts = client.city_counts()
     rows = [asdict(city) | {"shape": "polygon" if city.boundary else "circle"} for city in tracked]
-    emit(pl.DataFrame(rows, ["id", "name", "lat", "lon", "radius_m", "shape", "time_zone"]), form)
-    if not tracked:
+    listed = pl.DataFrame(rows, ["id", "name", "lat", "lon", "radius_m", "shape", "time_zone"])
+    others = []
+    if counts is not None:
+        numbers = counts.select("id", "photos", "people")
+        listed = listed.cast({"id": pl.String}).join(numbers, "id", "left", maintain_order="left")
+        others = counts.filter(~pl.col("tracked")).select("name", "photos").rows()
+    emit(listed, form)
+    if others:
+        busiest = "; ".join(f"{name} ({photos:,} photos)" for name, photos in others[:_OTHERS_NAMED])
+        notice(f"Busiest of those not tracked: {busiest}. `byway cities --untracked` lists them all.")
+    elif not tracked:
         notice("No city is tracked yet. `byway import FILE` adds those in the file.")
 
 

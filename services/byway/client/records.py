@@ -27,6 +27,7 @@ from byway.v1.ingest_pb2_grpc import IngestServiceStub
 log = logging.getLogger(__name__)
 
 _BATCH_BYTES = 6 << 20
+_CITY_COUNTS = pl.Schema({"id": str, "name": str, "tracked": bool, "photos": int, "people": int})
 
 
 class RecordCalls(Connection):
@@ -117,6 +118,14 @@ class RecordCalls(Connection):
         """The tracked cities."""
         answer = self._ingest.ListCities(pb.ListCitiesRequest(wait=wait_for(wait), boundaries=boundaries))
         return [city_from_message(city) for city in answer.cities]
+
+    def city_counts(self, wait: Waiting = "applied") -> pl.DataFrame:
+        """The `photos` and `people` of each `tracked` city, then of the busy ones that are not."""
+        answer = self._ingest.CountCities(pb.CountCitiesRequest(wait=wait_for(wait)))
+        rows = [
+            (each.city.id, each.city.name, each.tracked, each.photos, each.people) for each in answer.cities
+        ]
+        return pl.DataFrame(rows, _CITY_COUNTS, orient="row")
 
     def add_city(self, city: City | str) -> City:
         """Tracks a city drawn with `byway.geo.cities`, or a known one by name."""

@@ -3,11 +3,14 @@
 import time
 import uuid
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import polars as pl
 
 from byway.core.arrays.keys import person_keys
+from byway.core.records.city_counts import count_photos
 from byway.core.records.fields import DEFAULT_SOURCE, MAX_BATCH_RECORDS, SCHEMAS
 from byway.core.records.identity import with_keys
 from byway.core.records.marks import mark_record
@@ -115,6 +118,22 @@ class Api:
         for city in () if request.boundaries else response.cities:
             city.boundary = ""
         return response
+
+    def count_cities(self, request: pb.CountCitiesRequest, call: Call) -> pb.CountCitiesResponse:
+        contents = self._contents(call, request.wait)
+        shards = (contents.records(source, "photos", "lat", "lon", "person") for source in contents.sources())
+        tracked, others = count_photos(contents.cities(), chain.from_iterable(shards))
+        counts = (
+            pb.CityCount(
+                city=city_message(replace(city, boundary="")),
+                tracked=is_tracked,
+                photos=photos,
+                people=people,
+            )
+            for is_tracked, cities in ((True, tracked), (False, others))
+            for city, photos, people in cities
+        )
+        return pb.CountCitiesResponse(cities=counts, freshness=contents.freshness)
 
     def list_sources(self, request: pb.ListSourcesRequest, call: Call) -> pb.ListSourcesResponse:
         contents = self._contents(call, request.wait)

@@ -701,6 +701,96 @@ class ListCitiesResponse(_message.Message):
 Global___ListCitiesResponse: _TypeAlias = ListCitiesResponse  # noqa: Y015
 
 @_typing.final
+class CountCitiesRequest(_message.Message):
+    """Asks how many photos and people each city has."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WAIT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def wait(self) -> _common_pb2.Wait:
+        """How fresh the answer must be."""
+
+    def __init__(
+        self,
+        *,
+        wait: _common_pb2.Wait | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["wait", b"wait"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["wait", b"wait"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CountCitiesRequest: _TypeAlias = CountCitiesRequest  # noqa: Y015
+
+@_typing.final
+class CityCount(_message.Message):
+    """What the archive holds in one city."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CITY_FIELD_NUMBER: _builtins.int
+    TRACKED_FIELD_NUMBER: _builtins.int
+    PHOTOS_FIELD_NUMBER: _builtins.int
+    PEOPLE_FIELD_NUMBER: _builtins.int
+    tracked: _builtins.bool
+    """Whether it is tracked. If not, only the photos outside every tracked city are counted."""
+    photos: _builtins.int
+    """Its photos."""
+    people: _builtins.int
+    """The people who took them."""
+    @_builtins.property
+    def city(self) -> _common_pb2.City:
+        """The city, without its polygon."""
+
+    def __init__(
+        self,
+        *,
+        city: _common_pb2.City | None = ...,
+        tracked: _builtins.bool = ...,
+        photos: _builtins.int = ...,
+        people: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["city", b"city"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["city", b"city", "people", b"people", "photos", b"photos", "tracked", b"tracked"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CityCount: _TypeAlias = CityCount  # noqa: Y015
+
+@_typing.final
+class CountCitiesResponse(_message.Message):
+    """The cities' counts."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CITIES_FIELD_NUMBER: _builtins.int
+    FRESHNESS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def cities(self) -> _containers.RepeatedCompositeFieldContainer[Global___CityCount]:
+        """The tracked cities in order of id, then the other known cities with 5 people or more, busiest first."""
+
+    @_builtins.property
+    def freshness(self) -> _common_pb2.Freshness:
+        """How fresh the answer is."""
+
+    def __init__(
+        self,
+        *,
+        cities: _abc.Iterable[Global___CityCount] | None = ...,
+        freshness: _common_pb2.Freshness | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["freshness", b"freshness"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cities", b"cities", "freshness", b"freshness"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CountCitiesResponse: _TypeAlias = CountCitiesResponse  # noqa: Y015
+
+@_typing.final
 class ListSourcesRequest(_message.Message):
     """Asks for the sources."""
 

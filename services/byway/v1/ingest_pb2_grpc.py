@@ -90,6 +90,11 @@ class IngestServiceStub:
                 request_serializer=byway_dot_v1_dot_ingest__pb2.ListCitiesRequest.SerializeToString,
                 response_deserializer=byway_dot_v1_dot_ingest__pb2.ListCitiesResponse.FromString,
                 _registered_method=True)
+        self.CountCities = channel.unary_unary(
+                '/byway.v1.IngestService/CountCities',
+                request_serializer=byway_dot_v1_dot_ingest__pb2.CountCitiesRequest.SerializeToString,
+                response_deserializer=byway_dot_v1_dot_ingest__pb2.CountCitiesResponse.FromString,
+                _registered_method=True)
         self.ListSources = channel.unary_unary(
                 '/byway.v1.IngestService/ListSources',
                 request_serializer=byway_dot_v1_dot_ingest__pb2.ListSourcesRequest.SerializeToString,
@@ -208,6 +213,13 @@ class IngestServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CountCities(self, request, context):
+        """Counts the archived photos and people in each tracked city, and in the busy ones that are not tracked.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ListSources(self, request, context):
         """Counts the archived records of each source.
         """
@@ -314,6 +326,11 @@ def add_IngestServiceServicer_to_server(servicer, server):
                     servicer.ListCities,
                     request_deserializer=byway_dot_v1_dot_ingest__pb2.ListCitiesRequest.FromString,
                     response_serializer=byway_dot_v1_dot_ingest__pb2.ListCitiesResponse.SerializeToString,
+            ),
+            'CountCities': grpc.unary_unary_rpc_method_handler(
+                    servicer.CountCities,
+                    request_deserializer=byway_dot_v1_dot_ingest__pb2.CountCitiesRequest.FromString,
+                    response_serializer=byway_dot_v1_dot_ingest__pb2.CountCitiesResponse.SerializeToString,
             ),
             'ListSources': grpc.unary_unary_rpc_method_handler(
                     servicer.ListSources,
@@ -649,6 +666,33 @@ class IngestService:
             '/byway.v1.IngestService/ListCities',
             byway_dot_v1_dot_ingest__pb2.ListCitiesRequest.SerializeToString,
             byway_dot_v1_dot_ingest__pb2.ListCitiesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CountCities(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/byway.v1.IngestService/CountCities',
+            byway_dot_v1_dot_ingest__pb2.CountCitiesRequest.SerializeToString,
+            byway_dot_v1_dot_ingest__pb2.CountCitiesResponse.FromString,
             options,
             channel_credentials,
             insecure,

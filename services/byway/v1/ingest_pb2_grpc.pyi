@@ -55,6 +55,8 @@ class IngestServiceStub:
     """Stops tracking a city. Its photos stay in the archive."""
     ListCities: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.ListCitiesRequest, _ingest_pb2.ListCitiesResponse]
     """Lists the tracked cities."""
+    CountCities: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.CountCitiesRequest, _ingest_pb2.CountCitiesResponse]
+    """Counts the archived photos and people in each tracked city, and in the busy ones that are not tracked."""
     ListSources: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.ListSourcesRequest, _ingest_pb2.ListSourcesResponse]
     """Counts the archived records of each source."""
     RemoveSource: _grpc.UnaryUnaryMultiCallable[_ingest_pb2.RemoveSourceRequest, _ingest_pb2.RemoveSourceResponse]
@@ -97,6 +99,8 @@ class IngestServiceAsyncStub(IngestServiceStub):
     """Stops tracking a city. Its photos stay in the archive."""
     ListCities: _aio.UnaryUnaryMultiCallable[_ingest_pb2.ListCitiesRequest, _ingest_pb2.ListCitiesResponse]  # type: ignore[assignment]
     """Lists the tracked cities."""
+    CountCities: _aio.UnaryUnaryMultiCallable[_ingest_pb2.CountCitiesRequest, _ingest_pb2.CountCitiesResponse]  # type: ignore[assignment]
+    """Counts the archived photos and people in each tracked city, and in the busy ones that are not tracked."""
     ListSources: _aio.UnaryUnaryMultiCallable[_ingest_pb2.ListSourcesRequest, _ingest_pb2.ListSourcesResponse]  # type: ignore[assignment]
     """Counts the archived records of each source."""
     RemoveSource: _aio.UnaryUnaryMultiCallable[_ingest_pb2.RemoveSourceRequest, _ingest_pb2.RemoveSourceResponse]  # type: ignore[assignment]
@@ -202,6 +206,14 @@ class IngestServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_ingest_pb2.ListCitiesResponse, _abc.Awaitable[_ingest_pb2.ListCitiesResponse]]:
         """Lists the tracked cities."""
+
+    @_abc_1.abstractmethod
+    def CountCities(
+        self,
+        request: _ingest_pb2.CountCitiesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_ingest_pb2.CountCitiesResponse, _abc.Awaitable[_ingest_pb2.CountCitiesResponse]]:
+        """Counts the archived photos and people in each tracked city, and in the busy ones that are not tracked."""
 
     @_abc_1.abstractmethod
     def ListSources(
