@@ -1,8 +1,9 @@
 """`byway import`: reads and checks every file, and only then sends their records."""
 
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import typer
 
@@ -19,6 +20,25 @@ if TYPE_CHECKING:
 _CITIES_ASKED_ABOUT = 5
 # Evidence about people goes first, so that each city's first scores already use it.
 _SENDING_ORDER = ("users", "friendships", "labels", "places", "photos")
+_NOTHING_STORED = "Nothing was stored."
+_PART_STORED = "Part of the import may be stored. Run the same command to finish it: nothing counts twice."
+_ALL_STORED = "Every record is stored, so there is no need to import again."
+
+
+@dataclass
+class _Stage:
+    """Says what has become of the records, if the import is cut short."""
+
+    outcome: str
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, KeyboardInterrupt):
+            notice(f"Interrupted. {self.outcome}")
+        elif error and self.outcome != _NOTHING_STORED:
+            notice(self.outcome)
 
 
 def _files(help_text: str) -> Any:
@@ -30,7 +50,7 @@ def import_files(
         list[Path] | None,
         typer.Argument(
             metavar="[FILE]...",
-            help="Photos: CSV, JSON, GeoJSON, Parquet, xlsx, an archive, a folder, or - for stdin.",
+            help="Photos: CSV, JSON, Parquet, xlsx, a GIS file, an archive, a folder, or - for stdin.",
             show_default=False,
             readable=False,
         ),
@@ -75,13 +95,13 @@ def import_files(
     from byway.sources.files.staging import Staging
 
     given = {"photos": files, "users": users, "friendships": friends, "labels": labels, "places": places}
-    inputs = [(kind, path) for kind, paths in given.items() for path in paths or ()]
-    _check_paths([path for _, path in inputs], set_aside)
+    inputs = {kind: paths for kind, paths in given.items() if paths}
+    _check_paths([path for paths in inputs.values() for path in paths], set_aside)
     source_name = DEFAULT_SOURCE if source is None else source
     check_source(source_name)
     options = read_options(column or [], date_order, encoding)
 
-    with tempfile.TemporaryDirectory(prefix="byway-import-") as scratch:
+    with _Stage(_NOTHING_STORED) as stage, tempfile.TemporaryDirectory(prefix="byway-import-") as scratch:
         staging = Staging(Path(scratch), options, list if dry_run else _tracked_cities)
         _read(staging, inputs, set_aside)
         if not different_people:
@@ -100,9 +120,11 @@ def import_files(
                     lambda ids: client.stored_photos(ids, source_name),
                 )
             coverage = _choose_cities(staging, client.cities(), area)
+            stage.outcome = _PART_STORED
             for city in coverage.added:
                 client.add_city(city)
             _send(client, staging, source_name)
+            stage.outcome = _ALL_STORED
             if not no_wait:
                 with working("Scoring people and spots"):
                     client.wait(settled=True)
@@ -158,13 +180,13 @@ def _check_paths(inputs: list[Path], set_aside: Path | None) -> None:
             )
 
 
-def _read(staging: Staging, inputs: list[tuple[str, Path]], set_aside: Path | None) -> None:
+def _read(staging: Staging, inputs: dict[str, list[Path]], set_aside: Path | None) -> None:
     from byway.sources.files.summary import describe
 
     try:
-        for kind, path in inputs:
-            with working(f"Reading {path}"):
-                staging.read(kind, path)
+        for kind, paths in inputs.items():
+            with working(f"Reading {paths[0] if len(paths) == 1 else f'{len(paths):,} files'}"):
+                staging.read(kind, *paths)
     finally:
         # A file that is refused for its bad rows is the one most in need of mending.
         written = staging.write_set_aside(set_aside) if set_aside else []
@@ -193,10 +215,8 @@ def _send(client: Client, staging: Staging, source: str) -> None:
 
     forgotten = dict.fromkeys(reversed(_SENDING_ORDER), 0)
     for kind in _SENDING_ORDER:
-        readings = staging.of_kind(kind)
-        if not readings:
-            continue
-        with working(f"Sending {sum(reading.good for reading in readings):,} {kind}"):
+        count = sum(reading.good for reading in staging.of_kind(kind))
+        with working(f"Sending {count + staging.homes().height * (kind == 'users'):,} {kind}"):
             for records in staging.batches(kind):
                 # The import has been compared as a whole.
                 sent = client.send(kind, records, source=source, different_people=True)

@@ -41,6 +41,7 @@ class Result:
     rejected: dict[str, list[int]]
     left_out: Counter
     summary: str
+    homes: dict[str, str]
 
     def rows(self, *fields):
         [records] = self.by_kind.values()
@@ -53,8 +54,7 @@ class Result:
 def read(*paths, kind="photos", columns=(), tracked=(), set_aside=None, **options):
     with tempfile.TemporaryDirectory() as scratch:
         staging = Staging(Path(scratch), Options(parse_choices(columns), **options))
-        for path in paths:
-            staging.read(kind, Path(path))
+        staging.read(kind, *map(Path, paths))
         staging.finish()
         staging.refuse_mirrored(tracked)
         if set_aside:
@@ -64,6 +64,7 @@ def read(*paths, kind="photos", columns=(), tracked=(), set_aside=None, **option
             {reason: lines for each in staging.readings for reason, lines in each.first_positions.items()},
             sum((each.converter.left_out for each in staging.readings), Counter()),
             "\n".join(describe(staging)),
+            dict(staging.homes().select("user_id", "location").rows()),
         )
 
 

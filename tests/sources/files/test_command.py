@@ -6,7 +6,11 @@ import json
 import polars as pl
 import pytest
 
+from byway import Client
+from byway.errors import NotFound
 from tests.sources.files.reading import CLEAN, INPUTS, table
+
+REFUSED = INPUTS / "refused"
 
 
 def answers(byway):
@@ -43,7 +47,9 @@ def test_the_rows_set_aside_are_written_on_request(byway, tmp_path):
     assert pl.read_csv(aside)["photo_id"].to_list() == [1, 2, 3, 4, 5, 6]
 
 
-@pytest.mark.parametrize("path", sorted((INPUTS / "refused").iterdir()), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "path", sorted(set(REFUSED.iterdir()) - {REFUSED / "not-photos.csv"}), ids=lambda path: path.name
+)
 def test_one_refused_file_stores_nothing_of_the_whole_import(byway, path):
     outcome = byway("import", CLEAN, path)
     assert outcome.code != 0
@@ -101,3 +107,67 @@ def test_a_wrong_option_gets_one_clear_error(byway, arguments, cause):
     outcome = byway("import", *arguments)
     assert outcome.code != 0
     assert cause in outcome.err
+
+
+def stored(byway):
+    [source] = json.loads(byway("sources", "--format", "json").out)
+    return source
+
+
+def test_a_burst_counts_the_same_however_often_it_is_imported_and_whatever_was_stored(byway, write):
+    path = INPUTS / "more" / "same-moment-different-url.csv"
+    rows = pl.read_csv(path).select("taken", "lat", "lon", "title", "url", user_id="owner")
+    # Sent as they are, the rows are stored as they were before an import told them apart.
+    with Client() as client:
+        client.send("photos", rows.rename({"taken": "taken_at"}))
+    assert stored(byway)["photos"] == rows.n_unique(["user_id", "taken", "lat", "lon"]) < 20
+    moved = rows.reverse().with_columns(pl.col("url").str.replace("photos", "cdn"))
+    for version in (path, path, write(moved)):
+        assert byway("import", version, "--no-wait").code == 0
+        assert stored(byway)["photos"] == 20
+    with Client() as client:
+        client.send("photos", rows, source="frame", different_people=True)
+        assert client.sources()["photos"].to_list() == [20, 20]
+
+
+def test_the_homes_in_a_photo_file_are_stored(byway):
+    assert byway("import", INPUTS / "more" / "home-column.csv", "--no-wait").code == 0
+    assert stored(byway)["users"] == 5
+
+
+@pytest.mark.parametrize(
+    ("step", "outcome"),
+    [
+        ("cities", "Nothing was stored"),
+        ("send", "Part of the import may be"),
+        ("wait", "Every record is stored"),
+    ],
+)
+def test_ctrl_c_says_what_is_stored(byway, monkeypatch, step, outcome):
+    def interrupt(*arguments, **keywords):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Client, step, interrupt)
+    interrupted = byway("import", CLEAN)
+    assert (interrupted.code, f"Interrupted. {outcome}" in interrupted.err) == (130, True)
+
+
+def test_cities_are_counted_whether_or_not_they_are_tracked(byway):
+    kyoto = table().cast({"lat": float, "lon": float})
+    dresden = kyoto.head(60).with_columns(
+        pl.col("photo_id") + "d", pl.col("lat") + 16.03, pl.col("lon") - 122.02
+    )
+    alone = kyoto.head(8).with_columns(pl.col("photo_id") + "s", user_id=pl.lit("1"), lat=-33.87, lon=151.21)
+    with Client() as client:
+        client.send("photos", pl.concat([kyoto, dresden, alone]))
+        with pytest.raises(NotFound, match="add_city"):
+            client.spots("Kyoto")
+        client.add_city("Kyoto")
+    listed = byway("cities", "--format", "json")
+    assert [(city["id"], city["photos"], city["people"]) for city in json.loads(listed.out)] == [
+        ("kyoto", 88, 16)
+    ]
+    assert "Dresden (60 photos)" in listed.err
+    assert json.loads(byway("cities", "--untracked", "--format", "json").out) == [
+        {"id": "dresden", "name": "Dresden", "photos": 60, "people": dresden["user_id"].n_unique()}
+    ]

@@ -24,8 +24,8 @@ def test_every_form_of_the_table_gives_the_same_photos(path):
 def test_the_summary_gives_the_mapping_the_repeats_and_the_dates():
     assert read(SAME / "repeated-rows.jsonl").summary.splitlines()[1:] == [
         "  Columns: user_id=owner, photo_id=id, taken_at=datetaken, lat=latitude, lon=longitude, "
-        "title, tags, accuracy",
-        "  Other columns: datetakengranularity, datetakenunknown",
+        "tags, accuracy",
+        "  Other columns: title, datetakengranularity, datetakenunknown",
         "  108 rows read: 88 photos, 20 repeated (counted once)",
         "  Dates: most from 2018-02-20 to 2019-04-19",
     ]

@@ -6,6 +6,7 @@ import lzma
 import shutil
 import sys
 import zipfile
+from compression import zstd
 
 import polars as pl
 import pytest
@@ -104,6 +105,14 @@ def test_parquet_gives_its_typed_columns_and_lists(tmp_path):
     assert (result.rows(), result.column("tags")) == (EXPECTED, EXPECTED_TAGS)
 
 
+def test_arrow_is_read_as_a_file_or_a_stream_with_tags_that_are_objects(tmp_path):
+    tags = pl.col("tags").str.split(";").list.eval(pl.struct(author=pl.lit("aki"), raw=pl.element()))
+    TYPED.with_columns(tags).write_ipc(tmp_path / "file", compression="zstd")
+    TYPED.with_columns(tags).write_ipc_stream(tmp_path / "stream")
+    result = read(tmp_path / "file", tmp_path / "stream")
+    assert (result.rows(), result.column("tags")) == (EXPECTED * 2, EXPECTED_TAGS * 2)
+
+
 def test_geoparquet_gives_its_points_and_a_zoned_time_is_an_instant(tmp_path):
     points = pl.Series(shapely.to_wkb(shapely.points(TYPED["lon"], TYPED["lat"])).tolist())
     in_tokyo = pl.col("taken_at").dt.replace_time_zone("UTC").dt.convert_time_zone("Asia/Tokyo")
@@ -139,7 +148,7 @@ def test_long_ids_in_a_workbook_are_read_only_if_they_were_kept_as_text(tmp_path
     assert len(set(read(tmp_path / "text.xlsx").column("user_id"))) == 16
 
 
-@pytest.mark.parametrize("compress", [gzip.compress, bz2.compress, lzma.compress])
+@pytest.mark.parametrize("compress", [gzip.compress, bz2.compress, lzma.compress, zstd.compress])
 def test_compression_is_known_by_content(write, compress):
     assert read(write(compress(CLEAN.read_bytes()), "download")).rows() == EXPECTED
 
@@ -182,6 +191,8 @@ def zipped(content):
 
 UNREADABLE = {
     "a cut gzip file": (gzip.compress(CLEAN.read_bytes())[:-40], "Check that it is whole"),
+    "a cut zstd file": (zstd.compress(CLEAN.read_bytes())[:-40], "Check that it is whole"),
+    "a picture": (b"\xff\xd8\xff\xe0\0\x10JFIF\0\1\1\0\0", "in no format that Byway reads"),
     "a cut zip file": (zipped(b"x" * 500)[:200], "Check that it is whole"),
     "a cut Parquet file": (b"PAR1" + bytes(100), "not a readable Parquet file"),
     "a cut workbook": (b"\xd0\xcf\x11\xe0" + bytes(100), "not a readable spreadsheet"),

@@ -160,3 +160,10 @@ def test_profiles_whose_ids_match_no_photographer_are_pointed_out(write, person,
 def test_one_persons_contacts_are_not_a_table_of_every_pair(write):
     rows = "".join(f"me,{number},{number % 3 == 0}\n" for number in range(30))
     assert len(friendships(write("user_id,friend_id,family\n" + rows))) == 30
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("a.net", "*edges\n1 2\n"), ("a.adjlist", "a b\n \n"), ("a.gml", "]")]
+)
+def test_a_damaged_graph_file_is_refused(write, name, text):
+    assert "is not readable as" in refusal(write(text, name), kind="friendships")

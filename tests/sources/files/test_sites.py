@@ -144,7 +144,7 @@ def test_yfcc_saved_again_is_still_decoded(write, text):
     assert (result.rows(), result.column("tags"), result.rejected) == (EXPECTED, EXPECTED_TAGS, {})
 
 
-def test_inaturalist_rows_that_are_obscured_or_vague_are_coarse_and_private_columns_unread(write):
+def test_inaturalist_rows_that_are_obscured_are_left_out_and_vague_ones_are_coarse(write):
     result = read(
         write(
             "id,observed_on,time_observed_at,user_id,user_login,created_at,tag_list,latitude,longitude,"
@@ -157,6 +157,38 @@ def test_inaturalist_rows_that_are_obscured_or_vague_are_coarse_and_private_colu
     )
     assert result.rows("user_id", "taken_at", "clock", "lat", "accuracy", "title", "tags") == [
         ("8", seconds("2020-04-01T23:30:00"), Clock.UTC, 35.01, None, "Heron", "river;grey heron"),
-        ("8", seconds("2020-04-03"), Clock.DATE, 35.02, CITY_ACCURACY, "Orchid", None),
         ("9", seconds("2020-04-04"), Clock.DATE, 35.03, CITY_ACCURACY, "Crow", None),
     ]
+
+
+OBSERVATION = {"user_id": 8, "observed_on": "2020-04-02", "latitude": 35.01, "longitude": 135.76}
+
+
+@pytest.mark.parametrize(
+    ("column", "plain", "obscured"),
+    [
+        ("geoprivacy", "open", "obscured"),
+        ("taxon_geoprivacy", None, "obscured"),
+        ("public_positional_accuracy", 30, 28_000),
+        ("coordinateUncertaintyInMeters", None, 28_000),
+        ("informationWithheld", "name", "Coordinate uncertainty increased to 28000m"),
+    ],
+)
+def test_any_one_sign_of_an_obscured_point_leaves_its_row_out(write, column, plain, obscured):
+    rows = [OBSERVATION | {"id": at, column: cell} for at, cell in enumerate([plain, obscured])]
+    result = read(write(pl.DataFrame(rows)))
+    assert (result.column("photo_id"), result.left_out.total()) == (["0"], 1)
+
+
+def test_an_observations_licence_is_not_shown_as_its_photos(write):
+    path = write([OBSERVATION | {"license": "CC0"}])
+    assert (read(path).column("license"), read(path, columns=["license=license"]).column("license")) == (
+        [None],
+        ["CC0"],
+    )
+
+
+def test_flickrs_licences_are_named_in_any_table_of_its_photos(write):
+    rows = [{"owner": "7@N01", "id": code, "license": code} for code in (4, 11, 16)]
+    path = write([row | {"taken": "2020-04-02", "lat": 35.01, "lon": 135.76} for row in rows])
+    assert read(path).column("license") == ["CC BY 2.0", "CC BY 4.0", "CC BY-NC-ND 4.0"]

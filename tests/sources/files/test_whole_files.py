@@ -4,11 +4,14 @@ import numpy as np
 import polars as pl
 import pytest
 
+from byway.errors import InvalidInput
 from byway.geo.cities import circle
 from byway.geo.gazetteer import find_city
 from byway.sources.files.checks.coverage import cover
 from byway.sources.files.checks.repeats import Sample
+from byway.sources.files.staging import Staging
 from byway.sources.files.summary import describe_cities
+from byway.sources.files.table import Options
 from tests.sources.files.reading import CLEAN, EXPECTED, INPUTS, read, refusal, table
 
 KYOTO, DRESDEN, NEW_YORK = (35.02, 135.76), (51.05, 13.74), (40.73, -73.99)
@@ -137,3 +140,70 @@ def test_a_second_import_adds_no_city():
 def test_an_area_is_one_boundary_around_the_file():
     coverage = cover(around(*YELLOWSTONE), [], [], "Yellowstone")
     assert ([city.id for city in coverage.added], coverage.outside) == (["yellowstone"], 0)
+
+
+def test_the_busy_cities_that_are_left_untracked_are_named():
+    towns = [find_city(name) for name in ("Kyoto", "Dresden", "Lyon", "Austin", "Oslo", "Lima")]
+    photos = pl.concat([around(town.lat, town.lon, 60 - 4 * place) for place, town in enumerate(towns)])
+    assert "Busiest among those: Lima 13%." in list(describe_cities(cover(photos, [], [], None), []))[-1]
+
+
+@pytest.mark.parametrize(
+    "stray",
+    [b"", b"user_id,taken_at,lat,lon\n", b"[]", b"sheet,scale\n1,2\n", b"<html>", bytes(range(256))],
+)
+def test_an_empty_or_stray_file_is_passed_over_beside_another_and_refused_alone(write, stray):
+    path = write(stray, "stray")
+    result = read(path, CLEAN)
+    assert (result.rows(), result.summary.endswith(f"of another kind: {path}")) == (EXPECTED, True)
+    assert str(path) in refusal(path)
+
+
+def test_if_no_file_is_read_the_likeliest_one_is_explained(write):
+    unnamed = write(table().rename({"user_id": "who", "taken_at": "when"}))
+    assert "who, " in refusal(unnamed, write("", "empty.csv"), write("a,b\n1,2\n", "notes.csv"))
+
+
+def test_a_page_of_posts_without_geotags_stops_no_import_unless_it_is_all(write):
+    untagged = table().with_columns(lat=None, lon=None)
+    pages = write(untagged, "a.csv"), write(untagged.drop("lat", "lon").to_dicts(), "b.json")
+    assert read(*pages, CLEAN).rows() == EXPECTED
+    assert "88 no coordinates" in refusal(*pages)
+
+
+def test_a_second_version_of_the_photos_is_not_said_to_be_more_photos(write):
+    shifted = write(table().with_columns(pl.col("taken_at").str.replace("201", "200")))
+    assert "import only one" in refusal(CLEAN, shifted)
+
+
+def test_a_full_temporary_folder_is_not_blamed_on_the_input(tmp_path):
+    (tmp_path / "1.arrow").symlink_to("/dev/full")
+    with pytest.raises(InvalidInput, match=r"temporary folder .* is full.* TMPDIR"):
+        Staging(tmp_path, Options()).read("photos", CLEAN)
+
+
+BURST = {"user_id": "aki", "taken_at": "2018-05-01", "lat": 35.01, "lon": 135.76}
+
+
+@pytest.mark.parametrize(
+    ("rows", "photos"),
+    [
+        ([{"title": "a"}, {"title": "b"}, {"title": "a"}, {"title": None}], 3),
+        ([{"tags": "a"}, {"tags": "b"}], 2),
+        ([{"title": "a", "views": 1}, {"title": "a", "views": 2}], 1),
+        ([{"url": "http://a.example/1", "title": "a"}, {"url": "http://a.example/1", "title": "b"}], 1),
+        ([{"title": "a", "revision": 1}, {"title": "b", "revision": 2}], 1),
+        ([{"title": "a"}, {"title": None, "deleted": True}], 1),
+    ],
+)
+def test_photos_of_one_moment_without_ids_are_told_apart_in_any_order(write, rows, photos):
+    forwards, backwards = (read(write([BURST | row for row in rows[::step]], "a.json")) for step in (1, -1))
+    ids = set(forwards.column("photo_id"))
+    assert (len(ids), None in ids, f"read: {photos} photos" in forwards.summary) == (photos, True, True)
+    assert forwards.column("photo_id") == backwards.column("photo_id")[::-1]
+
+
+def test_a_burst_spans_the_pages_of_an_export_but_not_two_exports_with_other_columns(write):
+    first, second = (write([BURST | {"title": title}], f"{title}.json") for title in "ab")
+    assert "2 photos" in read(first, second).summary
+    assert "1 photos, 1 repeated" in read(first, write([BURST | {"tags": "a"}], "c.json")).summary

@@ -56,8 +56,8 @@ class Field:
     """One field of a record.
 
     `columns` are its usual names in files, in lower case and without punctuation: groups of names, from the
-    surest down. Two columns in one group are a tie that the user must settle. With none, it goes by its own
-    name. A file must have a column for each `required` field. A `routed` one reaches the city's models.
+    surest down. With none, it goes by its own name. A file must have a column for each `required` field, and
+    the user must settle a tie within a group. A `routed` field reaches the city's models.
     """
 
     holds: Holds
@@ -72,11 +72,15 @@ class Field:
 
 _PERSON = (
     "userid owner ownerid nsid usernsid ownernsid userguid uid personid authorid photographerid observerid",
-    "user person author photographer observer creator account accountid memberid flickrid",
-    "username ownername userlogin login screenname ownerusername userscreenname authorname pathalias "
+    "user person author photographer observer account accountid memberid flickrid",
+    # In Darwin Core, the creator is whoever made the record, such as a museum.
     "recordedby",
+    "creator",
+    "username ownername userlogin login screenname ownerusername userscreenname authorname pathalias",
+    "creatorid userkey userpk sequenceuserid",
+    "creatorusername userusername authorusername",
 )
-_SUBJECT = Field(Holds.ID, (_PERSON[0], _PERSON[1] + " id", _PERSON[2]), required=True)
+_SUBJECT = Field(Holds.ID, (_PERSON[0], _PERSON[1] + " id", *_PERSON[2:]), required=True)
 _LAT = Field(
     Holds.NUMBER,
     (
@@ -84,6 +88,7 @@ _LAT = Field(
         "lat latitude decimallatitude gpslatitude gpslat geolat geolatitude locationlatitude locationlat "
         "coordinateslat coordinateslatitude photolat photolatitude latdd latdeg latitudedeg",
         "y ycoord pointy",
+        "computedgeometrylat geojsonlat",
     ),
     required=True,
     routed=True,
@@ -96,6 +101,7 @@ _LON = Field(
         "locationlongitude locationlon locationlng coordinateslon coordinateslng coordinateslongitude "
         "photolon photolongitude londd londeg longitudedeg",
         "x xcoord pointx",
+        "computedgeometrylon geojsonlon",
     ),
     required=True,
     routed=True,
@@ -119,10 +125,11 @@ FIELDS: dict[str, dict[str, Field]] = {
             (
                 "takenat datetaken taken takendate takentime timetaken datetimetaken datestaken takenon "
                 "datetimeoriginal capturedat capturetime capturedate datecaptured phototakentime photodate "
-                "phototime postcreatedate timeobservedat observedat eventdate checkintime",
+                "phototime postcreatedate timeobservedat observedat eventdate checkintime shotdate",
                 "observedon localtime localdatetime",
                 "datetime timestamp utctime timeutc datetimeutc timestamputc utctimestamp",
                 "date",
+                "observationdate obsdt",
                 "time",
             ),
             required=True,
@@ -130,7 +137,11 @@ FIELDS: dict[str, dict[str, Field]] = {
         "clock": Field(Holds.INTEGER),
         "lat": _LAT,
         "lon": _LON,
-        "title": Field(Holds.TEXT, ("title phototitle", "postbody caption commonname", "name"), routed=True),
+        "title": Field(
+            Holds.TEXT,
+            ("title phototitle", "caption postbody commonname", "name", "vernacularname", "species"),
+            routed=True,
+        ),
         "tags": Field(
             Holds.TAGS, ("tags usertags hashtags taglist tagstag phototags", "keywords tag"), routed=True
         ),
@@ -154,16 +165,24 @@ FIELDS: dict[str, dict[str, Field]] = {
         "url": Field(Holds.LINK, ("url photopage pageurl", "photourl posturl permalink link"), routed=True),
         "thumbnail_url": Field(
             Holds.LINK,
-            ("thumbnailurl thumbnail postthumbnailurl", "urlq", "urls", "urlm imageurl"),
+            (
+                "thumbnailurl thumbnail postthumbnailurl",
+                "urlq",
+                "urls",
+                "urlm imageurl",
+                "thumb256url fileurlth",
+            ),
             routed=True,
         ),
-        "license": Field(Holds.TEXT, ("license licence licensename",), routed=True),
+        "license": Field(
+            Holds.TEXT, ("photolicense imagelicense", "license licence licensename"), routed=True
+        ),
         "uploaded_at": Field(
             Holds.MOMENT,
             (
                 "uploadedat dateupload dateuploaded uploaddate uploaded uploadtime dateposted datesposted "
                 "postedat postpublishdate dateimported",
-                "createdat created createdtime",
+                "createdat created createdtime dateadded",
             ),
             routed=True,
         ),

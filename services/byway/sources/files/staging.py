@@ -3,21 +3,25 @@
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import polars as pl
 
+from byway.core.records.fields import SCHEMAS, conform
 from byway.core.records.routing import surroundings
+from byway.core.records.validation import tidy
 from byway.errors import InvalidInput
 from byway.geo.cities import City
 from byway.sources.files import set_aside
+from byway.sources.files.checks.bursts import Bursts
 from byway.sources.files.checks.coordinates import refuse_mirrored
 from byway.sources.files.checks.repeats import Repeats, Sample
-from byway.sources.files.columns.choice import OtherTable
+from byway.sources.files.columns.choice import NoPosition, OtherTable
 from byway.sources.files.columns.convert import Converted, Converter
+from byway.sources.files.formats.apart import Apart
 from byway.sources.files.formats.detection import Found, find_tables
 from byway.sources.files.formats.opening import reading
 from byway.sources.files.table import BATCH_ROWS, POSITION, Options, Table
@@ -30,6 +34,8 @@ SHOWN_PLACES = 5
 _TOO_FEW_TO_JUDGE = 5
 # Compression costs time, and only a large import needs it to spare the disk.
 _UNCOMPRESSED_PARTS = 64
+# Flickr gives a photo that has no geotag the point 0, 0.
+_NO_GEOTAG = ("no coordinates", "coordinates 0, 0")
 
 # Some rows, or the scratch file that holds them.
 Part = pl.DataFrame | Path
@@ -40,6 +46,7 @@ class Reading:
     """What became of one table's rows."""
 
     converter: Converter
+    bursts: Bursts
     good: int = 0
     deletions: int = 0
     rejected: Counter[str] = field(default_factory=Counter)
@@ -50,16 +57,17 @@ class Reading:
 
     @property
     def failed(self) -> int:
-        """Rejected rows, but for those without a geotag in a format where most photos have none."""
-        expected = self.good and self.converter.table.format in ("YFCC100M", "Flickr account export")
-        return self.rejected.total() - self.rejected["no coordinates"] * bool(expected)
+        """Rejected rows, but for photos without a geotag: on most sites, most have none."""
+        untagged = sum(self.rejected[reason] for reason in _NO_GEOTAG if self.converter.kind == "photos")
+        return self.rejected.total() - untagged
 
     def records(self) -> Iterator[pl.DataFrame]:
         return (records.drop(POSITION) for records in self.numbered_records())
 
     def numbered_records(self) -> Iterator[pl.DataFrame]:
         """The good records, each with its POSITION in the table."""
-        return map(_rows_of, self.parts)
+        parts, fields = map(_rows_of, self.parts), self.converter.mapping
+        return (self.bursts.numbered(rows, fields) if "photo_id" in rows.columns else rows for rows in parts)
 
     def reasons(self) -> Iterator[str]:
         """One line for each reason, commonest first, such as "2 no user (lines 7, 9)"."""
@@ -83,21 +91,26 @@ class Staging:
         self.sample = Sample(size=50_000)
         self.repeated: dict[str, int] = {}
         self.replaced = 0
+        self._bursts = Bursts()
+        self._homes: list[pl.DataFrame] = []
         self._repeats: dict[str, Repeats] = {}
         self._scratch = scratch
         self._options = replace(options, vicinity=self._vicinity)
         self._tracked = tracked
         self._spilled = 0
 
-    def read(self, kind: str, path: Path) -> None:
-        """Reads a file, folder or archive. Raises to refuse it."""
+    def read(self, kind: str, *paths: Path) -> None:
+        """Reads files, folders and archives. Raises to refuse one, unless it is a stray beside others."""
         # A pipe, or an archive within an archive, must be copied to disk while it is read.
-        with nullcontext(self._scratch) if self._scratch else tempfile.TemporaryDirectory() as folder:
-            self._read_all(str(path), find_tables(kind, path, self._options, Path(folder)))
+        scratch = nullcontext(self._scratch) if self._scratch else tempfile.TemporaryDirectory()
+        with scratch as folder, closing(Apart()) as apart:
+            self._read_all(
+                (str(path), find_tables(kind, path, self._options, Path(folder), apart)) for path in paths
+            )
 
     def read_table(self, kind: str, table: Table) -> None:
         """Reads a table that is no file, such as a frame. Raises to refuse it."""
-        self._read_all(table.name, [Found(kind, table, False)])
+        self._read_all([(table.name, [Found(kind, table)])])
 
     def finish(self) -> None:
         """The checks that need every table. Raises to refuse the import."""
@@ -117,12 +130,16 @@ class Staging:
             raise InvalidInput(
                 f"Every row is left out, so there is nothing to import: {causes}. Check the export."
             )
+        if self._bursts:
+            self._repeats["photos"] = Repeats("photos")
+            for photos in self.batches("photos"):
+                self._repeats["photos"].add(photos)
         for kind, repeats in self._repeats.items():
             self.repeated[kind] = repeats.count()
             self.replaced += repeats.replaced
         id_columns = {c.table.name: c.mapping["photo_id"] for c in converters if "photo_id" in c.mapping}
         if id_columns and "photo_id" not in self._options.columns:
-            self._repeats["photos"].refuse_shared_ids(*next(reversed(id_columns.items())))
+            self._repeats["photos"].refuse_shared_ids(id_columns)
 
     def refuse_mirrored(self, tracked: Sequence[City]) -> None:
         """Refuses a table whose points lie in no city, tracked or known, and would once mended."""
@@ -134,7 +151,12 @@ class Staging:
         return [each for each in self.readings if each.converter.kind == kind]
 
     def batches(self, kind: str) -> Iterator[pl.DataFrame]:
-        """The good records of a kind, in their files' order, with small files gathered together."""
+        """The good records of a kind, in their files' order, with small files gathered together.
+
+        The homes that photos state come first, so that a file of profiles overrules them.
+        """
+        if kind == "users" and self._homes:
+            yield self.homes()
         gathered: list[pl.DataFrame] = []
         for records in (records for each in self.of_kind(kind) for records in each.records()):
             gathered.append(records)
@@ -143,6 +165,12 @@ class Staging:
                 gathered = []
         if gathered:
             yield pl.concat(gathered)
+
+    def homes(self) -> pl.DataFrame:
+        """A profile for each person whose photos state a home, from the latest that does."""
+        if not self._homes:
+            return SCHEMAS["users"].to_frame()
+        return tidy("users", conform("users", _latest(pl.concat(self._homes)))).drop_nulls("location")
 
     def has_places_in(self, city: City) -> bool:
         area, standing = surroundings(city), ~pl.col("deleted")
@@ -167,21 +195,40 @@ class Staging:
             vicinity.add(*photos.filter(~pl.col("deleted")).select("lat", "lon"))
         return vicinity
 
-    def _read_all(self, name: str, tables: Iterable[Found]) -> None:
-        before = len(self.readings)
-        refusal: InvalidInput = _empty(name)
-        for found in tables:
+    def _read_all(self, inputs: Iterable[tuple[str, Iterable[Found]]]) -> None:
+        """Each input is a name and its tables."""
+        first, strays = len(self.readings), dict[str, OtherTable]()
+        for name, tables in inputs:
+            before, passed = len(self.readings), len(strays)
             try:
-                with reading(found.table.name):
-                    self._read_table(found)
+                for found in tables:
+                    if stray := self._try_table(found):
+                        strays[found.table.name] = stray
             except OtherTable as error:
-                if not found.one_of_several:
-                    raise
-                self.passed_over.append(found.table.name)
-                refusal = error
-        if len(self.readings) == before:
-            raise refusal
-        _refuse_mostly_bad(name, self.readings[before:])
+                strays[name] = error
+            if (before, passed) == (len(self.readings), len(strays)):
+                strays.setdefault(name, _empty(name))
+            if any(each.failed for each in self.readings[before:]):
+                _refuse_mostly_bad(name, self.readings[before:])
+        if len(self.readings) == first:
+            raise max(reversed(strays.values()), key=lambda stray: stray.fields_found)
+        if not any(each.good for each in self.readings[first:]):
+            _refuse_mostly_bad(self.readings[first].converter.table.name, self.readings[first:])
+        self.passed_over += strays
+
+    def _try_table(self, found: Found) -> OtherTable | None:
+        """Reads a table, or returns why it holds nothing to read."""
+        try:
+            with reading(found.table.name):
+                self._read_table(found)
+        except OtherTable as error:
+            return error
+        except NoPosition as error:
+            # JSON leaves out the keys that have no value, so these may be posts without a geotag.
+            if not found.table.format.startswith("JSON"):
+                raise
+            return OtherTable(str(error), fields_found=2)
+        return None
 
     def _read_table(self, found: Found) -> None:
         table = found.table
@@ -190,7 +237,7 @@ class Staging:
 
             table = as_map(table, self._options)
         converter = Converter(found.kind, table, self._options)
-        current = Reading(converter)
+        current = Reading(converter, self._bursts)
         for converted in converter:
             self._keep(current, converted)
             if "lat" in converter.mapping:
@@ -198,7 +245,7 @@ class Staging:
         if not converter.mapping:
             raise _empty(found.table.name)
         self.readings.append(current)
-        if current.good + current.rejected.total() > _TOO_FEW_TO_JUDGE:
+        if current.good + current.failed > _TOO_FEW_TO_JUDGE:
             _refuse_mostly_bad(found.table.name, [current])
 
     def _keep(self, current: Reading, converted: Converted) -> None:
@@ -210,7 +257,10 @@ class Staging:
             current.deletions += int(good["deleted"].sum())
             positions = converted.cells[POSITION].filter(converted.reasons.is_null())
             current.parts.append(self._spill(good.with_columns(positions)))
+            if "home" in current.converter.mapping:
+                self._homes.append(_latest(converted.homes))
             if kind == "photos":
+                self._bursts.add(good, current.converter.mapping)
                 self.sample.add(good.filter(~pl.col("deleted")).select("user_id", "taken_at", "lat", "lon"))
         if good.height == converted.records.height:
             return
@@ -242,15 +292,21 @@ def _rows_of(part: Part) -> pl.DataFrame:
     return pl.read_ipc_stream(part) if isinstance(part, Path) else part
 
 
+def _latest(homes: pl.DataFrame) -> pl.DataFrame:
+    return homes.sort("taken_at", "location").unique("user_id", keep="last", maintain_order=True)
+
+
 def _empty(name: str) -> OtherTable:
     return OtherTable(f"{name} has no rows, so there is nothing to import. Check the export that made it.")
 
 
 def _refuse_mostly_bad(name: str, readings: Sequence[Reading]) -> None:
     good, failed = sum(each.good for each in readings), sum(each.failed for each in readings)
+    if not good:
+        failed = sum(each.rejected.total() for each in readings)
     if failed <= good:
         return
-    current = max(readings, key=lambda each: each.failed)
+    current = max(readings, key=lambda each: (each.failed, each.rejected.total()))
     converter = current.converter
     refuse_mirrored(converter.table.name, converter.mapping, current.points.rows, ())
     mapping = ", ".join(f"{field} from {column!r}" for field, column in converter.mapping.items())

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from byway.sources.files.checks.coverage import Coverage
+from byway.sources.files.columns.convert import Converter
 from byway.sources.files.staging import Reading, Staging
 from byway.sources.osm import CREDIT
 
@@ -21,11 +22,13 @@ def describe(staging: Staging) -> Iterator[str]:
         yield from _rows(kind, readings, repeated)
         if kind == "photos" and staging.sample.rows.height:
             yield _dates(staging.sample.rows["taken_at"])
+            if homes := staging.homes().height:
+                yield f"  Stated homes: {homes:,}"
             yield from _doubts(staging)
         elif kind in ("users", "friendships", "labels") and _are_strangers(readings, staging.sample.rows):
             yield "  None of these people seems to have taken any of the photos. Check that the ids agree."
     if staging.passed_over:
-        yield f"Passed over, for lack of the columns needed: {_some(staging.passed_over)}"
+        yield f"Passed over, as empty or of another kind: {_some(staging.passed_over)}"
 
 
 def describe_cities(coverage: Coverage, unknown_in_labels: Sequence[str]) -> Iterator[str]:
@@ -48,11 +51,14 @@ def describe_cities(coverage: Coverage, unknown_in_labels: Sequence[str]) -> Ite
             f"Outside the tracked cities, but kept: {_percent(coverage.outside)} of the photos."
             + hint * (coverage.outside >= _AREA_HINT_SHARE)
         )
+    if coverage.untracked:
+        busy = [f"{city.name} {_percent(share)}" for city, share in coverage.untracked]
+        yield f"Busiest among those: {_some(busy, 5)}. `byway cities --untracked` lists them."
 
 
 def _tables(readings: Sequence[Reading]) -> Iterator[str]:
     """Tables that were read alike are described together."""
-    alike: dict[tuple[str, ...], list[str]] = {}
+    alike: dict[tuple[str, ...], list[Converter]] = {}
     for reading in readings:
         converter = reading.converter
         fields = [
@@ -61,15 +67,17 @@ def _tables(readings: Sequence[Reading]) -> Iterator[str]:
         lines = [converter.table.format, f"  Columns: {', '.join(fields)}"]
         if converter.table.finished:
             lines[1] = f"  {CREDIT}"
-        unread = [name for name in converter.columns if name not in converter.mapping.values()]
+        read = set(converter.mapping.values())
+        unread = [name for name in converter.columns if read.isdisjoint((name, name.rpartition(".")[0]))]
         if unread and converter.table.format != "YFCC100M":
             lines.append(f"  Other columns: {_some(unread)}")
         if converter.date_order and converter.kind == "photos":
             lines.append(f"  Date order: {converter.date_order}")
-        alike.setdefault(tuple(lines), []).append(converter.table.name)
-    for (file_format, *lines), names in alike.items():
-        yield f"{_some(names, 3)} ({file_format})"
+        alike.setdefault(tuple(lines), []).append(converter)
+    for (file_format, *lines), converters in alike.items():
+        yield f"{_some([each.table.name for each in converters], 3)} ({file_format})"
         yield from lines
+        yield from (f"  {tie}" for tie in converters[0].ties)
 
 
 def _rows(kind: str, readings: Sequence[Reading], repeated: int) -> Iterator[str]:

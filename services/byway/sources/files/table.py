@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 BATCH_ROWS = 100_000
 MAX_ROW_CHARS = 1_000_000
 MAX_COLUMNS = 2000
+# A wide table's batches have fewer rows.
+MAX_CELLS = 8_000_000
 
 # Two columns that a batch carries beside the file's own. No header can spell them.
 POSITION = "\0position"
@@ -74,7 +76,7 @@ def without_blank_rows(batch: pl.DataFrame) -> pl.DataFrame:
     if (columns[0] >= "!").all(ignore_nulls=False):
         return batch
     empty = pl.repeat(True, batch.height, eager=True)
-    for cells in columns:
+    for cells in filter(pl.Series.count, columns):
         empty &= cells.str.strip_chars().fill_null("") == ""
         if not empty.any():
             return batch

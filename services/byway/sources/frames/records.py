@@ -9,6 +9,7 @@ import polars as pl
 from byway.core.records.fields import SCHEMAS, TAG_SEPARATOR, Clock, Holds, conform, holding
 from byway.core.records.validation import parse_iso
 from byway.errors import InvalidInput
+from byway.sources.files.checks.bursts import Bursts
 from byway.sources.files.columns import values
 from byway.sources.files.columns.convert import Converter
 from byway.sources.files.columns.dates import moments
@@ -117,12 +118,13 @@ def _detected(kind: str, table: Table, options: Options, rows: int) -> Sendable:
         good.append(converted.good)
         kept.append(positions.filter(~bad))
         reasons.update(zip(positions.filter(bad), converted.reasons.filter(bad), strict=True))
-    sent = pl.concat(kept)
+    sent, records = pl.concat(kept), pl.concat(good)
+    if kind == "photos":
+        (bursts := Bursts()).add(records, converter.mapping)
+        records = bursts.numbered(records, converter.mapping)
     if table.finished:
         # Rows of OpenStreetMap's tags were merged, cut and sifted, so a position would name none of them.
-        return Sendable(pl.concat(good), sent, [])
+        return Sendable(records, sent, [])
     left_out = f"left out: {' or '.join(converter.left_out)}"
     unsent = np.setdiff1d(np.arange(rows), sent.to_numpy()).tolist()
-    return Sendable(
-        pl.concat(good), sent, [(position, reasons.get(position, left_out)) for position in unsent]
-    )
+    return Sendable(records, sent, [(position, reasons.get(position, left_out)) for position in unsent])

@@ -16,6 +16,7 @@ from osmium.filter import EntityFilter, IdFilter, KeyFilter
 from osmium.osm import NODE, RELATION, WAY
 
 from byway.errors import InvalidInput
+from byway.sources.files.formats.opening import refuse_if_full
 from byway.sources.osm import shaping, tagging
 from byway.sources.osm.collecting import FAR, Element, place_batches
 from byway.sources.osm.locations import Locations, index_file
@@ -50,6 +51,7 @@ class Extract:
                 large = self._path.stat().st_size > LARGE_BYTES
                 yield from self._passes(Locations(stack.enter_context(index_file()) if large else None))
             except (RuntimeError, ValueError, IndexError, OSError, osmium.InvalidLocationError) as error:
+                refuse_if_full(error)
                 raise InvalidInput(
                     f"{self._name} cannot be read as OpenStreetMap data: {error}. Check that it is whole, "
                     "or download it again."

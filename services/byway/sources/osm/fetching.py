@@ -31,7 +31,7 @@ def fetch_places(url: str, city: City) -> pl.DataFrame:
         path = Path(scratch) / "answer.json"
         try:
             overpass.download(url, query, path)
-            return _read(File("Overpass's answer", partial(path.open, "rb"), path), city)
+            return _read(File("Overpass's answer", partial(path.open, "rb"), path=path), city)
         except (InvalidInput, Unavailable) as error:
             # A reader's message goes on to say how to mend a file, which is no help here.
             cause = re.sub(r"\. [^.]*\.$", ".", str(error)) if isinstance(error, InvalidInput) else error

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from byway.core.records.city_counts import busy_cities
 from byway.geo.cities import City, fit_area, slug
 from byway.geo.gazetteer import cities_at, find_city
 from byway.sources.files.staging import Reading
@@ -18,11 +19,15 @@ MIN_SHARE = 0.02
 
 @dataclass(frozen=True)
 class Coverage:
-    """`shares` pairs each city that will hold photos with its share of them, largest first."""
+    """`shares` pairs each city that will hold photos with its share of them, largest first.
+
+    `untracked` does so for the busy cities among the photos `outside` those.
+    """
 
     added: list[City]
     shares: list[tuple[City, float]]
     outside: float
+    untracked: Sequence[tuple[City, float]] = ()
 
 
 def labelled_cities(
@@ -63,8 +68,12 @@ def cover(photos: pl.DataFrame, tracked: Sequence[City], named: Sequence[City], 
         counts = np.bincount(index[index >= 0], minlength=len(found))
         for place, number in enumerate(np.argsort(-counts, kind="stable")[:BUSIEST]):
             here = index == number
-            busy = here.mean() >= MIN_SHARE and photos["user_id"].filter(here).n_unique() >= MIN_PEOPLE
-            if (busy or place == 0) and covered[here].mean() < 0.5 and found[number].id not in cities:
+            is_busy = here.mean() >= MIN_SHARE and photos["user_id"].filter(here).n_unique() >= MIN_PEOPLE
+            if (is_busy or place == 0) and covered[here].mean() < 0.5 and found[number].id not in cities:
                 added.append(found[number])
                 include(found[number])
-    return Coverage(added, sorted(shares, key=lambda pair: -pair[1]), float(1 - covered.mean()))
+    outside = float(1 - covered.mean())
+    rest = photos.filter(~covered).rename({"user_id": "person"})
+    busy = busy_cities(rest, cities.keys() | {city.id for city in added}) if outside >= MIN_SHARE else []
+    untracked = [(each.city, each.photos / photos.height) for each in busy]
+    return Coverage(added, sorted(shares, key=lambda pair: -pair[1]), outside, untracked)

@@ -45,14 +45,19 @@ class Repeats:
             self.replaced = _distinct(self._versions) - distinct
         return self._rows - distinct
 
-    def refuse_shared_ids(self, table: str, column: str) -> None:
-        """Refuses an id that many different photos share, since each would replace the one before."""
+    def refuse_shared_ids(self, columns: dict[str, str]) -> None:
+        """Refuses an id that many different photos share, since each would replace the one before.
+
+        `columns` has the column of ids in each table.
+        """
         if self.replaced > max(4, 0.1 * self._rows):
+            table, column = next(reversed(columns.items()))
+            versions = "If two files are versions of the same photos, import only one. " * (len(columns) > 1)
             raise InvalidInput(
                 f"{table}: {column!r} does not tell photos apart. {self.replaced:,} rows share it with a "
-                "photo by the same person at another time or place, and would replace that photo. Add "
-                f"--column photo_id= to leave it unread, or {option('photo_id', column)} if they are "
-                "corrections."
+                "photo by the same person at another time or place, and would replace that photo. "
+                f"{versions}If they are all different photos, add --column photo_id= to leave it unread; if "
+                f"they are corrections, {option('photo_id', column)}."
             )
 
 

@@ -1,4 +1,4 @@
-"""Decides which column holds which field, and refuses to guess between equals."""
+"""Decides which column holds which field, and refuses to guess between equals for one that is required."""
 
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import polars as pl
 
 from byway.errors import InvalidInput
-from byway.sources.files.columns import names
+from byway.sources.files.columns import names, values
 from byway.sources.files.table import column_names
 
 _MEANINGS = {
@@ -17,10 +17,20 @@ _MEANINGS = {
     "lon": "the longitude",
 }
 _LISTED_COLUMNS = 30
+_SAMPLE_CHARS = 30
 
 
 class OtherTable(InvalidInput):
-    """The table holds some other kind of thing. Within a folder or archive it is passed over."""
+    """The table is empty, or holds some other kind of thing. Among several it is passed over."""
+
+    def __init__(self, message: str, fields_found: int = -1) -> None:
+        super().__init__(message)
+        # If all are refused, the one that has most of the fields is the likeliest to be meant.
+        self.fields_found = fields_found
+
+
+class NoPosition(InvalidInput):
+    """The table has people and dates, and no column for where."""
 
 
 def parse_choices(options: Sequence[str]) -> dict[str, str]:
@@ -80,7 +90,8 @@ def choose(kind: str, table: str, batch: pl.DataFrame, choices: Mapping[str, str
             f"add {option('location', mapping['location'])} if that column is their home."
         )
     if times and "time_of_day" not in choices and not _has_times(batch[mapping["taken_at"]]):
-        mapping["time_of_day"] = _only(table, "time_of_day", times, batch)
+        _refuse_ties(table, {"time_of_day": _unlike(times, batch)}, batch)
+        mapping["time_of_day"] = times[0]
     return extend(kind, table, batch, choices, mapping)
 
 
@@ -98,38 +109,80 @@ def extend(
     columns = column_names(batch)
     fields = names.GROUPS[kind]
     found = {field: column for field in fields if (column := chosen(field, columns, choices))} | dict(mapping)
+    ties = {}
     for field in fields:
-        if field in found or choices.get(field) == "":
-            continue
-        ranks = {
-            column: names.rank(kind, field, column) for column in columns if column not in found.values()
-        }
-        ranked = {column: rank for column, rank in ranks.items() if rank is not None}
-        if ranked:
-            surest = [column for column, rank in ranked.items() if rank == min(ranked.values())]
-            # An upload time is not worth stopping an import for, and its names all mean much the same.
-            found[field] = (
-                max(sorted(surest), key=lambda column: (batch[column] != "").sum())
-                if field == "uploaded_at"
-                else _only(table, field, surest, batch)
-            )
+        if field not in found and choices.get(field) != "":
+            equals = _candidates(kind, field, batch, found.values())
+            if equals:
+                found[field] = equals[0]
+            if field in names.REQUIRED[kind]:
+                ties[field] = equals
+    _refuse_ties(table, ties, batch)
     return {field: found[field] for field in fields if field in found}
 
 
-def _only(table: str, field: str, candidates: list[str], batch: pl.DataFrame) -> str:
-    filled = [column for column in candidates if (batch[column] != "").any()] or candidates
-    if all(batch[column].equals(batch[filled[0]]) for column in filled[1:]):
-        return filled[0]
-    raise InvalidInput(
-        f"{table}: {' and '.join(map(repr, filled))} could each be {_MEANINGS.get(field, field)}. "
-        f"Choose with {' or '.join(option(field, column) for column in filled)}."
-    )
+def tie(kind: str, field: str, batch: pl.DataFrame, mapping: Mapping[str, str]) -> str | None:
+    """Says which column an optional field was read from, if others had as good a claim."""
+    taken = [column for other, column in mapping.items() if other != field]
+    equals = _candidates(kind, field, batch, taken)
+    if len(equals) < 2 or equals[0] != mapping[field]:
+        return None
+    first, *others = (_with_sample(batch[column]) for column in equals)
+    fix = option(field, equals[1])
+    return f"For {field}, took {first} and not {' or '.join(others[:3])}. To change that, add {fix}"
+
+
+def _candidates(kind: str, field: str, batch: pl.DataFrame, taken: Iterable[str]) -> list[str]:
+    """The columns with the best claim to a field, the likeliest first. An empty one yields to any other."""
+    free = set(column_names(batch)).difference(taken)
+    ranks = {
+        name: rank
+        for name in column_names(batch)
+        if name in free and (rank := names.rank(kind, field, name)) is not None
+    }
+    if field == "photo_id":
+        # A lesser id in its place would give photos that are stored without one a second identity.
+        ranks = {name: rank for name, rank in ranks.items() if rank == min(ranks.values())}
+    filled = {name: rank for name, rank in ranks.items() if values.is_filled(batch[name])}
+    if not filled:
+        # Later rows may fill it. Until then, a required field's rows are set aside for lacking it.
+        return sorted(ranks, key=ranks.__getitem__)[: field in names.REQUIRED[kind]]
+    equals = _unlike([name for name, rank in filled.items() if rank == min(filled.values())], batch)
+    if len(equals) == 1 or field in names.REQUIRED[kind]:
+        return equals
+    counts = {name: values.present(batch[name]).count() for name in equals}
+    sparse = {name: 2 * count < max(counts.values()) for name, count in counts.items()}
+    return sorted(equals, key=lambda name: (sparse[name], names.preference(kind, field, name), len(name)))
+
+
+def _unlike(columns: Sequence[str], batch: pl.DataFrame) -> list[str]:
+    """The first column, and those that differ from it."""
+    return [columns[0], *(name for name in columns[1:] if not batch[name].equals(batch[columns[0]]))]
+
+
+def _refuse_ties(table: str, ties: Mapping[str, Sequence[str]], batch: pl.DataFrame) -> None:
+    questions = [
+        f"{' and '.join(_with_sample(batch[column]) for column in shown)} could each be "
+        f"{_MEANINGS.get(field, field)}. Choose with "
+        f"{' or '.join(option(field, column) for column in shown)}."
+        for field, columns in ties.items()
+        if len(shown := columns[:_LISTED_COLUMNS]) > 1
+    ]
+    if questions:
+        raise InvalidInput(f"{table}: {' '.join(questions)}")
+
+
+def _with_sample(cells: pl.Series) -> str:
+    sample = str(values.present(cells).drop_nulls().first())
+    return f"{cells.name!r} (such as {sample[:_SAMPLE_CHARS] + '…' * (len(sample) > _SAMPLE_CHARS)!r})"
 
 
 def _lacking(
     kind: str, table: str, missing: list[str], columns: list[str], choices: Mapping[str, str]
 ) -> InvalidInput:
-    upload = next((column for column in columns if names.simplify(column) in names.UPLOAD_DATES), None)
+    upload = next(
+        (column for column in columns if names.rank("photos", "uploaded_at", column) is not None), None
+    )
     if missing == ["taken_at"] and upload and "taken_at" not in choices:
         return InvalidInput(
             f"{table} has no date taken. {upload!r} may be the upload date, and a whole trip is often "
@@ -137,15 +190,17 @@ def _lacking(
         )
     listed = ", ".join(column[:60] for column in columns[:_LISTED_COLUMNS])
     found = f"Its columns are: {listed}{', …' if len(columns) > _LISTED_COLUMNS else ''}."
-    if columns[:1] == ["1"]:
+    if columns == [str(number + 1) for number in range(len(columns))]:
         found = f"It has no header, so its columns are numbered 1 to {len(columns)}."
     unknown = "".join(f" None is named {choices[field]!r}." for field in missing if choices.get(field))
     meanings = ", ".join(_MEANINGS.get(field, field) for field in missing)
     fix = " ".join(f"--column {field}=NAME" for field in missing)
-    foreign = len(missing) >= 2 and not (kind == "photos" and missing == ["lat", "lon"])
-    return (OtherTable if foreign else InvalidInput)(
-        f"{table} has no column for {meanings}. {found}{unknown} If it holds {kind}, add {fix}."
-    )
+    message = f"{table} has no column for {meanings}. {found}{unknown} If it holds {kind}, add {fix}."
+    if kind == "photos" and missing == ["lat", "lon"]:
+        return NoPosition(message)
+    if len(missing) == 1:
+        return InvalidInput(message)
+    return OtherTable(message, len(names.REQUIRED[kind]) - len(missing))
 
 
 def _is_time_of_day(cells: pl.Series) -> bool:

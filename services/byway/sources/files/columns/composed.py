@@ -1,10 +1,11 @@
 """Adds the columns that a table holds in pieces, or two to a cell. Each is named after where it came from."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 
 import polars as pl
 
-from byway.sources.files.columns import choice, names, values
+from byway.sources.files.columns import choice, names, nested, sites, values
 from byway.sources.files.table import column_names
 
 _NUMBER = r"([-+]?[0-9]+(?:\.[0-9]+)?)"
@@ -13,29 +14,50 @@ _WKT = rf"(?i)^\s*(?:SRID=4326;)?POINT ?Z? ?\( ?{_NUMBER} {_NUMBER}[ )]"
 _DECIMAL = r"([-+]?[0-9]+\.[0-9]+)"
 _PAIR = rf"^\s*[(\[]?{_DECIMAL}(?:[,;] ?| ){_DECIMAL}[)\];]?\s*$"
 _LAT_FIRST = ("latlon", "latlng", "latlong", "coordinates", "coords", "gps", "gpsposition", "point")
-_LON_FIRST = ("lonlat", "lnglat", "longlat", "wkt", "geometry", "geom", "thegeom")
+# The list in a GeoJSON point, once pandas or Parquet has given it a column.
+_GEOJSON = ("geometrycoordinates", "computedgeometrycoordinates", "geojsoncoordinates")
+_LON_FIRST = ("lonlat", "lnglat", "longlat", "wkt", "geometry", "geom", "thegeom", *_GEOJSON)
 POINT_NAMES = (*_LON_FIRST, *_LAT_FIRST)
 _DATE_PARTS = ("year", "month", "day", "hour", "minute", "second")
-_DATE_PREFIXES = ("datetaken", "taken", "date", "")
+# What the names of a date's parts may start or end with, by field and the name that the whole is given.
+_DATE_QUALIFIERS = {
+    ("taken_at", "date"): ("datetaken", "taken", "date", "", "captured", "capture", "observed", "photo"),
+    ("uploaded_at", "uploaded"): ("dateuploaded", "dateupload", "uploaded", "upload", "posted"),
+}
 
 
-def extended(kind: str, batch: pl.DataFrame, choices: Mapping[str, str]) -> pl.DataFrame:
+def extended(
+    kind: str, batch: pl.DataFrame, choices: Mapping[str, str], mapping: Mapping[str, str]
+) -> pl.DataFrame:
+    """`mapping` is that of the batches before this one, if any."""
+    if kind in ("photos", "users"):
+        batch = nested.opened(batch, partial(_is_wanted, kind, choices))
     found = column_names(batch)
     simple = {names.simplify(name): batch[name] for name in found}
 
     def lacks(field: str) -> bool:
-        return field in names.GROUPS[kind] and all(names.rank(kind, field, name) is None for name in found)
+        if field not in names.GROUPS[kind] or field in mapping:
+            return field in mapping and mapping[field] not in found
+        return not any(
+            values.is_filled(batch[name]) for name in found if names.rank(kind, field, name) is not None
+        )
 
     added = [
         *(_point(simple) or _no_point(kind, batch, choices) if lacks("lat") else ()),
-        *(_date(simple) if lacks("taken_at") else ()),
+        *(
+            date
+            for (field, name), words in _DATE_QUALIFIERS.items()
+            if lacks(field)
+            for date in _date(simple, name, words)
+        ),
         *(_home(simple, found) if kind == "users" else ()),
+        *(_captions(batch) if kind == "photos" else ()),
     ]
     if kind == "places" and lacks("tags"):
         from byway.sources.files.columns.places import composed_tags
 
         added += composed_tags(batch.to_dict())
-    return batch.with_columns(added) if added else batch
+    return batch.with_columns({each.name: each for each in added}.values()) if added else batch
 
 
 def _point(simple: dict[str, pl.Series]) -> Iterable[pl.Series]:
@@ -56,17 +78,36 @@ def _no_point(kind: str, batch: pl.DataFrame, choices: Mapping[str, str]) -> Ite
     ]
 
 
-def _date(simple: dict[str, pl.Series]) -> Iterable[pl.Series]:
-    for prefix in _DATE_PREFIXES:
-        pieces = {part: simple[prefix + part] for part in _DATE_PARTS if prefix + part in simple}
+def _date(simple: dict[str, pl.Series], name: str, qualifiers: Iterable[str]) -> Iterable[pl.Series]:
+    for before, after in (pair for word in qualifiers for pair in ((word, ""), ("", word))):
+        pieces = {part: simple[key] for part in _DATE_PARTS if (key := before + part + after) in simple}
         if {"year", "month", "day"} <= set(pieces):
             part = {part: values.ids(cells).str.zfill(2) for part, cells in pieces.items()}
             text = part["year"] + "-" + part["month"] + "-" + part["day"]
-            if "hour" in part and "minute" in part:
+            # Under other names an hour needs its minute, since stored photos are known by that time.
+            if "hour" in part and ("minute" in part or after):
                 seconds = (":" + part["second"]).fill_null("") if "second" in part else ""
-                text += (" " + part["hour"] + ":" + part["minute"] + seconds).fill_null("")
-            return [text.alias(f"date ({', '.join(cells.name for cells in pieces.values())})")]
+                text += (" " + part["hour"] + ":" + part.get("minute", "00") + seconds).fill_null("")
+            return [text.alias(f"{name} ({', '.join(cells.name for cells in pieces.values())})")]
     return ()
+
+
+def _captions(batch: pl.DataFrame) -> Iterator[pl.Series]:
+    """A caption may be text in one row, null in the next, and an object that holds its text in a third."""
+    for name in filter(_is_caption, column_names(batch)):
+        outer = name.rpartition(".")[0]
+        yield batch[name].fill_null(batch.get_column(outer, default=batch[name])).alias(outer)
+
+
+def _is_caption(name: str) -> bool:
+    outer, _, key = name.rpartition(".")
+    return key in ("text", "content", "value") and names.rank("photos", "title", outer) is not None
+
+
+def _is_wanted(kind: str, choices: Mapping[str, str], name: str) -> bool:
+    named = any(names.rank(kind, field, name) is not None for field in names.GROUPS[kind])
+    known = names.simplify(name) in (*POINT_NAMES, *sites.MARKS, *map(names.simplify, choices.values()))
+    return named or known or _is_caption(name)
 
 
 def _home(simple: dict[str, pl.Series], found: list[str]) -> Iterator[pl.Series]:

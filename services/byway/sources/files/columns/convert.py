@@ -1,6 +1,5 @@
 """Turns a table's batches of text into checked records."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -9,10 +8,10 @@ from typing import Any
 import polars as pl
 
 from byway.core.records.fields import FIELDS, SCHEMAS, Clock, Holds, conform
-from byway.core.records.validation import DAY_S, MAX_ACCURACY, check, tidy
+from byway.core.records.validation import DAY_S, MAX_ACCURACY, anywhere, check, tidy
 from byway.errors import InvalidInput
 from byway.sources.files import set_aside
-from byway.sources.files.columns import choice, composed, dates, friendships, names, sites, values
+from byway.sources.files.columns import choice, composed, dates, friendships, names, nested, sites, values
 from byway.sources.files.formats.header import repeated_headers
 from byway.sources.files.formats.objects import batches_of, flatten
 from byway.sources.files.table import FAULT, POSITION, Options, Table, column_names
@@ -36,6 +35,13 @@ class Converted:
     def good(self) -> pl.DataFrame:
         return self.records.filter(self.reasons.is_null()) if self.reasons.count() else self.records
 
+    @property
+    def homes(self) -> pl.DataFrame:
+        """The `location` that each good photo gives for its person, where one does."""
+        location = values.text(self.cells["home"]).alias("location")
+        rows = self.records.select("user_id", "taken_at", "deleted", location).filter(self.reasons.is_null())
+        return rows.filter(~pl.col("deleted")).drop_nulls()
+
 
 class Converter:
     """Reads one table, and remembers what it decided about the columns on the way."""
@@ -51,22 +57,35 @@ class Converter:
         self.unreadable: Counter[str] = Counter()
         # How many more places there are than rows, since long lines are cut.
         self.pieces = 0
+        # For each optional field that several columns could hold, a line on which was taken.
+        self.ties: list[str] = []
         self._choices = {} if table.finished else options.columns
         self._tag_separator: str | None = None
 
     def __iter__(self) -> Iterator[Converted]:
         for batch in self.table.batches():
             if batch.height:
-                yield self._convert(composed.extended(self.kind, set_aside.unescape(batch), self._choices))
+                yield self._convert(self._extended(batch))
+
+    def _extended(self, batch: pl.DataFrame) -> pl.DataFrame:
+        return composed.extended(self.kind, set_aside.unescape(batch), self._choices, self.mapping)
+
+    def _choose_columns(self, batch: pl.DataFrame) -> None:
+        earlier, choices = self.mapping, {**sites.unread(sites.SiteColumns(batch)), **self._choices}
+        if self.kind == "friendships":
+            self.mapping = friendships.choose(self.table.name, batch, choices, earlier)
+        elif earlier:
+            self.mapping = choice.extend(self.kind, self.table.name, batch, choices, earlier)
+        else:
+            self.mapping = choice.choose(self.kind, self.table.name, batch, choices)
+        self.columns |= dict.fromkeys(column_names(batch))
+        guessed = (
+            field for field in self.mapping if field not in (*earlier, *choices, *names.REQUIRED[self.kind])
+        )
+        self.ties += filter(None, (choice.tie(self.kind, field, batch, self.mapping) for field in guessed))
 
     def _convert(self, batch: pl.DataFrame) -> Converted:
-        if self.kind == "friendships":
-            self.mapping = friendships.choose(self.table.name, batch, self._choices, self.mapping)
-        elif self.mapping:
-            self.mapping = choice.extend(self.kind, self.table.name, batch, self._choices, self.mapping)
-        else:
-            self.mapping = choice.choose(self.kind, self.table.name, batch, self._choices)
-        self.columns |= dict.fromkeys(column_names(batch))
+        self._choose_columns(batch)
         batch = self._without_excluded(batch)
         cells = self._cells(batch)
         fields = [field for field in self.mapping if field in SCHEMAS[self.kind] and field not in _TIMES]
@@ -111,14 +130,23 @@ class Converter:
     def _without_excluded(self, batch: pl.DataFrame) -> pl.DataFrame:
         exclusions = {"repeated headers": repeated_headers(self.kind, self.table, batch, self.mapping)}
         if self.kind == "photos":
-            exclusions["not public"] = sites.private(sites.SiteColumns(batch))
+            site = sites.SiteColumns(batch)
+            exclusions["not public"] = sites.private(site)
+            accuracy_m = self._cells(batch).get_column("accuracy_m", default=None)
+            exclusions["with an obscured or very vague position"] = sites.obscured(site, accuracy_m)
         elif "geometry" in self.mapping and not self.table.finished:
             exclusions["without a name"] = values.present(self._cells(batch)["name"]).is_null()
-        elif "is_friend" in self.mapping:
-            exclusions["marked as not friends"] = ~friendships.is_friend(self._cells(batch)["is_friend"])
-        found = {reason: rows for reason, rows in exclusions.items() if rows is not None and rows.any()}
-        self.left_out.update({reason: int(rows.sum()) for reason, rows in found.items()})
-        return batch.filter(*(~rows.fill_null(False) for rows in found.values())) if found else batch
+        elif self.kind == "friendships":
+            cells = self._cells(batch)
+            exclusions["of a person with themselves"] = friendships.self_pairs(cells)
+            if "is_friend" in self.mapping:
+                exclusions["marked as not friends"] = ~friendships.is_friend(cells["is_friend"])
+        kept = pl.repeat(True, batch.height, eager=True)
+        for reason, rows in exclusions.items():
+            if rows is not None and (rows := rows.fill_null(False) & kept).any():
+                self.left_out[reason] += int(rows.sum())
+                kept &= ~rows
+        return batch if kept.all() else batch.filter(kept)
 
     def _read(self, field: str, cells: pl.Series) -> pl.Series:
         holds, dtype = FIELDS[self.kind][field].holds, SCHEMAS[self.kind][field]
@@ -137,6 +165,11 @@ class Converter:
             negated = self._choices.get(field, "").startswith("-") and field in self.chosen_fields
             return -degrees if negated else degrees
         if holds == Holds.TAGS:
+            if anywhere(cells, r"\{"):
+                # What is still an object could not be opened, and its pieces would be ids and names.
+                cells = self._noting_unreadable(
+                    cells, cells.set(cells.str.contains(nested.OBJECT).fill_null(False), None)
+                )
             self._tag_separator = self._tag_separator or values.tag_separator(cells)
             return values.tags(cells, self._tag_separator)
         if dtype == pl.String:
@@ -170,15 +203,12 @@ class Converter:
             self._refuse_metres(values.decimals(cells["accuracy"]))
         texts = sites.date_texts(site, cells["taken_at"], self.mapping)
         if "time_of_day" in self.mapping:
-            days = texts.str.replace("[ T]00:00:00$", "")
-            texts = days + (" " + values.present(cells["time_of_day"])).fill_null("")
+            texts = dates.joined(texts, values.present(cells["time_of_day"]))
         try:
             times = dates.parse(texts, self.date_order)
         except dates.OrderNeeded:
             every_date = (
-                self._cells(composed.extended(self.kind, batch, self._choices)).select(
-                    POSITION, text="taken_at"
-                )
+                self._cells(self._extended(batch)).select(POSITION, text="taken_at")
                 for batch in self.table.batches()
             )
             self.date_order = dates.settle_order(self.table, every_date)
@@ -186,7 +216,7 @@ class Converter:
         seconds = times["taken_at"]
         if seconds.count() >= _FEWEST_MIDNIGHTS and (seconds % DAY_S == 0).all():
             times = times.with_columns(clock=seconds * 0 + Clock.DATE.value)
-        elif re.search("(?i)utc|gmt", self.mapping["taken_at"] + self.mapping.get("time_of_day", "")):
+        elif sites.in_utc(site, self.mapping):
             times = times.with_columns(pl.col("clock").replace(Clock.CAMERA.value, Clock.UTC.value))
         if "uploaded_at" in self.mapping:
             uploads = cells["uploaded_at"]

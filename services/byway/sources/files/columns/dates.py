@@ -46,6 +46,14 @@ def parse(cells: pl.Series, order: DateOrder | None) -> pl.DataFrame:
     return pl.DataFrame([column.scatter(odd, mended[column.name]) for column in parsed.get_columns()])
 
 
+def joined(days: pl.Series, times: pl.Series) -> pl.Series:
+    """Dates with their times of day. A spreadsheet gives a day as its midnight, or as a number."""
+    days = days.str.replace("[ T]00:00:00$", "")
+    if days.str.contains(r"^[0-9]{5}(\.0+)?$").any():
+        days = days.to_frame("text").select(_from_number(_TEXT).fill_null(_TEXT)).to_series()
+    return days + (" " + times).fill_null("")
+
+
 def moments(cells: pl.Series, order: DateOrder | None = None) -> pl.Series:
     """Seconds from 1970 for an optional time, which is null where it is unreadable or reads two ways."""
     seconds = cells.cast(pl.Int64, strict=False)

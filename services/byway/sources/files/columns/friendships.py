@@ -50,16 +50,23 @@ def is_friend(cells: pl.Series) -> pl.Series:
     return values.booleans(values.present(cells).fill_null("0"))
 
 
+def self_pairs(cells: pl.DataFrame) -> pl.Series:
+    """A table of every pair lists each person with themselves."""
+    same = (cells["user_id"] == cells["friend_id"]).fill_null(False)
+    return same & values.present(cells["user_id"]).is_not_null() if same.any() else same
+
+
 def _ends(table: str, batch: pl.DataFrame, choices: Mapping[str, str]) -> dict[str, str]:
     """The two ends often have no names, or names of their author's own."""
     found = column_names(batch)
     bare = found == [str(number + 1) for number in range(len(found))]
-    # pandas and R write each row's number first, under a blank name.
-    own = found[1:] if found[0] == "1" and not bare and len(found) > 2 else found
+    # pandas and R write a table's index first, under blank names: each row's number, or else its pair.
+    paired = found[:2] == ["1", "2"] and not bare
+    own = found[1:] if found[0] == "1" and not (bare or paired) and len(found) > 2 else found
     # A column named "friend" may hold true or false rather than a person.
     people = [name for name in own if name in own[:2] or not _is_flag(batch[name])]
     mapping = choice.extend("friendships", table, batch.select(people), choices, {})
-    if not set(_ENDS) & set(mapping) and (len(people) == 2 or (bare and 2 <= len(found) <= 4)):
+    if not set(_ENDS) & set(mapping) and (len(people) == 2 or paired or (bare and 2 <= len(found) <= 4)):
         if bare:
             _refuse_other_shapes(table, batch)
         mapping |= dict(zip(_ENDS, own, strict=False))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import polars as pl
 
 from byway.core.records.fields import TAG_SEPARATOR
-from byway.core.records.validation import anywhere
+from byway.core.records.validation import MAX_TAG_CHARS, anywhere
 
 # What R, pandas, SQL and spreadsheets write for nothing.
 _NOTHING = ["", "NA", "NaN", "nan", "NULL", "null", "None", "\\N", "#N/A", "N/A", "n/a", "<NA>"]
@@ -21,12 +21,19 @@ _COMBINING = r"[\u0300-\u036f\u1160-\u11ff\u3099\u309a]"
 _UNUSUAL_IN_ID = "[^0-9A-Za-z@_-]"
 _ROUNDED_ID = r"^[0-9]([.,][0-9]+)?[Ee]\+[0-9]{2}$"
 _LIST_OF_IDS = rf"^\[.*\]$|{TAG_SEPARATOR}$|^[0-9][0-9@N]*([,;| ]+[0-9][0-9@N]*)+$"
+# These may join a photo's tags, or be part of one.
+_JOINERS = "_+/#"
 _CELL = pl.col("cell")
 
 
 def present(cells: pl.Series) -> pl.Series:
     """Stripped text, or null where the cell says nothing."""
     return _without_nothing(cells.str.strip_chars())
+
+
+def is_filled(cells: pl.Series) -> bool:
+    """False for a column in which no cell says anything."""
+    return any(present(part).count() for part in (cells.head(100), cells.filter(cells != "")))
 
 
 def text(cells: pl.Series) -> pl.Series:
@@ -102,6 +109,9 @@ def tag_separator(cells: pl.Series) -> str | None:
     shares = {mark: int(cells.str.contains(mark, literal=True).sum()) for mark in (";", ",", "|")}
     mark = max(shares, key=lambda mark: shares[mark])
     spaced = int(cells.str.contains(r"\S\s+\S").sum())
+    for joiner in _JOINERS:
+        if _joins_words(cells, joiner, rivals=max(shares[mark], spaced)):
+            return joiner
     if shares[mark] and shares[mark] >= 0.1 * spaced:
         return mark
     return " " if spaced else None
@@ -110,6 +120,9 @@ def tag_separator(cells: pl.Series) -> str | None:
 def tags(cells: pl.Series, separator: str | None) -> pl.Series:
     """Tags joined by TAG_SEPARATOR, without the brackets, quotes and hashes that lists are printed with."""
     texts = text(cells)
+    if anywhere(texts, r"\[u['\"]"):
+        # As Python 2 printed a list.
+        texts = texts.str.replace_all(r"""(^\[|, )u(['"])""", "$1$2")
     if separator == " ":
         texts = texts.str.replace_all(r"\s+", TAG_SEPARATOR)
     elif separator not in (None, TAG_SEPARATOR):
@@ -118,6 +131,17 @@ def tags(cells: pl.Series, separator: str | None) -> pl.Series:
     if texts.str.contains(f"^{wrap}|{wrap}$|;{wrap}|{wrap};").any():
         texts = texts.str.replace_all(f"{wrap}*;{wrap}*", ";").str.replace_all(f"^{wrap}+|{wrap}+$", "")
     return texts
+
+
+def _joins_words(cells: pl.Series, joiner: str, rivals: int) -> bool:
+    """True if the cells are too many words to be one tag each. `rivals` of them have another separator."""
+    if rivals > cells.count() / 2 or cells.str.contains(joiner, literal=True).sum() <= 5 * rivals:
+        return False
+    texts = present(cells).drop_nulls()
+    joints = texts.str.count_matches(joiner, literal=True)
+    return bool(
+        joints.sum() >= 2 * len(texts) or ((joints > 2) & (texts.str.len_chars() > MAX_TAG_CHARS)).any()
+    )
 
 
 def _without_nothing(texts: pl.Series) -> pl.Series:

@@ -6,7 +6,7 @@ the standard library row by row, so that one broken line costs only itself.
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import IO
 
@@ -14,10 +14,12 @@ import polars as pl
 
 from byway.errors import InvalidInput
 from byway.sources.files.formats import yfcc
-from byway.sources.files.formats.header import SEARCHED_ROWS, Header, find_header
+from byway.sources.files.formats.header import SEARCHED_ROWS, Header, distinct, find_header
 from byway.sources.files.formats.opening import File
 from byway.sources.files.table import (
+    BATCH_ROWS,
     FAULT,
+    MAX_CELLS,
     MAX_COLUMNS,
     MAX_ROW_CHARS,
     POSITION,
@@ -43,9 +45,10 @@ _SWALLOWED_ROWS = r"\n.*\t|\t.*\n"
 _TOO_WIDE = "more cells than the header has"
 _CUT_SHORT = "last row cut short"
 
+csv.field_size_limit(CHUNK_CHARS + 3 * MAX_ROW_CHARS)
+
 
 def delimited_table(kind: str, file: File, options: Options) -> Table:
-    csv.field_size_limit(CHUNK_CHARS + 3 * MAX_ROW_CHARS)
     with file.text(options.encoding) as text:
         lines = [line for _ in range(SEARCHED_ROWS) if (line := _line(file, text))]
     if lines and lines[0].count("\0") > 1:
@@ -63,7 +66,19 @@ def delimited_table(kind: str, file: File, options: Options) -> Table:
             return Table(file.name, "YFCC100M", "line", partial(yfcc.decoded, batches))
     headers = {mark: find_header(kind, rows[mark], options.columns) for mark in separators}
     separator = max(separators, key=lambda mark: headers[mark].score[:: -1 if kind == "friendships" else 1])
-    header = headers[separator]
+    return _table(file, options, separator, headers[separator])
+
+
+def described_table(file: File, options: Options, separator: str, names: Mapping[int, str]) -> Table:
+    """A table without a header, some of whose columns have `names` by their place, from 0."""
+    with file.text(options.encoding) as text:
+        width = len(_cells(_line(file, text), separator))
+    return _table(
+        file, options, separator, Header(distinct([names.get(at, "") for at in range(width)]), 0, (0, 0))
+    )
+
+
+def _table(file: File, options: Options, separator: str, header: Header) -> Table:
     if len(header.names) > MAX_COLUMNS:
         raise InvalidInput(f"{file.name} has over {MAX_COLUMNS} columns. Keep one record in each row.")
     return Table(
@@ -76,7 +91,7 @@ def _batches(file: File, encoding: str, separator: str, header: Header) -> Itera
         for _ in range(header.first_row):
             text.readline()
         first_line = header.first_row + 1
-        while chunk := _chunk(file, text):
+        while chunk := _chunk(file, text, min(MAX_CELLS // len(header.names), 2 * BATCH_ROWS)):
             cut = _is_cut_short(chunk, separator)
             chunk = _spaced(chunk.decode()).encode() if separator == " " else chunk
             chunk = chunk if chunk.endswith(b"\n") else chunk + b"\n"
@@ -103,12 +118,19 @@ def _line(file: File, text: IO[str]) -> str:
     return line
 
 
-def _chunk(file: File, text: IO[str]) -> bytes:
-    """Whole lines that end outside quotes, unless a stray quote never closes."""
-    parts = [text.read(min(_PIECE_CHARS, CHUNK_CHARS)).encode() for _ in range(0, CHUNK_CHARS, _PIECE_CHARS)]
+def _chunk(file: File, text: IO[str], most_lines: int) -> bytes:
+    """Whole lines that end outside quotes, unless a stray quote never closes.
+
+    Each line becomes a whole row of cells, however short it is, so their number is limited too.
+    """
+    piece, parts, lines = min(_PIECE_CHARS, CHUNK_CHARS, most_lines), list[bytes](), 0
+    while len(parts) * piece < CHUNK_CHARS and lines < most_lines:
+        parts.append(text.read(piece).encode())
+        lines += parts[-1].count(b"\n")
     parts.append(_line(file, text).encode())
     quotes, extra = sum(part.count(b'"') for part in parts if b'"' in part), 0
-    while quotes % 2 and extra < MAX_ROW_CHARS and (line := _line(file, text)):
+    end = len(parts) + most_lines
+    while quotes % 2 and extra < MAX_ROW_CHARS and len(parts) < end and (line := _line(file, text)):
         parts.append(line.encode())
         quotes += line.count('"')
         extra += len(line)

@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Iterator
-from xml.etree.ElementTree import ParseError
 
 import polars as pl
 
@@ -37,12 +36,14 @@ def graph_table(file: File) -> Table:
         ".adjlist": nx.read_adjlist,
     }[suffix]
 
+    with file.open() as stream:
+        content = io.BytesIO(stream.read())
     try:
-        with file.open() as stream:
-            graph = read(io.BytesIO(stream.read()))
-    except (nx.NetworkXError, ParseError, ValueError, KeyError, TypeError, StopIteration) as error:
+        graph = read(content)
+    except Exception as error:  # networkx does not check a file, and fails wherever it trips.
+        cause = str(error)[:300] or "it is cut short"
         raise InvalidInput(
-            f"{file.name} is not readable as {GRAPH_FORMATS[suffix]}: {error}. Export it again."
+            f"{file.name} is not readable as {GRAPH_FORMATS[suffix]}: {cause}. Export it again."
         ) from error
 
     def batches() -> Iterator[pl.DataFrame]:

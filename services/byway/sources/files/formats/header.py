@@ -42,7 +42,7 @@ def find_header(kind: str, rows: Sequence[Sequence[str]], choices: Mapping[str, 
     if max(found, default=0) >= 2:
         index = found.index(max(found))
         names = [rows[index][0].lstrip("#% "), *rows[index][1:]]
-        return Header(_distinct(names), index + 1, (found[index], regular))
+        return Header(distinct(names), index + 1, (found[index], regular))
     full_rows = (index for index, row in data.items() if len(row) == width and sum(map(bool, row)) > 1)
     index = next(full_rows, next(iter(data), len(rows)))
     # A row of numbers is no title, whatever its length.
@@ -51,8 +51,8 @@ def find_header(kind: str, rows: Sequence[Sequence[str]], choices: Mapping[str, 
     )
     below = [row for later, row in data.items() if later > index]
     if index < len(rows) and _is_header(kind, rows[index], below):
-        return Header(_distinct(rows[index]), index + 1, (0, regular))
-    return Header(_distinct([""] * width), index, (0, regular))
+        return Header(distinct(rows[index]), index + 1, (0, regular))
+    return Header(distinct([""] * width), index, (0, regular))
 
 
 def repeated_headers(
@@ -97,12 +97,12 @@ def _names_people(row: Sequence[str], others: Iterable[Sequence[str]]) -> bool:
     return any(other != row and not set(row[:2]).isdisjoint(other[:2]) for other in others)
 
 
-def _distinct(names: Sequence[str]) -> list[str]:
+def distinct(names: Sequence[str]) -> list[str]:
     """Numbers the blank names, and marks repeats in a way that leaves them recognisable."""
     seen: Counter[str] = Counter()
-    distinct = []
+    unique = []
     for number, name in enumerate(names, 1):
         name = name.replace("\0", "") or str(number)
         seen[name] += 1
-        distinct.append(name if seen[name] == 1 else f"{name} (column {number})")
-    return distinct
+        unique.append(name if seen[name] == 1 else f"{name} (column {number})")
+    return unique

@@ -8,8 +8,7 @@ from typing import Any
 import polars as pl
 
 from byway.core.records.fields import FIELDS
-from byway.errors import InvalidInput
-from byway.sources.files.columns.choice import required_found
+from byway.sources.files.columns.choice import OtherTable, required_found
 from byway.sources.files.columns.composed import POINT_NAMES
 from byway.sources.files.columns.names import REQUIRED, simplify
 from byway.sources.files.formats.json_stream import DECODER, JsonStream, Path
@@ -76,7 +75,7 @@ class _Finder:
         rows = self._waiting[max(self._waiting, key=lambda path: (len(self._waiting[path]), -len(path)))]
         scattered = len(self._waiting) >= (3 if len(rows) == 1 else _MAX_WAITING_LISTS)
         if scattered or len(rows) >= BATCH_ROWS:
-            raise InvalidInput(
+            raise OtherTable(
                 f"{self._name} has no list of records with known keys, only keys such as "
                 f"{', '.join(list(rows[0][1])[:8])[:300]}. Name the fields with --column FIELD=NAME, or save "
                 'one object for each row; in pandas, use orient="records".'

@@ -15,11 +15,12 @@ from byway.core.records import geometry
 from byway.errors import InvalidInput
 from byway.sources.files.columns import names, values
 from byway.sources.files.columns.choice import OtherTable
+from byway.sources.files.formats.apart import Apart
 from byway.sources.files.formats.features import shape_of
 from byway.sources.files.formats.json_stream import JsonStream
-from byway.sources.files.formats.opening import File
+from byway.sources.files.formats.opening import File, expands_too_far
 from byway.sources.files.table import Options, Table, column_names, numbered
-from byway.sources.osm import SOURCES, exports, overpass_json
+from byway.sources.osm import SOURCES, blocks, exports, overpass_json
 from byway.sources.osm.collecting import FAR, Element, place_batches
 from byway.sources.osm.extract import Extract
 from byway.sources.osm.vicinity import Vicinity
@@ -28,6 +29,8 @@ from byway.sources.osm.vicinity import Vicinity
 MOST_PLACES_ANYWHERE = 500_000
 MOST_BYTES_ANYWHERE = 64 << 20
 _JUDGED_OBJECTS = 2000
+# An extract's blocks unpack to 2 or 3 times its size. One that is well beyond that is tried out first.
+_USUAL_EXPANSION = 6
 _OVERPASS = re.compile(
     r'\s*\{.*?"elements"\s*:\s*\[(\s*\]|\s*\{[^{]*"type"\s*:\s*"(node|way|relation)")', re.S
 )
@@ -35,10 +38,12 @@ _OVERPASS = re.compile(
 Batches = Callable[[Vicinity | None, Counter[str]], Iterable[pl.DataFrame]]
 
 
-def extract_table(file: File, path: Path, is_pbf: bool, options: Options) -> Table:
+def extract_table(file: File, path: Path, is_pbf: bool, options: Options, apart: Apart) -> Table:
     def batches(near: Vicinity | None, left_out: Counter[str]) -> Iterable[pl.DataFrame]:
         if near is None and is_pbf and path.stat().st_size > MOST_BYTES_ANYWHERE:
             raise _too_large(file.name)
+        if is_pbf:
+            _refuse_expanding(file, path, apart)
         return Extract(path, file.name, near, left_out)
 
     return _table(file.name, "PBF" if is_pbf else "XML", options, batches)
@@ -80,6 +85,13 @@ def as_map(table: Table, options: Options) -> Table:
     if table.finished or not _are_tagged(rows(), options):
         return table
     return _table(table.name, table.format, options, partial(_collected, rows))
+
+
+def _refuse_expanding(file: File, path: Path, apart: Apart) -> None:
+    if (size := blocks.unpacked_size(path)) > file.most_bytes:
+        raise expands_too_far(file.name)
+    if size > _USUAL_EXPANSION * path.stat().st_size:
+        apart.read(file, "OpenStreetMap file", blocks.try_reading, path, file.most_bytes)
 
 
 def _are_tagged(elements: Iterable[Element], options: Options) -> bool:

@@ -13,7 +13,8 @@ from byway.sources.files.table import FAULT, MAX_COLUMNS, POSITION
 MAX_DEPTH = 16
 # A row as Python objects takes ten times the memory of a row in a frame.
 _BATCH_OBJECTS = 20_000
-_TAG_KEYS = ("raw", "tag", "_content", "name", "text")
+# In a list of objects, the keys that may hold each one's word.
+TAG_KEYS = ("raw", "tag", "_content", "name", "text", "title", "label", "value")
 
 Row = dict[str, str | None]
 
@@ -36,11 +37,11 @@ def batches_of(name: str, rows: Iterable[tuple[int, Row]]) -> Iterator[pl.DataFr
             raise InvalidInput(
                 f"{name} has over {MAX_COLUMNS} different keys. Keep one record in each object."
             )
-        columns = [_column(key, [row.get(key) for _, row in batch]) for key in keys]
+        columns = [text_column(key, [row.get(key) for _, row in batch]) for key in keys]
         yield pl.DataFrame([*columns, pl.Series(POSITION, [position for position, _ in batch])])
 
 
-def _column(name: str, cells: list[str | None]) -> pl.Series:
+def text_column(name: str, cells: list[str | None]) -> pl.Series:
     # A title cut in the middle of an emoji leaves half of a surrogate pair.
     encoded = [None if cell is None else cell.encode(errors="replace") for cell in cells]
     return pl.Series(name, encoded, pl.Binary).cast(pl.String)
@@ -70,7 +71,7 @@ def _add(row: Row, prefix: str, record: Mapping[str, Any], depth: int) -> None:
 
 def _item(item: Any) -> Any:
     if isinstance(item, dict):
-        item = next((item[key] for key in _TAG_KEYS if key in item), None)
+        item = next((item[key] for key in TAG_KEYS if key in item), None)
     return None if isinstance(item, dict | list) else item
 
 

@@ -1,9 +1,11 @@
 """Finds the files behind a path: standard input, folders, archives and compression."""
 
 import bz2
+import errno
 import gzip
 import io
 import lzma
+import os
 import shutil
 import sys
 import tarfile
@@ -20,23 +22,27 @@ from typing import IO, Any
 from byway.errors import InvalidInput
 
 MAX_WRAPPINGS = 3
+# A file may unpack to this many times its size, or to ANY_BYTES.
+MAX_EXPANSION = 200
+ANY_BYTES = 32 << 20
 
-_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh": bz2.open,
-    b"\xfd7zXZ\0": lzma.open,
-}
-_WRAPPER_SUFFIXES = {".gz", ".bz2", ".xz"}
+_WRAPPER_SUFFIXES = {".gz", ".bz2", ".xz", ".zst"}
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
+_NO_ROOM = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
 
 
 @dataclass(frozen=True)
 class File:
-    """`open` gives the uncompressed bytes from the start, any number of times."""
+    """`open` gives the uncompressed bytes from the start, any number of times.
+
+    `most_bytes` is what it may expand to, and `beside` finds the file that differs only in its suffix.
+    """
 
     name: str
     open: Callable[[], Any]
+    most_bytes: int = ANY_BYTES
     path: Path | None = None
+    beside: Callable[[str], File | None] = lambda _: None
 
     @property
     def plain_name(self) -> PurePosixPath:
@@ -74,10 +80,27 @@ def reading(name: str) -> Iterator[None]:
     except FileNotFoundError as error:
         raise InvalidInput(f"There is no file or folder {name}. Check the path.") from error
     except _DAMAGE as error:
+        refuse_if_full(error)
         raise InvalidInput(
             f"{name} cannot be read: {getattr(error, 'strerror', None) or error}. "
             "Check that it is whole and that you may read it."
         ) from error
+
+
+def refuse_if_full(error: Exception) -> None:
+    """Reading writes only to the temporary folder, so a lack of room is no fault of the input."""
+    if any(cause in str(error) for cause in _NO_ROOM):
+        raise InvalidInput(
+            f"The temporary folder {tempfile.gettempdir()} is full, and the records wait there until all are "
+            "checked. Free some space, or set TMPDIR to a folder that has more. Nothing was stored."
+        ) from error
+
+
+def expands_too_far(name: str) -> InvalidInput:
+    return InvalidInput(
+        f"{name} expands to over {MAX_EXPANSION} times its size, which could fill the memory or the disk. "
+        "If you trust it, unpack it or save it as CSV, and import that."
+    )
 
 
 def find_files(path: Path, scratch: Path, archives: ExitStack, wanted: Callable[[File], bool]) -> list[File]:
@@ -92,7 +115,8 @@ def find_files(path: Path, scratch: Path, archives: ExitStack, wanted: Callable[
             head = file.head()
             for magic, decompress in _DECOMPRESSORS.items():
                 if head.startswith(magic):
-                    return unwrap(File(file.name, partial(_decompressed, file, decompress)), depth + 1)
+                    opener = partial(_decompressed, file, decompress)
+                    return unwrap(File(file.name, opener, file.most_bytes), depth + 1)
             members = _members(file, head, scratch, archives)
             return [file] if members is None else among(members, depth + 1)
 
@@ -116,30 +140,85 @@ def find_files(path: Path, scratch: Path, archives: ExitStack, wanted: Callable[
 
 def _members(file: File, head: bytes, scratch: Path, archives: ExitStack) -> dict[str, File] | None:
     """An archive's members by their names inside it, or None if the file is no archive."""
-    openers: dict[str, Callable[[], Any]]
+    entries: list[tuple[str, int, Callable[[], Any]]]
+    workbook = False
     if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         zipped = archives.enter_context(zipfile.ZipFile(file.on_disk(scratch)))
-        if {"xl/workbook.xml", "xl/workbook.bin", "META-INF/manifest.xml"} & set(zipped.namelist()):
-            return None
+        workbook = bool(
+            {"xl/workbook.xml", "xl/workbook.bin", "META-INF/manifest.xml"} & set(zipped.namelist())
+        )
         if any(member.flag_bits & 1 for member in zipped.infolist()):
             raise InvalidInput(f"{file.name} needs a password. Unpack it first.")
-        openers = {name: partial(zipped.open, name) for name in zipped.namelist() if not name.endswith("/")}
+        files = (each for each in zipped.infolist() if not each.filename.endswith("/"))
+        entries = [(each.filename, each.file_size, partial(zipped.open, each)) for each in files]
     elif head[257:262] == b"ustar":
         tar = archives.enter_context(tarfile.TarFile(file.on_disk(scratch)))
-        openers = {member.name: partial(tar.extractfile, member) for member in tar if member.isfile()}
+        entries = [(each.name, each.size, partial(tar.extractfile, each)) for each in tar if each.isfile()]
     else:
         return None
-    return {name: File(f"{file.name}/{name}", opener) for name, opener in openers.items()}
+    if (total := sum(size for _, size, _ in entries)) > file.most_bytes:
+        raise expands_too_far(file.name)
+    members: dict[str, File] = {}
+
+    def beside(name: str, suffix: str) -> File | None:
+        stem = name.rpartition(".")[0]
+        return members.get(stem + suffix) or members.get(stem + suffix.upper())
+
+    for name, size, opener in entries:
+        share = file.most_bytes * size // max(total, 1)
+        members[name] = File(f"{file.name}/{name}", opener, share, beside=partial(beside, name))
+    return None if workbook else members
+
+
+class _Limited(io.RawIOBase):
+    """The bytes of a stream, until there are more than its file may expand to."""
+
+    def __init__(self, stream: io.BufferedIOBase, file: File) -> None:
+        self._stream, self._name, self._left = stream, file.name, file.most_bytes
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        count = self._stream.readinto(buffer)
+        self._left -= count
+        if self._left < 0:
+            raise expands_too_far(self._name)
+        return count
 
 
 @contextmanager
 def _decompressed(file: File, decompress: Callable[[IO[bytes]], Any]) -> Iterator[IO[bytes]]:
     with file.open() as raw, decompress(raw) as stream:
-        yield stream
+        yield io.BufferedReader(_Limited(stream, file))
+
+
+@contextmanager
+def _zstd(raw: IO[bytes]) -> Iterator[Any]:
+    from compression import zstd
+
+    try:
+        with zstd.open(raw) as stream:
+            yield stream
+    except zstd.ZstdError as error:
+        raise OSError(str(error)) from error
+
+
+_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ\0": lzma.open,
+    b"\x28\xb5\x2f\xfd": _zstd,
+}
 
 
 def _local(name: str, path: Path) -> File:
-    return File(name, partial(path.open, "rb"), path)
+    def beside(suffix: str) -> File | None:
+        others = (path.with_suffix(spelling) for spelling in (suffix, suffix.upper()))
+        return next((_local(str(other), other) for other in others if other.is_file()), None)
+
+    most_bytes = max(ANY_BYTES, MAX_EXPANSION * path.stat().st_size)
+    return File(name, partial(path.open, "rb"), most_bytes, path, beside)
 
 
 def _hidden(inner: str) -> bool:

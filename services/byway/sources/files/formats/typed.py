@@ -1,53 +1,89 @@
-"""Parquet files and spreadsheets, whose cells are written out as text so that one set of rules reads all."""
+"""Parquet, Arrow and spreadsheets, whose cells are written out as text so that one set of rules reads all."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 import polars as pl
 
 from byway.core.records.fields import TAG_SEPARATOR
 from byway.errors import InvalidInput
+from byway.sources.files.formats.apart import Apart, Frames, size_as_text
 from byway.sources.files.formats.header import SEARCHED_ROWS, find_header
-from byway.sources.files.table import BATCH_ROWS, Options, Table, numbered, without_blank_rows
+from byway.sources.files.formats.objects import TAG_KEYS
+from byway.sources.files.formats.opening import File, expands_too_far
+from byway.sources.files.table import (
+    BATCH_ROWS,
+    MAX_CELLS,
+    MAX_COLUMNS,
+    Options,
+    Table,
+    numbered,
+    without_blank_rows,
+)
+
+# By the first bytes of a file.
+COLUMNAR = {b"PAR1": "Parquet", b"ARRO": "Arrow", b"\xff\xff\xff\xff": "Arrow stream"}
 
 
-def parquet_table(kind: str, name: str, path: Path) -> Table:
+def columnar_table(kind: str, file: File, form: str, path: Path, apart: Apart) -> Table:
     def batches() -> Iterator[pl.DataFrame]:
-        with _refusing(name, "Parquet file", pl.exceptions.PolarsError):
-            scan = pl.scan_parquet(path, glob=False)
-            # Slices, unlike a stream, never read ahead of a slow consumer.
-            for start in range(0, scan.select(pl.len()).collect().item(), 2 * BATCH_ROWS):
-                rows = scan.slice(start, 2 * BATCH_ROWS).collect()
-                yield numbered(as_text(kind, rows), start + 1)
+        start = size = 0
+        while (rows := apart.read(file, f"{form} file", read_rows, path, kind, form, start)[""]).height:
+            if (size := size + size_as_text(rows)) > file.most_bytes:
+                raise expands_too_far(file.name)
+            yield numbered(rows, start + 1)
+            start += rows.height
 
-    return Table(name, "Parquet", "row", batches)
+    return Table(file.name, form, "row", batches)
 
 
-def sheet_tables(kind: str, name: str, path: Path, options: Options) -> list[Table]:
+def read_rows(path: Path, kind: str, form: str, start: int) -> Frames:
+    """One batch of a columnar file. Slices, unlike a stream, never read ahead of a slow consumer."""
+    scan = _scan(path, form, path.stat().st_mtime_ns)
+    if (width := scan.collect_schema().len()) > MAX_COLUMNS:
+        raise ValueError(f"it has over {MAX_COLUMNS} columns")
+    return {"": as_text(kind, scan.slice(start, min(2 * BATCH_ROWS, MAX_CELLS // max(width, 1))).collect())}
+
+
+def sheet_tables(kind: str, file: File, path: Path, options: Options, apart: Apart) -> list[Table]:
     """One table for each visible sheet that has any cells."""
+    sheets = apart.read(file, "spreadsheet", read_sheets, path)
+    if any(cells.width > MAX_COLUMNS for cells in sheets.values()):
+        raise InvalidInput(f"{file.name} has over {MAX_COLUMNS} columns. Keep one record in each row.")
+    return [
+        Table(file.name + label, "spreadsheet", "row", partial(_sheet_batches, kind, cells, options))
+        for label, cells in sheets.items()
+    ]
+
+
+def read_sheets(path: Path) -> Frames:
+    """The sheets, each under what its name adds to the file's."""
     import fastexcel
 
-    tables = []
-    with _refusing(name, "spreadsheet", fastexcel.FastExcelError):
-        book = fastexcel.read_excel(path.read_bytes())
-        for title in book.sheet_names:
-            sheet = book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
-            if sheet.height and sheet.visible == "visible":
-                label = name if len(book.sheet_names) == 1 else f"{name}, sheet {title}"
-                rows = partial(_sheet_batches, kind, pl.DataFrame(sheet), options)
-                tables.append(Table(label, "spreadsheet", "row", rows))
-    return tables
+    book, sheets = fastexcel.read_excel(path.read_bytes()), {}
+    for title in book.sheet_names:
+        sheet = book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
+        if sheet.height and sheet.visible == "visible":
+            sheets[f", sheet {title}" * (len(book.sheet_names) > 1)] = pl.DataFrame(sheet)
+    return sheets
 
 
 def as_text(kind: str, rows: pl.DataFrame) -> pl.DataFrame:
     """Typed columns as text. Those that no field could be read from are left out."""
+    plain = (each.ext.storage() if isinstance(each.dtype, pl.BaseExtension) else each for each in rows)
     columns = (
         _shapes(kind, column) if column.name == "geometry" and column.dtype == pl.Binary else _as_text(column)
-        for column in rows.get_columns()
+        for column in plain
     )
     return pl.DataFrame(list({text.name: text for texts in columns for text in texts}.values()))
+
+
+@lru_cache(maxsize=1)
+def _scan(path: Path, form: str, _version: int) -> pl.LazyFrame:
+    if form == "Arrow stream":
+        return pl.read_ipc_stream(path.read_bytes()).lazy()
+    return pl.scan_parquet(path, glob=False) if form == "Parquet" else pl.scan_ipc(path, glob=False)
 
 
 def _sheet_batches(kind: str, cells: pl.DataFrame, options: Options) -> Iterator[pl.DataFrame]:
@@ -75,7 +111,10 @@ def _as_text(column: pl.Series) -> Iterator[pl.Series]:
         for inner in column.struct.unnest().get_columns():
             yield from _as_text(inner.alias(f"{column.name}.{inner.name}"))
     elif isinstance(dtype, pl.List):
-        if not dtype.inner.is_nested():
+        if isinstance(dtype.inner, pl.Struct):
+            if key := next((key for key in TAG_KEYS if key in dtype.inner.to_schema()), None):
+                yield from _as_text(column.list.eval(pl.element().struct.field(key)))
+        elif not dtype.inner.is_nested():
             yield column.cast(pl.List(pl.String)).list.join(TAG_SEPARATOR) + TAG_SEPARATOR
     elif isinstance(dtype, pl.Datetime):
         yield column.dt.to_string("%Y-%m-%dT%H:%M:%S" + ("%:z" if dtype.time_zone else ""))
@@ -97,12 +136,3 @@ def _shapes(kind: str, wkb: pl.Series) -> list[pl.Series]:
         return [pl.Series("geometry", shapely.to_wkt(shapes, rounding_precision=-1).tolist(), pl.String)]
     axes = {"geometry.lat": shapely.get_y(shapes), "geometry.lon": shapely.get_x(shapes)}
     return pl.DataFrame(axes, nan_to_null=True).cast(pl.String).get_columns()
-
-
-@contextmanager
-def _refusing(name: str, what: str, failure: type[Exception]) -> Iterator[None]:
-    try:
-        yield
-    except failure as error:
-        cause = str(error).partition("\n")[0]
-        raise InvalidInput(f"{name} is not a readable {what}: {cause}. Export it again.") from error
