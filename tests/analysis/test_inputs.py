@@ -116,3 +116,11 @@ def test_bad_input_is_told_its_cause(arguments, error, cause):
 )
 def test_advice_names_keywords_in_place_of_options(advice, expected):
     assert in_python(advice) == expected
+
+
+def test_a_stray_among_several_files_is_passed_over_as_in_an_import(tmp_path):
+    (tmp_path / "photos.csv").write_text("user_id,taken_at,lat,lon\nann,2020-05-01,35.01,135.77\n")
+    (tmp_path / "notes.csv").write_text("topic,remark\nweather,fine\n")
+    analysis = analyze([tmp_path / "notes.csv", tmp_path / "photos.csv"])
+    assert analysis.sources()["photos"].to_list() == [1]
+    assert "notes.csv" in analysis.summary

@@ -32,3 +32,5 @@ def test_an_installed_wheel_runs_the_main_job(tmp_path):
     assert len(json.loads(byway("spots", "Kyoto", "temple", "--format", "json", "--limit", "3"))) == 3
     byway("map", "Kyoto", "--out", "kyoto.html")
     assert "maplibre" in (tmp_path / "kyoto.html").read_text()
+    byway("report", "Kyoto", "--out", "report.html")
+    assert "<h2>Findings</h2>" in (tmp_path / "report.html").read_text()

@@ -1,6 +1,7 @@
 """Reads and checks what `analyze()` is given, as one import for each source."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,9 +15,7 @@ from byway.errors import InvalidInput
 from byway.geo.cities import City
 from byway.sources.districts import (
     DISTRICTS,
-    as_districts,
     beside_districts,
-    districts_staging,
     read_districts,
 )
 from byway.sources.files.checks.doubles import refuse_renamed, refuse_shared
@@ -52,22 +51,24 @@ class Inputs:
         self._standing: dict[str, list[tuple[str, pl.DataFrame]]] = {}
         others = options if districts is None else beside_districts(options)
         for kind, value in given.items():
+            paths = defaultdict[str, list[Path]](list)
             for source, name, item in _items(_KEYWORDS.get(kind, kind), value):
                 staging = self.stagings.setdefault(source, Staging(None, others, lambda: cities(self)))
                 if is_frame(item):
+                    self._read_paths(kind, paths)
                     staging.read_table(kind, frame_table(kind, name, item))
                 else:
-                    staging.read(kind, _path(name, item))
+                    paths[source].append(_path(name, item))
+            self._read_paths(kind, paths)
             if kind == "photos" and not self.records(kind):
                 self._finish()
                 raise InvalidInput("There are no photos to analyze. Give a path or a frame that holds some.")
-        for _, name, item in _items("districts", districts):
-            staging = self.stagings.setdefault(DISTRICTS, districts_staging(options))
-            if is_frame(item):
-                staging.read_table("places", as_districts(frame_table("places", name, item), options))
-            else:
-                read_districts(staging, _path(name, item), options)
         self._finish()
+        if outlines := [
+            frame_table("places", name, item) if is_frame(item) else _path(name, item)
+            for _, name, item in _items("districts", districts)
+        ]:
+            self.stagings[DISTRICTS] = read_districts(outlines, options)
         if not isinstance(given["photos"], Mapping):
             staging = self.stagings[DEFAULT_SOURCE]
             refuse_unrelated(
@@ -111,6 +112,12 @@ class Inputs:
             if list(self.stagings) != [DEFAULT_SOURCE]:
                 yield f"Source {source}:"
             yield from describe(staging)
+
+    def _read_paths(self, kind: str, paths: dict[str, list[Path]]) -> None:
+        """Reads each source's waiting paths together, so that a stray among them is passed over."""
+        for source, own in paths.items():
+            self.stagings[source].read(kind, *own)
+        paths.clear()
 
     def _finish(self) -> None:
         for staging in self.stagings.values():

@@ -65,6 +65,9 @@ def import_files(
     places: Annotated[
         list[Path] | None, _files("Places: an .osm.pbf or .osm extract, GeoJSON, or name, lat, lon.")
     ] = None,
+    districts: Annotated[
+        list[Path] | None, _files("Districts: GeoJSON or another table of outlines with names.")
+    ] = None,
     column: Annotated[
         list[str] | None,
         typer.Option(metavar="FIELD=NAME", help="Read a field from this column; FIELD= leaves it unread."),
@@ -86,24 +89,31 @@ def import_files(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Read and report, but store nothing.")] = False,
     no_wait: Annotated[bool, typer.Option("--no-wait", help="Return before the results settle.")] = False,
 ) -> None:
-    """Import photos, and any profiles, friendships, labels and places."""
+    """Import photos, and any profiles, friendships, labels, places and districts."""
     from byway.core.records.fields import DEFAULT_SOURCE
     from byway.core.records.validation import check_source
+    from byway.sources.districts import DISTRICTS, beside_districts, read_districts
     from byway.sources.files.checks.doubles import refuse_renamed
     from byway.sources.files.checks.numbering import refuse_unrelated
     from byway.sources.files.preparing import read_options
     from byway.sources.files.staging import Staging
+    from byway.sources.files.summary import describe
 
     given = {"photos": files, "users": users, "friendships": friends, "labels": labels, "places": places}
     inputs = {kind: paths for kind, paths in given.items() if paths}
-    _check_paths([path for paths in inputs.values() for path in paths], set_aside)
+    _check_paths([path for paths in (*inputs.values(), districts or ()) for path in paths], set_aside)
     source_name = DEFAULT_SOURCE if source is None else source
     check_source(source_name)
     options = read_options(column or [], date_order, encoding)
 
     with _Stage(_NOTHING_STORED) as stage, tempfile.TemporaryDirectory(prefix="byway-import-") as scratch:
+        outlines = read_districts(districts, options) if districts else None
+        options = beside_districts(options) if outlines else options
         staging = Staging(Path(scratch), options, list if dry_run else _tracked_cities)
-        _read(staging, inputs, set_aside)
+        if inputs:
+            _read(staging, inputs, set_aside)
+        for line in describe(outlines) if outlines else ():
+            notice(line)
         if not different_people:
             refuse_renamed(staging)
         if dry_run:
@@ -123,6 +133,8 @@ def import_files(
             stage.outcome = _PART_STORED
             for city in coverage.added:
                 client.add_city(city)
+            if outlines:
+                _send(client, outlines, DISTRICTS)
             _send(client, staging, source_name)
             stage.outcome = _ALL_STORED
             if not no_wait:

@@ -10,6 +10,7 @@ from byway.cli.output import emit, printable, write
 from byway.formats.features import credits_of, to_geojson
 from byway.formats.spots import to_gpx
 from byway.formats.times import hour_names, month_names, weekday_names
+from byway.sources.flickr import NOTICE, is_flickr
 
 if TYPE_CHECKING:
     import polars as pl
@@ -118,6 +119,8 @@ def print_spot(answer: GetSpotResponse, as_json: bool) -> None:
         if text
     ]
     write("".join(printable(line).rstrip() + "\n" for line in lines))
+    if any(is_flickr(link.url) or is_flickr(link.thumbnail_url) for link in answer.photos):
+        notice(NOTICE)
     if answer.note:
         notice(answer.note)
 

@@ -2,7 +2,7 @@
 
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -31,20 +31,26 @@ def beside_districts(options: Options) -> Options:
     )
 
 
-def districts_staging(options: Options) -> Staging:
-    return Staging(None, replace(options, columns={}))
+def read_districts(given: Iterable[Path | Table], options: Options) -> Staging:
+    """Reads and checks files or frames' tables. Raises to refuse one."""
+    staging = Staging(None, replace(options, columns={}))
+    with tempfile.TemporaryDirectory() as scratch:
+        for each in given:
+            for table in [each] if isinstance(each, Table) else _tables(each, options, Path(scratch)):
+                with reading(table.name):
+                    staging.read_table("places", _as_districts(table, options))
+    staging.finish()
+    staging.refuse_mirrored(())
+    return staging
 
 
-def read_districts(staging: Staging, path: Path, options: Options) -> None:
+def _tables(path: Path, options: Options, scratch: Path) -> Iterator[Table]:
     # With a chosen name, OpenStreetMap's tags do not decide which features count.
     plain = replace(options, columns={"name": "name"} | dict(options.columns))
-    with tempfile.TemporaryDirectory() as scratch:
-        for found in find_tables("places", path, plain, Path(scratch)):
-            with reading(found.table.name):
-                staging.read_table("places", as_districts(found.table, options))
+    return (found.table for found in find_tables("places", path, plain, scratch))
 
 
-def as_districts(table: Table, options: Options) -> Table:
+def _as_districts(table: Table, options: Options) -> Table:
     """The table's names and outlines. A row with no outline fails."""
     first = next(table.batches(), pl.DataFrame())
     drawn = choice.geometry_column("places", first.columns, options.columns)
