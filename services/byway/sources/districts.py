@@ -60,7 +60,8 @@ def _as_districts(table: Table, options: Options) -> Table:
             "or import a map with --places."
         )
     named = _name_column(table.name, first.drop(drawn), options)
-    tags = "boundary=administrative" if "admin_level" in first else None
+    # OpenStreetMap's boundaries keep a tag, and with it their credit.
+    tags = {"tags": pl.lit("boundary=administrative")} if "admin_level" in first else {}
 
     def batches() -> Iterator[pl.DataFrame]:
         for batch in table.batches():
@@ -74,7 +75,7 @@ def _as_districts(table: Table, options: Options) -> Table:
                 name=named,
                 geometry=drawn,
                 kind=pl.lit("district"),
-                tags=pl.lit(tags, pl.String),
+                **tags,
             )
 
     return replace(table, batches=batches)
