@@ -172,10 +172,17 @@ def test_a_request_ends_once_its_input_is_settled():
 
 def test_a_shard_looks_sooner_when_a_reader_waits_and_never_when_all_is_settled():
     def look(fits=(), **lists):
-        return next_look(head(recorded=BEFORE, **lists), schedule(fits, looked_at=NOW), {}, rest_until=0)
+        just_begun = schedule(fits, looked_at=NOW, waiting_since=NOW)
+        return next_look(head(recorded=BEFORE, **lists), just_begun, {}, rest_until=0)
 
     assert NOW < look({KYOTO: changed(asked=BEFORE)}) < look({KYOTO: changed()}) < look() == math.inf
     assert look(unscored=["kyoto"]) < math.inf
+
+
+@pytest.mark.parametrize(("waited_s", "pause_s"), [(0.1, 0.02), (1, 0.1), (60, 0.25)])
+def test_looks_thin_out_as_a_wait_goes_on(waited_s, pause_s):
+    waiting = schedule({KYOTO: changed(asked=BEFORE)}, looked_at=NOW, waiting_since=NOW - waited_s)
+    assert next_look(head(recorded=BEFORE), waiting, {}, rest_until=0) - NOW == pytest.approx(pause_s)
 
 
 def test_new_rows_wait_out_a_rest_and_a_failure_upstream_even_if_a_reader_waits():

@@ -26,7 +26,8 @@ from byway.v1.internal_pb2 import GetProgressRequest
 from byway.v1.internal_pb2_grpc import InternalServiceStub
 
 _FIRST_LOOK_S, _LAST_LOOK_S = 0.02, 0.25
-_RESEND_S = 0.5
+# A request to settle is repeated in case a shard has restarted. Each costs every city worker a commit.
+_FIRST_RESEND_S, _LAST_RESEND_S = 0.5, 4.0
 # Kept back from a deadline, to find out who is lagging and say so.
 _DIAGNOSIS_S = 1.0
 
@@ -106,7 +107,7 @@ class Progress:
         target = latest([target, self.node.rebuilt_at])
         left_s = call.deadline - time.monotonic()
         until = call.deadline - min(_DIAGNOSIS_S, left_s / 3)
-        asked_at = 0.0
+        ask_at, resend_s = 0.0, _FIRST_RESEND_S
         for look, heads in enumerate(self.looks(until, partition)):
             behind, fits = _behind(heads, target, city), _unsettled(heads, target, lane, city)
             outdated = self.unreadable(heads).get(city or "", "")
@@ -122,8 +123,8 @@ class Progress:
                 return heads
             if look == 0:
                 self._check_issued(target)
-            if reached and lane and unsettled and time.monotonic() - asked_at > _RESEND_S:
-                asked_at = time.monotonic()
+            if reached and lane and unsettled and time.monotonic() > ask_at:
+                ask_at, resend_s = time.monotonic() + resend_s, min(2 * resend_s, _LAST_RESEND_S)
                 self._ask_to_settle(unsettled, lane, target)
             if not call.active():
                 break

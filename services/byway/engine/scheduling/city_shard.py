@@ -73,6 +73,7 @@ class CityShard(FactShard):
         if city not in self.head.tracked:
             return
         note(self.head.unscored, city)
+        self.schedule.waiting_since = time.monotonic()
         lanes = [lane for lane, tables in self.spec.lanes.items() if table is None or table in tables]
         for lane in lanes:
             due = self.schedule.fits.setdefault((city, lane), Due(self.head.frontier_of(city)))
@@ -101,6 +102,8 @@ class CityShard(FactShard):
         wanted = list(request.frontier)
         for lane in plan.lanes_within(request.lane):
             if (due := self.schedule.fits.get((request.city, lane))) and not covers(due.through, wanted):
+                if not due.asked:
+                    self.schedule.waiting_since = time.monotonic()
                 due.asked = latest([due.asked or wanted, wanted])
 
     def score_in_s(self) -> float:
@@ -176,5 +179,7 @@ class CityShard(FactShard):
         behind = sorted({*head.unscored, *schedule.behind_upstream, *unfinished})
         schedule.fits = plan.still_due(head, schedule, reached, waiting.union(head.unscored))
         head.failures = plan.failures(head, schedule, reached, unfinished)
-        head.behind, head.frontier = {city: head.frontier_of(city) for city in behind}, reached
         schedule.looked_at = time.monotonic()
+        if reached != head.frontier:
+            schedule.waiting_since = schedule.looked_at
+        head.behind, head.frontier = {city: head.frontier_of(city) for city in behind}, reached

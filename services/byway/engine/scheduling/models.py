@@ -128,6 +128,7 @@ class Models:
     def _start_fit(self, city: str, lane: str, settling: Frontier | None = None) -> None:
         """A first fit settles nothing by itself: its first score does, if no rows have come since."""
         if city in self._cities:
+            self._schedule.waiting_since = time.monotonic()
             if due := self._schedule.fits.get((city, lane)):
                 due.dirty, due.running = False, settling or due.through
             with self._alone(city, lane):

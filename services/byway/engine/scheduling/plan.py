@@ -11,6 +11,8 @@ from byway.engine.scheduling.city_head import WHOLE, CityHead, Failure
 
 Fit = tuple[str, str]  # a city and a lane
 _ASKED_LOOK_S, _BEHIND_LOOK_S, _IDLE_LOOK_S = 0.02, 0.05, 0.25
+# Looks thin out to this share of the time that a wait has lasted, and so lengthen it by no more than that.
+_LOOK_SHARE = 0.1
 _FIRST_RETRY_S, _LAST_RETRY_S = 1.0, 300.0
 # A load takes several times the memory of the model that it leaves.
 _LOADS_AT_ONCE = 3
@@ -61,6 +63,7 @@ class Schedule:
     failed_upstream: dict[Fit, Failure] = field(default_factory=dict)
     setbacks: dict[Fit, Setback] = field(default_factory=dict)
     looked_at: float = 0.0
+    waiting_since: float = 0.0  # when input or a reader's request last came, or a fit began
     retry_at: float = 0.0
 
 
@@ -90,12 +93,13 @@ def next_look(head: CityHead, schedule: Schedule, loaded: Mapping[str, Loaded], 
     """When to make the next plan, if no message comes."""
     awaited = (fit for fit, due in schedule.fits.items() if due.asked or due.running)
     loading = (city for city, each in loaded.items() if not (each.scored or city in schedule.behind_upstream))
+    pause_s = min(_LOOK_SHARE * (schedule.looked_at - schedule.waiting_since), _IDLE_LOOK_S)
     if head.frontier != head.recorded:
         at = rest_until
     elif any(loading) or any(not _failing(schedule, *fit) for fit in awaited):
-        at = schedule.looked_at + _ASKED_LOOK_S
+        at = schedule.looked_at + max(_ASKED_LOOK_S, pause_s)
     elif any(not _failing(schedule, city) for city in head.behind):
-        at = schedule.looked_at + _BEHIND_LOOK_S
+        at = schedule.looked_at + max(_BEHIND_LOOK_S, pause_s)
     else:
         at = schedule.looked_at + _IDLE_LOOK_S if schedule.fits or head.unscored or head.behind else math.inf
     return max(at, schedule.retry_at)
