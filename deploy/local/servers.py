@@ -23,9 +23,15 @@ _QUICK_KAFKA = {
     # A killed broker may register again only after its old session has run out.
     "broker.session.timeout.ms": 4000,
     "broker.heartbeat.interval.ms": 500,
+    "num.network.threads": 1,
     "log.cleaner.dedupe.buffer.size": 8 << 20,
     "log.index.size.max.bytes": 1 << 20,
 }
+# A broker here lives for minutes, so a quick start counts for more than peak speed.
+_QUICK_JAVA = (
+    "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1",
+    "-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote",
+)  # fmt: skip
 _KAFKA_CLUSTER_ID = "Ynl3YXktbG9jYWwta2Fmaw"
 
 
@@ -76,8 +82,7 @@ class Kafka(Process):
             account = ["--add-scram", f"SCRAM-SHA-512=[name={secure.username},password={secure.password}]"]
         config = folder / "server.properties"
         config.write_text("".join(f"{name}={value}\n" for name, value in properties.items()))
-        java = (tool("java"), "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")
-        java_main = (*java, "-cp", kafka_classpath())
+        java_main = (tool("java"), *_QUICK_JAVA, "-cp", kafka_classpath())
         if not (self.data / "meta.properties").exists():
             format_storage = ("kafka.tools.StorageTool", "format", "-t", _KAFKA_CLUSTER_ID, "-c", config)
             run(*java_main, *format_storage, *account)

@@ -65,6 +65,8 @@ def servers(folder, services):
     path = [folder / "node_modules/.bin", *(tool(name).parent for name in ("java", "mongod", "node"))]
     env = {"PATH": os.pathsep.join([*map(str, path), os.defpath])}
     env["MONGOSH_FORCE_DISABLE_TELEMETRY_FOR_TESTING"] = "1"
+    # The optimising compiler would not repay its work in the minute that this broker runs.
+    env["JAVA_TOOL_OPTIONS"] = "-XX:TieredStopAtLevel=1"
     install = ("install", "--ignore-scripts", "--no-audit", "--omit=optional", "--before=2027-01-01")
     run(tool("npm"), *install, f"--prefix={folder}", "mongosh@2.12.0", env=env)
 
