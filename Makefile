@@ -18,7 +18,7 @@ install: .venv/.product
 	touch $@
 
 .venv/.browser: .venv/.tools
-	command -v chromium || $(BIN)/playwright install --with-deps --only-shell chromium
+	command -v chromium-headless-shell || command -v chromium || $(BIN)/playwright install --with-deps --only-shell chromium
 	touch $@
 
 .venv/.peers: .venv/.tools benchmarks/requirements.txt
@@ -29,8 +29,10 @@ demo: .venv/.product
 	$(BIN)/byway demo
 
 # The tests' data is small, and pools of threads would only compete with the other processes.
+# They start many processes, which must not each compile Byway again.
 test: .venv/.browser
-	OPENBLAS_NUM_THREADS=1 POLARS_MAX_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadgroup
+	OPENBLAS_NUM_THREADS=1 POLARS_MAX_THREADS=1 PYTHONDONTWRITEBYTECODE= \
+		$(BIN)/pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder
 
 lint: .venv/.tools
 	$(BIN)/ruff check .

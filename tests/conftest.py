@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 from typing import NamedTuple
@@ -9,21 +10,33 @@ from byway.cli.main import main
 from deploy.local.servers import Kafka, Mongo
 
 REAL_DATA = os.environ.get("BYWAY_REAL_DATA")
-# These start servers of their own, and spend much of their time waiting for them.
+# These start servers of their own, and take turns so that they do not starve each other.
 _OWN_SERVERS = {"deploy", "test_faults", "test_failover"}
-_SHARED_SERVERS = {"system", "engine"}
-# These need no server, and even out the groups.
-_FILLERS = {"curation", "privacy", "test_streaming", "test_packaging"}
+# The long groups start first, so that no process is left to finish alone.
+_LONGEST = ("shared", "own", "gateway", "secured", "test_streaming", "privacy", "curation", "analysis")
+
+
+def _group(item):
+    folder = item.path.parent.name
+    if {folder, item.path.stem} & _OWN_SERVERS:
+        return "own"
+    if folder == "engine" or {"kafka", "mongo"} & {*item.fixturenames}:
+        return "shared"
+    return item.path.stem if folder == "system" else folder
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Three groups, one for each process. Tests that share servers stay together."""
+    """Tests that share servers or a folder's fixtures are a group. A free process takes the next group."""
+    ranks = {group: rank for rank, group in enumerate(_LONGEST)}
+    items.sort(key=lambda item: ranks.get(_group(item), len(ranks)))
     for item in items:
-        names = {item.path.parent.name, item.path.stem}
-        own = names & (_OWN_SERVERS | _FILLERS)
-        group = "own" if own else "shared" if names & _SHARED_SERVERS else "rest"
-        item.add_marker(pytest.mark.xdist_group(group))
+        item.add_marker(pytest.mark.xdist_group(_group(item)))
+
+
+def pytest_collection_finish():
+    # All that is imported by now stays, so the garbage collector need not go through it again and again.
+    gc.freeze()
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -53,8 +53,10 @@ def web(site):
 def browser():
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
+        # The whole browser also draws a toolbar for each page, at nearly the cost of the page.
+        program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
         # With no graphics card, WebGL needs the software renderer.
-        options = {"executable_path": shutil.which("chromium"), "args": ["--enable-unsafe-swiftshader"]}
+        options = {"executable_path": program, "args": ["--enable-unsafe-swiftshader"]}
         with playwright.chromium.launch(**options) as chromium:
             yield chromium
 
