@@ -1,4 +1,7 @@
-"""Pinned programs from conda-forge, and Kafka from Maven Central, installed per user on first need."""
+"""Pinned programs from conda-forge, and Kafka from Maven Central, installed per user on first need.
+
+`python -m deploy.local.tools` installs them all ahead of that.
+"""
 
 import asyncio
 import hashlib
@@ -96,3 +99,9 @@ def _fetch_kafka(folder: Path) -> None:
         "dependency:copy-dependencies", f"-DoutputDirectory={folder / 'libs'}", "-DincludeScope=runtime",
         env={"JAVA_HOME": str(tool("java").resolve().parents[1])},
     )  # fmt: skip
+
+
+if __name__ == "__main__":
+    kafka_classpath()
+    for program in _PACKAGES:
+        tool(program)
