@@ -22,6 +22,7 @@ def test_the_notebook_is_saved_clean_and_runs(tmp_path):
 def test_the_examples_on_the_python_page_run(byway, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     page = (ROOT / "docs" / "python.md").read_text("utf-8")
-    assert byway(*shlex.split(re.search(r"^byway (simulate .*)", page, re.MULTILINE)[1])).code == 0
+    simulate = shlex.split(re.search(r"^byway (simulate .*)", page, re.MULTILINE)[1])
+    assert byway(*simulate, "--photos", 5000, "--people", 400, "--friendships", 1600).code == 0
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
     assert "maplibre" in (tmp_path / "kyoto.html").read_text("utf-8")

@@ -4,9 +4,10 @@ import argparse
 import random
 import sys
 import tempfile
+import threading
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -18,7 +19,7 @@ from byway.errors import Lagging, NotFound, Unavailable
 from byway.geo.cities import circle
 from byway.sources.simulator import simulate
 from tests.system.answers import answers, assert_same, fresh_answers
-from tests.system.faults import FAILOVERS, FAULTS, deployment
+from tests.system.faults import FAILOVERS, FAULTS, SESSION_S, deployment
 from tests.system.histories import KYOTO, Current, play, random_history, with_commands
 
 # Its photos never change, so that a curator's word means the same spot in a run with no faults.
@@ -50,9 +51,13 @@ def run(deployed, faults, seed, folder, report=lambda line: None):
     with ThreadPoolExecutor(1) as sender:
         for number, fault in enumerate(faults):
             share = steps[len(steps) * number // len(faults) : len(steps) * (number + 1) // len(faults)]
-            began, sending = time.monotonic(), sender.submit(_send, client, share, fault)
+            over = threading.Event()
+            began, sending = time.monotonic(), sender.submit(_send, client, share, fault, over)
             time.sleep(chance.uniform(0.1, 0.8))
             deployed.suffer(fault)
+            # A worker that has just started gets its shards only when the old one's session has run out.
+            wait([sending], 2 * SESSION_S)
+            over.set()
             sending.result()
             persist(client.wait)
             report(f"{number + 1}. {fault}: caught up after {time.monotonic() - began:.1f} s")
@@ -96,12 +101,12 @@ def _curation(chance, places, count):
     return steps
 
 
-def _send(client, steps, fault):
+def _send(client, steps, fault, over):
     # The writes are spread over the fault, so that some meet its start and some its end.
     pause_s = 0.6 if fault.split()[0] in FAILOVERS else 0.2
     for step in steps:
         persist(partial(play, [step], client))
-        time.sleep(pause_s)
+        over.wait(pause_s)
 
 
 def persist(action):

@@ -4,7 +4,7 @@
 """
 
 from collections import Counter
-from functools import cache
+from functools import cache, partial
 from string import ascii_lowercase
 
 import polars as pl
@@ -46,11 +46,16 @@ def short_stays(dresden):
     return {user: (when.year, when.month) for user, _, [when] in people.rows() if when}
 
 
+@cache
+def answer(analysis, secret, **request):
+    return listed(answers(analysis, secret), **request)
+
+
 class Asker:
     """Asks for lists, and keeps one figure of each spot."""
 
     def __init__(self, analysis, secret):
-        self.list = cache(lambda **request: listed(answers(analysis, secret), **request))
+        self.list = partial(answer, analysis, secret)
 
     def __call__(self, figure="matching_people", level=VIEWPOINTS, **request):
         return Counter(dict(self.list(level=level, **request).select("spot_id", figure).rows()))
