@@ -13,7 +13,17 @@ REAL_DATA = os.environ.get("BYWAY_REAL_DATA")
 # These start servers of their own, and take turns so that they do not starve each other.
 _OWN_SERVERS = {"deploy", "test_faults", "test_failover"}
 # The long groups start first, so that no process is left to finish alone.
-_LONGEST = ("shared", "own", "gateway", "secured", "test_streaming", "privacy", "curation", "analysis")
+_LONGEST = (
+    "shared",
+    "own",
+    "gateway",
+    "secured",
+    "test_streaming",
+    "privacy",
+    "curation",
+    "visits",
+    "analysis",
+)
 
 
 def _group(item):

@@ -1,11 +1,11 @@
-import shutil
 from urllib.parse import urlsplit
 
 import httpx
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from byway import Client
+from tests.gateway.browsing import launched
 from tests.gateway.town import furnish, gateway, map_places
 from tests.spot.towns import with_known_secret
 
@@ -52,13 +52,8 @@ def web(site):
 @pytest.fixture(scope="package")
 def browser():
     expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        # The whole browser also draws a toolbar for each page, at nearly the cost of the page.
-        program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
-        # With no graphics card, WebGL needs the software renderer.
-        options = {"executable_path": program, "args": ["--enable-unsafe-swiftshader"]}
-        with playwright.chromium.launch(**options) as chromium:
-            yield chromium
+    with launched() as chromium:
+        yield chromium
 
 
 @pytest.fixture

@@ -138,3 +138,12 @@ def test_scripts_are_served_as_scripts_whatever_the_system_calls_them(town):
     with gateway(town) as site, httpx.Client(base_url=site, trust_env=False) as web:
         for script in ("static/main.js", "maplibre/maplibre-gl.js"):
             assert web.get(script).headers["content-type"].startswith("text/javascript")
+
+
+def test_visits_are_served_as_a_reader_gets_them(web, town):
+    served = web.get(f"{CITY}/crowding").json()
+    expected = town.crowding("Testville", as_reader=True).places
+    assert served["places"] == expected.to_dicts() != town.crowding("Testville").places.to_dicts()
+    compared = web.get(f"{CITY}/compare", params={"before": "2018", "after": "2019.."}).json()
+    assert compared["after"]["period"] == "2019.."
+    assert web.get(f"{CITY}/flows", params={"who": "nobody"}).status_code == 400

@@ -45,7 +45,7 @@ def test_districts_change_no_authority(districts):
     plain, divided = resort.analysed(SMALL), resort.analysed(SMALL, districts=districts)
     assert divided.users().equals(plain.users())
     with pytest.raises(
-        NotReady, match="has no districts. Import their outlines with `byway import --districts"
+        NotReady, match=r"has no districts. Import their outlines with `byway import --districts"
     ):
         plain.districts()
 
@@ -97,5 +97,5 @@ def test_an_unclear_name_is_asked_for_and_a_frame_serves_as_a_file_does(tmp_path
 
 def test_a_file_without_outlines_is_refused(tmp_path):
     (path := tmp_path / "points.csv").write_text("name,lat,lon\nWestend,48,11\n")
-    with pytest.raises(InvalidInput, match="points.csv is no list of outlines"):
+    with pytest.raises(InvalidInput, match=r"points.csv is no list of outlines"):
         resort.analysed(SMALL, districts=path)

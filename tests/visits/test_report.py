@@ -1,13 +1,12 @@
 """The report, in a real browser."""
 
-import shutil
 from xml.etree import ElementTree
 
 import polars as pl
 import pytest
-from playwright.sync_api import sync_playwright
 
 from byway import analyze
+from tests.gateway.browsing import launched
 from tests.spot.towns import TOWN
 from tests.visits import resort
 
@@ -17,10 +16,7 @@ HOSTILE = "=1+1 <img src=x onerror=alert(1)> $\\frac$ 城"
 @pytest.fixture(scope="module")
 def opened(tmp_path_factory):
     """Opens a report from disk. The page's `requests` are those for anything outside the file."""
-    with (
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=shutil.which("chromium")) as browser,
-    ):
+    with launched() as browser:
 
         def open_(report):
             path, page = report.save(tmp_path_factory.mktemp("report") / "report.html"), browser.new_page()
