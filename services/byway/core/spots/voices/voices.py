@@ -41,7 +41,10 @@ class Voices:
 
     @classmethod
     def fit(cls, photos: Photos, rows: Rows) -> Self:
-        trails, seasoned, peers = _Trails(photos, rows), seasoning(photos, rows), _peers(photos, rows)
+        across_m, lasted_s = _spans(photos, rows)
+        trails, seasoned = _Trails(photos, rows, across_m > _QUARTER_M), seasoning(photos, rows)
+        # Those seen for longer than a trip may pass for locals, and must go as widely.
+        peers = (lasted_s > TRIP_S).astype(np.int64)
         crowd = trails.crowds(seasoned)
         busy = _BUSY_SHARE * min(np.sort(crowd)[-_BUSIEST:], default=0)
         borne_out = ((crowd > RING) & (crowd >= busy))[trails.square]
@@ -113,13 +116,13 @@ class Voices:
 class _Trails:
     """Where people have been: `square` and `person` have each pair of the two once."""
 
-    def __init__(self, photos: Photos, rows: Rows) -> None:
-        self._people = len(photos.people)
+    def __init__(self, photos: Photos, rows: Rows, roamed: Flags) -> None:
+        """`roamed` is by person: whether they went to more than one site."""
+        self._people, self._roamed = len(photos.people), roamed
         squares, square = np.unique(_squares(photos, rows), return_inverse=True)
         blocks = cell_keys(*cell_centers(squares, _SQUARE_M), _BLOCK_M)
         self.blocks, self._block_of = np.unique(blocks, return_inverse=True)
         self.square, self.person = distinct_pairs(square, photos.table["person"][rows])
-        self._roamed = _extents_m(photos, rows) > _QUARTER_M
 
     def crowds(self, weights: Floats | Flags) -> Floats:
         """By square: the sum of its people's weights."""
@@ -144,22 +147,15 @@ def _squares(photos: Photos, rows: Rows) -> Keys:
     return cell_keys(photos.table["lat"][rows], photos.table["lon"][rows], _SQUARE_M)
 
 
-def _extents_m(photos: Photos, rows: Rows) -> Floats:
-    """By person: across the box that holds their photos."""
-    corners = pl.col("lat", "lon").min().name.prefix("least_"), pl.col("lat", "lon").max()
-    people = photos.frame(rows, "person", "lat", "lon").group_by("person").agg(corners)
-    found = np.zeros(len(photos.people))
-    found[people["person"].to_numpy()] = distance_m(*people.drop("person").to_numpy().T)
-    return found
-
-
-def _peers(photos: Photos, rows: Rows) -> Rows:
-    """By person: 1 if their photos span more than a trip. They may pass for locals, and must go as widely."""
-    times = pl.col("local_s")
-    spans = photos.frame(rows, "person", "local_s").group_by("person").agg(times.max() - times.min())
-    found = np.zeros(len(photos.people), np.int64)
-    found[spans["person"].to_numpy()] = spans["local_s"].to_numpy() > TRIP_S
-    return found
+def _spans(photos: Photos, rows: Rows) -> tuple[Floats, Floats]:
+    """By person: the metres across the box that holds their photos, and the seconds from first to last."""
+    where, when = pl.col("lat", "lon"), pl.col("local_s")
+    people = photos.frame(rows, "person", "lat", "lon", "local_s").group_by("person")
+    people = people.agg(where.min().name.prefix("least_"), where.max(), when.max() - when.min())
+    person, across_m, lasted_s = people["person"].to_numpy(), *np.zeros((2, len(photos.people)))
+    across_m[person] = distance_m(*people["least_lat", "least_lon", "lat", "lon"].to_numpy().T)
+    lasted_s[person] = people["local_s"]
+    return across_m, lasted_s
 
 
 def _bar(breadths: Rows) -> int:
