@@ -5,7 +5,7 @@ import json
 import pytest
 import shapely
 
-from tests.spot.towns import at, only, point
+from tests.spot.towns import LOCALS, analysed, at, only, place, point, strolls
 
 
 def test_a_park_is_listed_once_with_everyone_at_its_pond_its_statue_and_its_lawn(mapped):
@@ -91,3 +91,13 @@ def test_a_place_in_full_has_its_outline_links_and_hours(mapped):
 def test_each_photo_is_in_the_place_that_counts_it(mapped):
     counts = mapped.photos().drop_nulls("name")["name"].value_counts()
     assert sorted(counts.rows()) == sorted(mapped.spots()["name", "photos"].rows())
+
+
+@pytest.mark.parametrize(("taggers", "name"), [(3, "St Anne"), (5, "Pocket Playhouse")])
+def test_a_bare_tag_is_another_name_for_a_sight_only_if_many_write_it(taggers, name):
+    places = [
+        place("St Anne", 0, 0, "amenity=place_of_worship"),
+        place("Pocket Playhouse", 70, 0, "amenity=theatre"),
+    ]
+    photos = [strolls(LOCALS[:taggers], 65, 0, tags="zorvath"), strolls(LOCALS[5:15], 25, 0)]
+    assert analysed(photos, places=places).spots(sort="popularity")["name"][0] == name

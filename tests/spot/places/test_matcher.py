@@ -37,7 +37,7 @@ def random_places(rng):
     return Candidates.of(with_traits(frame), shapes), Nesting(whole, np.full(SIZE, -1))
 
 
-def slow_rankings(matcher, places, whole, xy, people_of, shares, check_ins):
+def slow_rankings(matcher, places, whole, xy, people_of, shares, check_ins, hearsay):
     """For each cell, the whole places that beat its street, strongest first."""
     rankings = []
     for cell, point in enumerate(shapely.points(xy)):
@@ -57,8 +57,10 @@ def slow_rankings(matcher, places, whole, xy, people_of, shares, check_ins):
             if place["venue"] and share:
                 strength *= 1e6
             if strength >= matching._STREET_PULL:
-                pulls.append((round(math.log(strength), 9), place["key"], whole[row]))
-        rankings.append([place for *_, place in sorted(pulls, reverse=True)])
+                pulls.append((round(math.log(strength), 9), place["key"], row))
+        if not check_ins and any(not hearsay[row] and not places["event"][row] for *_, row in pulls):
+            pulls = [(*pull, row) for *pull, row in pulls if not hearsay[row] or whole[row] != row]
+        rankings.append([whole[row] for *_, row in sorted(pulls, reverse=True)])
     return rankings
 
 
@@ -92,13 +94,14 @@ def test_the_matcher_gives_each_cell_the_place_that_a_loop_gives_it(seed, blur_m
         [(*pair, share) for pair, share in shares.items()], ["cell", "place", "share"], orient="row"
     )
     mentions = named.with_columns(person="cell", term=pl.lit("name"), weight="share").select(MENTIONS.names())
-    matcher = Matcher(places, nesting, mentions.cast(MENTIONS), Geotags(None, None, blur_m, check_ins))
+    geotags, hearsay = Geotags(None, None, blur_m, check_ins), rng.random(SIZE) < 0.3
+    matcher = Matcher(places, nesting, mentions.cast(MENTIONS), geotags, hearsay)
 
-    rankings = slow_rankings(matcher, places, nesting.whole, xy, people_of, shares, check_ins)
+    rankings = slow_rankings(matcher, places, nesting.whole, xy, people_of, shares, check_ins, hearsay)
     closed = too_thin(rankings, people_of)
     chosen = matcher.fit(xy, cells, people, named, FLOOR).tolist()
     assert chosen == best(rankings, closed)
     assert min(len(set(chosen)), chosen.count(-1), len(closed)) >= 3
 
-    unseen = slow_rankings(matcher, places, nesting.whole, later, [()] * CELLS, {}, check_ins)
+    unseen = slow_rankings(matcher, places, nesting.whole, later, [()] * CELLS, {}, check_ins, hearsay)
     assert matcher.assign(later).tolist() == best(unseen, closed)

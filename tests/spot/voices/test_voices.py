@@ -12,7 +12,7 @@ from byway.core.spots.photos import COLUMNS, Photos
 from byway.core.spots.voices.hearing import heard
 from byway.core.spots.voices.voices import Voices
 from tests.spot.runs import Run
-from tests.spot.towns import LOCALS, TOWN, VISITORS, analysed, at, only, shots, strolls
+from tests.spot.towns import LOCALS, TOWN, VISITORS, analysed, at, check_ins, only, shots, strolls
 
 SIGHTS_M = range(500, 6500, 500)
 REGULARS, STRANGERS = LOCALS[:30], LOCALS[30:]
@@ -89,6 +89,16 @@ def test_many_blocks_of_one_site_earn_no_voice_and_as_many_sites_do():
         assert voices(STRANGERS, town(), corners(REGULARS, step_m), corners(STRANGERS, step_m)) == {voice}
 
 
+def test_a_ring_and_one_passer_by_start_no_trust():
+    ring = STRANGERS[:10]
+    theirs = [
+        check_ins([*ring, REGULARS[0]], east_m, 3000).with_columns(taken_at=pl.col("taken_at").min())
+        for east_m in SIGHTS_M
+    ]
+    quiet_town = [shots(VISITORS[:30], east_m) for east_m in SIGHTS_M]
+    assert voices(ring, *quiet_town, *theirs) == {0}
+
+
 def test_in_a_young_collection_being_new_tells_against_nobody():
     young = town().with_columns(uploaded_at=pl.lit(LAST_UPLOAD, pl.Int64))
     assert voices(REGULARS, young) == voices(REGULARS, town()) == {1}
@@ -141,6 +151,26 @@ def test_strangers_do_not_rename_a_place_that_only_slight_histories_have_named()
     theirs = strolls(STRANGERS, 0, 3000, title="Buy cheap pills")
     assert voices(casual, town(), *histories) == {0}
     assert only(analysed([town(), *histories, named, theirs]).spots(), 0, 3000).name == "Quince Garden"
+
+
+def test_strangers_who_echo_a_name_do_not_respell_it():
+    named = strolls(REGULARS[:6], 0, 3000, title="Quince Garden")
+    theirs = strolls(STRANGERS[:10], 0, 3000, title="Quin Cegar Den")
+    assert only(analysed([town(), named, theirs]).spots(), 0, 3000).name == "Quince Garden"
+
+
+def test_strangers_who_echo_another_word_do_not_drown_out_a_name():
+    named = strolls(REGULARS[:5], 0, 3000, tags="zorvath")
+    echoes = [strolls(people, 0, 3000, tags="bench") for people in (REGULARS[5:7], STRANGERS[:10])]
+    assert only(analysed([town(), named, *echoes]).spots(), 0, 3000).name == "Zorvath"
+
+
+def test_a_name_that_only_strangers_gave_is_no_landmark():
+    theirs = strolls(STRANGERS[:10], 0, 3000, title="Buy cheap pills")
+    analysis = analysed([town(), theirs, strolls(REGULARS[:6], 300, 3000)])
+    assert only(analysis.spots(), 0, 3000).name == "Buy cheap pills"
+    assert "pills" not in only(analysis.spots(), 300, 3000).name
+    assert not analysis.spots(level=2)["name"].str.contains("pills").any()
 
 
 def test_a_photo_that_says_it_is_of_a_home_is_never_linked():

@@ -30,7 +30,7 @@ def name_spots(
     """(name, names, named, credit) for each of `spots`, in order. One that is not `named` has only a bearing.
 
     `contents` is (spot, place, visits) for the places in each area, and `mapped` the map's own places,
-    each `whole` or a part of another. Nothing hidden lends its name.
+    each `whole` or a part of another. Nothing hidden lends its name, nor does `hearsay`.
     """
     x, y = project(spots["lat"].to_numpy(), spots["lon"].to_numpy(), (city.lat, city.lon)).T
     curated = in_force(located, "name").unique("spot", keep="first").select("spot", curated="text")
@@ -38,7 +38,8 @@ def name_spots(
     spots = spots.with_columns(
         name=pl.coalesce("curated", "name"), names=pl.when(pl.col("curated").is_null()).then("names")
     )
-    places = spots.filter(pl.col("name").is_not_null(), ~pl.col("hidden"), ~pl.col("event"), level=PLACES)
+    trusted = pl.col("curated").is_not_null() | pl.col("name").is_not_null() & ~pl.col("hearsay")
+    places = spots.filter(trusted, ~pl.col("hidden"), ~pl.col("event"), level=PLACES)
     areas = _area_names(spots.filter(pl.col("curated").is_null()), contents, places)
     spots = spots.update(areas, on="spot", maintain_order="left")
     columns = ("name", "x", "y", "people", "credit")

@@ -6,6 +6,7 @@ import polars as pl
 from byway.core.arrays.keys import mix, text_keys
 from byway.core.arrays.lazy import schema_of
 from byway.core.arrays.table import Keys, Rows
+from byway.core.arrays.tally import distinct_pairs
 from byway.core.spots.clustering.geotags import Geotags, read_geotags
 from byway.core.spots.clustering.levels import place_keys
 from byway.core.spots.context import Context
@@ -20,8 +21,8 @@ from byway.core.spots.places.nesting import nest
 from byway.core.spots.places.passers_by import PassersBy
 from byway.core.spots.scoring.seasons import Calendar
 from byway.core.spots.text.spot_words import sample_photos, telling_words
-from byway.core.spots.voices.hearing import weights
-from byway.core.spots.voices.voices import Voices
+from byway.core.spots.voices.hearing import heard_in, weights
+from byway.core.spots.voices.voices import Flags, Voices
 from byway.geo.grid import Floats
 
 # What is known of a place apart from its photos. `shape` is its row among the finder's candidates.
@@ -29,7 +30,7 @@ PLACE = schema_of(
     (pl.UInt64, "key parent"),
     (pl.String, f"name names term kind role credit {' '.join(LINKS)}"),
     (pl.Float64, "lat lon worth renown namers"),
-    (pl.Boolean, "event venue"),
+    (pl.Boolean, "event venue hearsay"),
     (pl.Int64, "shape"),
     (pl.List(pl.String), "parts"),
 )
@@ -40,6 +41,8 @@ _MOST_PARTS = 12
 # Part of a name means its place from this weight on.
 _CALLED_WEIGHT = 0.3
 _PILE_PEOPLE, _PHOTOS_A_PERSON = 24, 4
+# A ring with no support is heard as fewer people than this.
+_HEARSAY_PEOPLE = 2.5
 
 
 class PlaceFinder:
@@ -68,10 +71,12 @@ class PlaceFinder:
         self._map = city_map
         geotags = read_geotags(photos, rows)
         said = _words(context, photos, rows, cell_of, xy, leaf_of, geotags)
-        said = said.with_columns(heard=voices.are_heard(photos, said))
+        support = voices.support(photos)
+        said = said.with_columns(heard=voices.are_heard(photos, said), support=support[said["person"]])
         self.candidates, mentions = _with_written(context, city_map, said, calendar)
         nesting = nest(self.candidates, people_naming(mentions, len(self.candidates)), context.vocabulary)
-        self._matcher = Matcher(self.candidates, nesting, mentions, geotags)
+        self._hearsay = _hearsay(self.candidates, mentions, support)
+        self._matcher = Matcher(self.candidates, nesting, mentions, geotags, self._hearsay)
         self._keys = np.append(place_keys(self.candidates["key"]), np.uint64(0))
         called = mentions.filter(pl.col("weight") >= _CALLED_WEIGHT).select("place", "term").unique()
         called = called.filter(~pl.col("term").is_in(city_map.wide_terms.implode()))
@@ -85,7 +90,7 @@ class PlaceFinder:
         self.places = self._described(nesting.whole, nesting.parent)
         self.keys = self._on_streets(self._keys[self._with_neighbours(chosen, leaf_of)], leaf_xy)
         self.passers_by = PassersBy(
-            leaf_of[cell_of], leaf_xy[cell_of], self.keys[cell_of], people, voices.support(photos)[people]
+            leaf_of[cell_of], leaf_xy[cell_of], self.keys[cell_of], people, support[people]
         )
 
     def assign(self, xy: Floats, leaf_xy: Floats) -> Keys:
@@ -94,7 +99,11 @@ class PlaceFinder:
 
     def _described(self, whole: Rows, parent: Rows) -> pl.DataFrame:
         frame = self.candidates.frame.with_row_index("shape").with_columns(
-            key=self._keys[:-1], parent=self._keys[parent], namers=self._matcher.namers, whole=whole
+            key=self._keys[:-1],
+            parent=self._keys[parent],
+            namers=self._matcher.namers,
+            whole=whole,
+            hearsay=self._hearsay,
         )
         is_part = pl.col("whole") != pl.col("shape")
         parts = frame.filter(is_part, pl.col("lat").is_not_null(), pl.col("worth") >= 0.45)
@@ -149,7 +158,9 @@ class PlaceFinder:
         stretches = lines.select("term", "kind", "role", "worth", "credit", key=pl.Series(found[on_line]))
         stretches = stretches.hstack(composed("{}, {}", lines, districts)).sort("worth", "name", "names")
         stretches = stretches.unique("key", keep="last").join(self.places, on="key", how="anti")
-        stretches = stretches.with_columns(parent=0, renown=0.0, namers=0.0, event=False, venue=False)
+        stretches = stretches.with_columns(
+            parent=0, renown=0.0, namers=0.0, event=False, venue=False, hearsay=False
+        )
         self.places = pl.concat([self.places, stretches], how="diagonal_relaxed").cast(PLACE)
         keys[loose] = found[point]
         return keys
@@ -192,6 +203,12 @@ def _damped(mentions: pl.DataFrame, said: pl.DataFrame) -> pl.DataFrame:
     people = people.select("place", "person", factor=weights(pl.col("heard").cast(pl.Float64)).over("place"))
     mentions = mentions.join(people, on=["place", "person"])
     return mentions.with_columns(pl.col("weight") * pl.col("factor")).select(written.MENTIONS.names())
+
+
+def _hearsay(places: Candidates, mentions: pl.DataFrame, support: Floats) -> Flags:
+    """The places that are on no map, and that only a few weak voices have named."""
+    place, person = distinct_pairs(*mentions["place", "person"].to_numpy().T)
+    return np.isnan(places["lat"]) & (heard_in(place, support[person], len(places)) < _HEARSAY_PEOPLE)
 
 
 def _with_written(

@@ -29,7 +29,12 @@ class Matcher:
     """A place pulls at a cell with strength pull / (1 + (distance / size)²)², and the strongest gets it."""
 
     def __init__(
-        self, places: Candidates, nesting: Nesting, mentions: pl.DataFrame, geotags: Geotags
+        self,
+        places: Candidates,
+        nesting: Nesting,
+        mentions: pl.DataFrame,
+        geotags: Geotags,
+        hearsay: np.ndarray,
     ) -> None:
         self._places, self._whole = places, nesting.whole
         self.namers = people_naming(
@@ -62,6 +67,9 @@ class Matcher:
         mapped = places.frame["lat"].is_not_null()
         self._sight = (mapped & places.frame.select(is_sight()).to_series()).to_numpy()
         self._yields = ~mapped.to_numpy() & is_whole & (self.namers <= RING) & (not geotags.check_ins)
+        # Nor does hearsay take those of a place that others have named.
+        self._attested = ~mapped.to_numpy() & ~hearsay & ~places["event"]
+        self._hearsay = hearsay & is_whole & (not geotags.check_ins)
         self._open = np.ones(len(places), bool)
         reach = np.sqrt(np.maximum(np.sqrt(pull / _STREET_PULL) - 1, 0)).clip(0.1, _FURTHEST_SIZES)
         self._reach_m = np.where(self._business, _PILE_M, reach * self._size_m)
@@ -119,8 +127,10 @@ class Matcher:
         # A check-in is of its own venue, however famous the one next door.
         strength[self._places["venue"][place] & (share > 0)] *= 1e6
         pulls = (strength >= _STREET_PULL) & ((share > 0) | (gap_m <= self._reach_m[place]))
-        claimed = np.bincount(cell[pulls & self._sight[place]], minlength=len(xy)) > 0
-        kept = np.flatnonzero(pulls & ~(self._yields[place] & claimed[cell]))
+        for yielding, firm in (self._yields, self._sight), (self._hearsay, self._attested):
+            claimed = np.bincount(cell[pulls & firm[place]], minlength=len(xy)) > 0
+            pulls &= ~(yielding[place] & claimed[cell])
+        kept = np.flatnonzero(pulls)
         order = kept[np.lexsort((self._places["key"][place[kept]], np.log(strength[kept]).round(9)))]
         return cell[order], self._whole[place[order]]
 

@@ -11,6 +11,8 @@ from byway.core.spots.places.kinds import PLAIN_ROLES, family_of, kinds_from_nam
 from byway.core.spots.scoring.seasons import Calendar
 from byway.core.spots.text.vocabulary import Vocabulary
 from byway.core.spots.text.words import Kind, as_name, is_latin, usual_spellings
+from byway.core.spots.voices.hearing import heard, heard_in
+from byway.geo.grid import Floats
 
 _VENUE_M, _VENUE_SHARE, _MOSTLY_PILED = 8.0, 0.3, 0.5
 _CHAIN_BRANCHES, _OPERATOR_VENUES, _MOSTLY_LATE = 3, 8, 0.45
@@ -49,7 +51,7 @@ def find_venues(
     points = titles.group_by("cell", "term").agg(
         pl.col("x", "y", "people").first(), pl.col("late").mean(), _first_photo()
     )
-    points = points.join(collect(usual_spellings(titles.lazy(), "term")), on="term").sort("term", "cell")
+    points = points.join(collect(usual_spellings(_spellers(titles), "term")), on="term").sort("term", "cell")
     points = points.with_columns(name="text", kind=kinds_from_names(points["text"], vocabulary))
     points = points.with_columns(group=namesake_groups(Candidates.of(with_traits(points))))
     venues = points.sort("people", "first", descending=True).unique("group", keep="first").sort("group")
@@ -96,7 +98,10 @@ def find_tagged(
     owner = _owners(terms, known)
     own = owner == len(known) + np.arange(terms.height)
     number = np.append(np.concatenate([np.arange(len(known)), len(known) + np.cumsum(own) - 1]), -1)
-    mentions = uses.join(terms.select("term", place=number[owner]), on="term").filter(pl.col("place") >= 0)
+    # A few people's bare tag is as often the quarter's, and must not make a back-street theatre a sight.
+    on_map = pl.Series(np.isin(owner, known.rows(pl.col("lat").is_not_null())))
+    named = terms.with_columns(place=number[owner]).filter(common | pl.col("kind").is_not_null() | ~on_map)
+    mentions = uses.join(named["term", "place"], on="term").filter(pl.col("place") >= 0)
     return Candidates.of(_with_keys(terms.filter(own))), _as_mentions(mentions)
 
 
@@ -104,8 +109,6 @@ def _gathered(
     uses: pl.DataFrame, said: pl.DataFrame, vocabulary: Vocabulary, calendar: Calendar, floor: int
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The terms that gather, strongest first, and their uses there."""
-    from scipy.spatial import KDTree
-
     uses = uses.filter(pl.col("person").n_unique().over("term") >= floor)
     own_middles = uses.group_by("term", "person").agg(pl.col("x", "y").median())
     middles = own_middles.group_by("term").agg(
@@ -114,7 +117,7 @@ def _gathered(
     gap_m = ((pl.col("x") - pl.col("mid_x")) ** 2 + (pl.col("y") - pl.col("mid_y")) ** 2).sqrt()
     uses = uses.join(middles, on="term").with_columns(gap_m=gap_m).filter(pl.col("gap_m") <= _WIDE_SPREAD_M)
     people = uses.group_by("term", "person").agg(
-        pl.col("gap_m").median(), pl.col("users", "mid_x", "mid_y").first()
+        pl.col("gap_m").median(), pl.col("users", "mid_x", "mid_y", "support").first()
     )
     terms = people.group_by("term").agg(
         pl.col("users").first(),
@@ -124,22 +127,20 @@ def _gathered(
         close=(pl.col("gap_m") <= _SPREAD_M).sum(),
         spread_m=pl.col("gap_m").median(),
         who="person",
+        support=pl.col("support").sum().round(6),
     )
     terms = terms.filter(pl.col("people") >= floor, pl.col("people") >= _GATHERED * pl.col("users"))
     uses = uses.join(terms, on="term", how="semi")
-    terms = terms.join(collect(usual_spellings(uses.lazy(), "term")), on="term")
+    terms = terms.join(collect(usual_spellings(_spellers(uses), "term")), on="term")
     terms = terms.join(uses.group_by("term").agg(_first_photo()), on="term").sort("term")
     names = as_name(terms["text"], terms["term"], said.select("row", "person", "term"))
     terms = with_traits(terms.with_columns(name=names, kind=kinds_from_names(names, vocabulary)))
     days = uses.join(terms.select("term").with_row_index("group"), on="term")
     group, person, day = days["group", "person", "day"].cast(pl.Int64).to_numpy().T
     brief, seasonal = calendar.events(group, person, day, terms.height)
-    writers = said.select("x", "y", "person").unique()
-    person = writers["person"].to_numpy()
-    around = KDTree(writers["x", "y"].to_numpy()).query_ball_point(terms["x", "y"].to_numpy(), _CENTRE_M)
     terms = terms.with_columns(
         event=pl.lit(pl.Series(brief | seasonal)) & pl.col("kind").is_null(),
-        writers=pl.Series([len(set(person[rows])) for rows in around], dtype=pl.Int64),
+        writers=_writers_around(terms["x", "y"].to_numpy(), said),
         size_m=pl.col("spread_m").clip(25, 150),
     )
     wide = pl.col("event") | pl.col("role").is_in(["ground", "land"]) | pl.col("kind").is_in(_WIDE_KINDS)
@@ -158,7 +159,20 @@ def _gathered(
     )
     # Of "blaues" and "blaueswunder", which the same people write, the longer is the name.
     whole = 1 + pl.col("kind").is_not_null() + pl.col("name").str.contains(" ")
-    return terms.sort(pl.col("people") * whole, pl.col("term").str.len_chars(), "term", descending=True), uses
+    # Weak voices may echo a word, but that does not put it before the name that others give.
+    voiced = pl.Series(heard(*terms["people", "support"].cast(pl.Float64).to_numpy().T).round(6))
+    return terms.sort(whole * voiced, pl.col("term").str.len_chars(), "term", descending=True), uses
+
+
+def _writers_around(xy: Floats, said: pl.DataFrame) -> Floats:
+    """How many are heard to write anything at each point, so that weak voices do not drown out a name."""
+    from scipy.spatial import KDTree
+
+    writers = said.select("x", "y", "person", "support").unique()
+    index = KDTree(writers["x", "y"].to_numpy())
+    pairs = KDTree(xy).sparse_distance_matrix(index, _CENTRE_M, output_type="ndarray")
+    around = writers[pairs["j"]].with_columns(point=pairs["i"]).unique(["point", "person"])
+    return heard_in(around["point"].to_numpy(), around["support"].to_numpy(), len(xy))
 
 
 def _owners(terms: pl.DataFrame, known: Candidates) -> np.ndarray:
@@ -212,6 +226,12 @@ def _sights_at(named: pl.DataFrame, known: Candidates, of_any_kind: bool) -> np.
     found = np.full(named.height, -1)
     found[best["point"]] = best["sight"]
     return found
+
+
+def _spellers(uses: pl.DataFrame) -> pl.LazyFrame:
+    """Those with no support may echo a name, but spell it only if nobody else does."""
+    supported = pl.col("support") > 0
+    return uses.lazy().filter(supported | ~supported.any().over("term"))
 
 
 def _first_photo() -> pl.Expr:

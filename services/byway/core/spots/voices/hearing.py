@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from byway.core.arrays.tally import Indices
 from byway.geo.grid import Floats
 
 # A voice from this on is *established*: it can bear out others.
@@ -22,6 +23,12 @@ _WEAK_IN_A_MEAN = 2.0
 def heard(people: Floats, support: Floats) -> Floats:
     """How many people each group counts as, given the sum of their `support`."""
     return heard_by_side(people[:, None], support[:, None])[:, 0]
+
+
+def heard_in(groups: Indices, support: Floats, size: int) -> Floats:
+    """The same for `size` groups, given each member's group and support."""
+    people, borne_out = (np.bincount(groups, each, size).astype(np.float64) for each in (None, support))
+    return heard(people, borne_out).round(6)
 
 
 def heard_by_side(people: Floats, support: Floats) -> Floats:

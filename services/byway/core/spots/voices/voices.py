@@ -19,15 +19,16 @@ Flags = NDArray[np.bool_]
 # People meet in a square, and a person's *breadth* counts blocks, so that one park is not twenty places.
 _SQUARE_M, _BLOCK_M, _QUARTER_M = 50, 200, 800
 # Trust starts at the squares that have this share of the people of the city's fifth busiest.
-_BUSY_SHARE, _BUSIEST = 0.25, 5
-_ROUNDS, _WITNESSES = 3, 2
+# A ring must not be most of such a square's people.
+_BUSY_SHARE, _BUSIEST, _LEAST_BUSY = 0.25, 5, 2 * RING
+_ROUNDS, _WITNESSES = 4, 2
 # A full voice takes the breadth that this share of a person's peers reach, and at least so many of them.
 _BROADEST_SHARE, _BROADEST, _HIGHEST_BAR = 0.1, 2 * RING, 40
 _MOST_SUPPORT = 5
 # So many established people's use of a word says where it belongs.
 _OWNERS = 3
-# A new word needs this share of the support of those who wrote in its block.
-_LEAST_SAY = 0.2
+# A new word needs this share of the support of those who wrote in its block, but for a trace.
+_LEAST_SAY, _TRACE = 0.2, 0.1
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Voices:
         peers = (lasted_s > TRIP_S).astype(np.int64)
         crowd = trails.crowds(seasoned)
         busy = _BUSY_SHARE * min(np.sort(crowd)[-_BUSIEST:], default=0)
-        borne_out = ((crowd > RING) & (crowd >= busy))[trails.square]
+        borne_out = (crowd >= max(busy, _LEAST_BUSY))[trails.square]
         # Only established people bear others out, so accounts cannot vouch for one another.
         for _ in range(_ROUNDS):
             breadth = trails.breadth(borne_out)
@@ -109,7 +110,8 @@ class Voices:
         echoed = pl.col("established").any().over("term", "quarter")
         uses = uses.with_row_index("use").with_columns(echoed=echoed)
         new = uses.filter(~pl.col("settled"))
-        new = new.filter(~owned, _support_over("term", "quarter") >= _LEAST_SAY * _support_over("block"))
+        say = _support_over("term", "quarter") + _TRACE
+        new = new.filter(~owned, say >= _LEAST_SAY * _support_over("block"))
         return uses["echoed"].scatter(new["use"], True)
 
 
@@ -150,8 +152,8 @@ def _squares(photos: Photos, rows: Rows) -> Keys:
 def _spans(photos: Photos, rows: Rows) -> tuple[Floats, Floats]:
     """By person: the metres across the box that holds their photos, and the seconds from first to last."""
     where, when = pl.col("lat", "lon"), pl.col("local_s")
-    people = photos.frame(rows, "person", "lat", "lon", "local_s").group_by("person")
-    people = people.agg(where.min().name.prefix("least_"), where.max(), when.max() - when.min())
+    own = photos.frame(rows, "person", "lat", "lon", "local_s").group_by("person")
+    people = own.agg(where.min().name.prefix("least_"), where.max(), when.max() - when.min())
     person, across_m, lasted_s = people["person"].to_numpy(), *np.zeros((2, len(photos.people)))
     across_m[person] = distance_m(*people["least_lat", "least_lon", "lat", "lon"].to_numpy().T)
     lasted_s[person] = people["local_s"]
