@@ -13,7 +13,7 @@ SPOTS = schema_of(
     # `expected` is the locals' share that a spot is shrunk towards.
     (pl.Float64, "scored local_share expected obscurity obscurity_low obscurity_high"),
     # How many people it counts as, and how far established people back it: see `core/spots/voices`.
-    (pl.Float64, "heard backing ringless_lean"),
+    (pl.Float64, "heard backing ringless_lean kept busy_mark"),
     (pl.String, "name names kind district credit line"),
     (pl.List(pl.Int64), "best_months"),
     # What a reader's figures are made from: see `core/privacy`.
