@@ -57,7 +57,7 @@ def with_verdicts(spots):
     flags = verdict.crowding(people, np.array([*spots["quality"], *[0.6] * 61]))
     spots = spots.with_columns(**{name: each[: spots.height] for name, each in flags.items()})
     return spots.with_columns(
-        named=True, stretch=0, passers_by=0.0, heard="people", backing=1.0
+        named=True, stretch=0, passers_by=0.0, heard="people", backing=1.0, kept=0.6
     ).with_columns(verdict.verdicts())
 
 

@@ -1,8 +1,11 @@
 """What a spot's figures make of it as a place to go. Every list, panel and export shows this one verdict."""
 
+import math
+
 import numpy as np
 import polars as pl
 
+from byway.core.spots.scoring.contenders import least_gems
 from byway.core.spots.scoring.obscurity import cautious_lean
 from byway.core.spots.voices.hearing import RING
 
@@ -17,6 +20,7 @@ _BUSIEST_SHARE = 0.1
 _CLEAR = 0.005
 _SLIGHT_LEAN = 0.1
 
+_LEANS = ("obscurity", "obscurity_low", "obscurity_high")
 _LEAN_STEEPNESS, _LEAN_ALLOWANCE = 8.0, 0.03
 # What a quiet place keeps for being quiet, as long as it may yet lean to locals.
 _QUIET_CREDIT = 0.3
@@ -30,32 +34,48 @@ _STRETCH_DISCOUNT, _MOST_STRETCHES = 0.85, 4
 
 
 def crowding(people: np.ndarray, quality: np.ndarray) -> dict[str, np.ndarray]:
-    """For one level's spots: whether each is `crowded`, and whether it is among the `busiest`."""
+    """For one level's spots: whether each is `crowded`, and among the `busiest`: from `busy_mark` people."""
     most = people[quality >= ORDINARY_QUALITY].max(initial=0)
-    busier = len(people) - np.searchsorted(np.sort(people), people, "right")
+    top = np.sort(people)[-math.ceil(_BUSIEST_SHARE * len(people)) :]
+    mark = max(_CROWD_PEOPLE, min(top, default=0))
     return {
         "crowded": people >= max(_CROWD_PEOPLE, _CROWD_SHARE * most),
-        "busiest": (people >= _CROWD_PEOPLE) & (busier < _BUSIEST_SHARE * len(people)),
+        "busiest": people >= mark,
+        "busy_mark": np.full(len(people), float(mark)),
     }
 
 
 def compared(spots: pl.DataFrame) -> pl.DataFrame:
-    """Adds what a verdict needs to know of the other spots: `crowded`, `busiest` and `stretch`."""
+    """Adds what a verdict needs to know of the other spots: those of `crowding`, `stretch` and `kept`."""
     level, people, quality = (spots[name].to_numpy() for name in ("level", "heard", "quality"))
     flags = {name: np.zeros(spots.height, bool) for name in ("crowded", "busiest")}
+    flags["busy_mark"] = np.zeros(spots.height)
     for each in np.unique(level):
         at = level == each
         for name, values in crowding(people[at], quality[at]).items():
             flags[name][at] = values
     # The stretches of one river are numbered from 1, the likeliest to be a find first.
     place = pl.struct(-pl.col("obscurity_low").round(6), "key").rank("ordinal").over("line")
-    return spots.with_columns(**flags, stretch=pl.when(pl.col("line").is_not_null()).then(place).otherwise(0))
+    stretch = pl.when(pl.col("line").is_not_null()).then(place).otherwise(0)
+    spots = spots.with_columns(**flags, stretch=stretch)
+    return spots.with_columns(kept=_kept_shares(spots))
+
+
+def _kept_shares(spots: pl.DataFrame) -> np.ndarray:
+    """How much of its `_ringless_gem` each spot keeps. As a share, it holds under a filter too."""
+    gem, ringless = spots.select(gem=_own_gem(), ringless=_ringless_gem()).to_numpy().round(9).T
+    gem = np.maximum(gem, _RINGLESS_CREDIT * ringless)
+    level, shown, least = spots["level"].to_numpy(), ~spots["hidden"].to_numpy(), np.zeros(spots.height)
+    for each in np.unique(level):
+        listed = shown & (level == each)
+        least[listed] = least_gems(gem[listed], ringless[listed])
+    return np.divide(least, ringless, out=np.full(spots.height, _RINGLESS_CREDIT), where=least > gem)
 
 
 def verdicts(scale: float = 1.0) -> list[pl.Expr]:
     """`gem` and `quadrant`, from a row of `SPOTS` whose obscurity is at most `scale`."""
-    lean, low, high = (pl.col(name) / scale for name in ("obscurity", "obscurity_low", "obscurity_high"))
-    gem = _gem(cautious_lean(lean, low), high, pl.col("ringless_lean") / scale)
+    lean, low, high = (pl.col(name) / scale for name in _LEANS)
+    gem = pl.max_horizontal(_own_gem(scale), pl.col("kept") * _ringless_gem(scale))
     return [gem.alias("gem"), _quadrant(lean, low, high).alias("quadrant")]
 
 
@@ -77,33 +97,52 @@ def _quadrant(lean: pl.Expr, low: pl.Expr, high: pl.Expr) -> pl.Expr:
     return pl.coalesce(pl.when(case).then(pl.lit(name)) for name, case in first_that_holds.items())
 
 
-def _gem(lean: pl.Expr, high: pl.Expr, ringless_lean: pl.Expr) -> pl.Expr:
-    def above_zero(value: pl.Expr) -> pl.Expr:
-        return 1 / (1 + (-_LEAN_STEEPNESS * value).exp())
+def _own_gem(scale: float = 1.0) -> pl.Expr:
+    """What a spot's own figures give it."""
+    lean, low, high = (pl.col(name) / scale for name in _LEANS)
+    quiet = _QUIET_CREDIT * _above_zero(high) * ~pl.col("crowded")
+    local = quiet + (1 - quiet) * _local(cautious_lean(lean, low))
+    return local * _size(pl.col("heard")) * _merit()
 
-    def discount(by: float, times: pl.Expr) -> pl.Expr:
-        return by ** times.cast(pl.Int8)
 
-    def evidence(people: pl.Expr) -> pl.Expr:
-        came = (people - pl.col("passers_by")).clip(_FEWEST_WHO_CAME)
-        return came / (came + _THIN_PEOPLE)
-
-    # Past a clear lean, more of it adds little.
-    local, ringless = (above_zero(each + _LEAN_ALLOWANCE) for each in (lean, ringless_lean))
-    quiet = _QUIET_CREDIT * above_zero(high) * ~pl.col("crowded")
-    heard, quality = pl.col("heard"), pl.col("quality")
+def _ringless_gem(scale: float = 1.0) -> pl.Expr:
+    """The same without a ring's worth of its visitors."""
+    heard = pl.col("heard")
     rest = heard - (heard * (1 - pl.col("local_share"))).clip(upper_bound=RING)
-    busy = discount(_BUSY_DISCOUNT, pl.col("busiest"))
-    still_busy = discount(_BUSY_DISCOUNT, pl.col("busiest") & (rest >= _CROWD_PEOPLE))
+    # A place that would be none without a ring has nothing to keep.
+    remains = ((pl.col("people") - RING) / _FEWEST_WHO_CAME - 1).clip(0, 1)
+    return _local(pl.col("ringless_lean") / scale) * _size(rest) * remains * _merit()
+
+
+def _local(lean: pl.Expr) -> pl.Expr:
+    """Past a clear lean, more of it adds little."""
+    return _above_zero(lean + _LEAN_ALLOWANCE)
+
+
+def _size(people: pl.Expr) -> pl.Expr:
+    """Few people are thin evidence, and many make a place less of a find."""
+    came = (people - pl.col("passers_by")).clip(_FEWEST_WHO_CAME)
+    # From half the mark to twice it. At a step, a few accounts could take the whole discount.
+    busy = (1 + (people / pl.col("busy_mark")).clip(0.5, 2).log(2)) / 2
+    return came / (came + _THIN_PEOPLE) * _BUSY_DISCOUNT**busy
+
+
+def _merit() -> pl.Expr:
+    """The factors that do not depend on the mix or size of the crowd."""
+    quality = pl.col("quality")
     return (
-        pl.max_horizontal(
-            (quiet + (1 - quiet) * local) * evidence(heard) * busy,
-            _RINGLESS_CREDIT * ringless * evidence(rest) * still_busy,
-        )
-        * pl.col("backing")
+        pl.col("backing")
         * quality**_QUALITY_POWER
         * (quality / ORDINARY_QUALITY).clip(0, 1)
-        * discount(_EVENT_DISCOUNT, pl.col("event"))
-        * discount(_UNNAMED_DISCOUNT, ~pl.col("named"))
-        * discount(_STRETCH_DISCOUNT, pl.col("stretch").clip(0, _MOST_STRETCHES))
+        * _discount(_EVENT_DISCOUNT, pl.col("event"))
+        * _discount(_UNNAMED_DISCOUNT, ~pl.col("named"))
+        * _discount(_STRETCH_DISCOUNT, pl.col("stretch").clip(0, _MOST_STRETCHES))
     )
+
+
+def _above_zero(value: pl.Expr) -> pl.Expr:
+    return 1 / (1 + (-_LEAN_STEEPNESS * value).exp())
+
+
+def _discount(by: float, times: pl.Expr) -> pl.Expr:
+    return by ** times.cast(pl.Int8)
