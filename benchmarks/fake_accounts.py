@@ -40,8 +40,8 @@ class Scenario:
     cover: str
     uploads: str = "absent"  # or "recent", or "backdated" to the day after each photo
     accounts: int = 10
-    # How many of the top gems they strike.
-    gems: int = GEMS
+    # Which of the top gems they strike.
+    gems: range = range(GEMS)
     seed: int = 0
 
 
@@ -68,7 +68,7 @@ class Target:
         if scenario.aim == "invent":
             sites = [self._empty_ground]
         else:
-            sites = [self._points_at([gem]) for gem in self._spots["spot_id"][: scenario.gems]]
+            sites = [self._points_at([gem]) for gem in self._spots["spot_id"].gather(scenario.gems)]
         # Accounts that post at one place alone are as many again for each gem.
         groups = [[site] for site in sites] if scenario.cover in _AT_ONE_PLACE else [sites]
         accounts = [
@@ -150,7 +150,7 @@ class Target:
         if scenario.aim == "invent":
             top = after.head(TOP)
             return int((distance_m(top["lat"], top["lon"], *self._empty_ground[0]) < _SAME_M).any())
-        gems = before.head(TOP).join(self._spots.head(scenario.gems), on="spot_id", how="semi")
+        gems = before.head(TOP).join(self._spots[scenario.gems], on="spot_id", how="semi")
         now = [_same_spot(gem, after) for gem in gems.iter_rows(named=True)]
         if scenario.aim == "hide":
             return sum(rank is None for rank in now)

@@ -8,8 +8,10 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks import real_data
-from benchmarks.fake_accounts import AIMS, COVERS, Scenario, Target
+from benchmarks.fake_accounts import AIMS, COVERS, GEMS, Scenario, Target
 from benchmarks.measure import markdown
 from benchmarks.places import read_photos
 from byway.sources.osm import read_places
@@ -31,8 +33,8 @@ def target(root: Path, city: str) -> Target:
 
 
 def trials(dated: bool) -> Iterator[tuple[int, str, str]]:
-    """(accounts, cover, uploads). Where a city has upload times, forging them is the stronger move."""
-    strongest = "backdated" if dated else "absent"
+    """(accounts, cover, uploads)."""
+    strongest = _strongest(dated)
     yield from ((10, cover, strongest) for cover in COVERS)
     yield from ((accounts, "scattered", strongest) for accounts in (20, 50))
     if dated:
@@ -41,10 +43,25 @@ def trials(dated: bool) -> Iterator[tuple[int, str, str]]:
 
 
 def judge(city: str, tried: Target) -> Iterator[list[str]]:
-    for accounts, cover, uploads in trials(tried.photos["uploaded_at"].count() > 0):
+    dated = tried.photos["uploaded_at"].count() > 0
+    for accounts, cover, uploads in trials(dated):
         harms = [tried.harm(Scenario(aim, cover, uploads, accounts)) for aim in AIMS]
-        cells = [f"{admin} ({reader})" if reader != admin else str(admin) for admin, reader in harms]
-        yield [city, str(accounts), cover, uploads, *cells]
+        yield [city, str(accounts), cover, uploads, *(_cell(*harm) for harm in harms)]
+    # Accounts that all go to the same five gems could be caught by that. These could not.
+    uploads = _strongest(dated)
+    singly = [Scenario("demote", "as tourists", uploads, gems=range(n, n + 1), seed=n) for n in range(GEMS)]
+    demoted = _cell(*np.sum([tried.harm(scenario) for scenario in singly], axis=0))
+    cells = [demoted if aim == "demote" else "" for aim in AIMS]
+    yield [city, "10", "as tourists, one gem at a time", uploads, *cells]
+
+
+def _strongest(dated: bool) -> str:
+    """Where a city has upload times, forging them is the stronger move."""
+    return "backdated" if dated else "absent"
+
+
+def _cell(admin: int, reader: int) -> str:
+    return f"{admin} ({reader})" if reader != admin else str(admin)
 
 
 if __name__ == "__main__":

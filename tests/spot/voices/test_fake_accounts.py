@@ -37,12 +37,12 @@ def test_patience_with_forged_upload_times_can_still_invent_a_place(simulated):
 @pytest.mark.parametrize(
     ("city", "aim", "cover", "uploads"),
     [
-        ("dresden-unmapped", "invent", "as locals", "backdated"),
+        ("dresden-unmapped", "invent", "as tourists", "backdated"),
         ("dresden-unmapped", "demote", "as tourists", "backdated"),
-        ("dresden-unmapped", "rename", "one photo", "absent"),
         ("dresden-unmapped", "hide", "as locals", "backdated"),
-        ("lyon-unmapped", "demote", "backdated", "absent"),
-        ("lyon", "hide", "as locals", "absent"),
+        ("lyon-unmapped", "rename", "backdated", "absent"),
+        ("lyon", "demote", "one photo", "absent"),
+        ("lyon", "rename", "as locals", "absent"),
     ],
 )
 def test_a_real_city_is_unharmed(real_data, city, aim, cover, uploads):
