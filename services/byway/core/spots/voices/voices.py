@@ -19,15 +19,16 @@ Flags = NDArray[np.bool_]
 # People meet in a square, and a person's *breadth* counts blocks, so that one park is not twenty places.
 _SQUARE_M, _BLOCK_M, _QUARTER_M = 50, 200, 800
 # Trust starts at the squares that have this share of the people of the city's fifth busiest.
-_BUSY_SHARE, _BUSIEST = 0.25, 5
-_ROUNDS, _WITNESSES = 3, 2
+# A ring must not be most of such a square's people.
+_BUSY_SHARE, _BUSIEST, _LEAST_BUSY = 0.25, 5, 2 * RING
+_ROUNDS, _WITNESSES = 4, 2
 # A full voice takes the breadth that this share of a person's peers reach, and at least so many of them.
 _BROADEST_SHARE, _BROADEST, _HIGHEST_BAR = 0.1, 2 * RING, 40
 _MOST_SUPPORT = 5
 # So many established people's use of a word says where it belongs.
 _OWNERS = 3
-# A new word needs this share of the support of those who wrote in its block.
-_LEAST_SAY = 0.2
+# A new word needs this share of the support of those who wrote in its block, but for a trace.
+_LEAST_SAY, _TRACE = 0.2, 0.1
 
 
 @dataclass(frozen=True)
@@ -41,10 +42,13 @@ class Voices:
 
     @classmethod
     def fit(cls, photos: Photos, rows: Rows) -> Self:
-        trails, seasoned, peers = _Trails(photos, rows), seasoning(photos, rows), _peers(photos, rows)
+        across_m, lasted_s = _spans(photos, rows)
+        trails, seasoned = _Trails(photos, rows, across_m > _QUARTER_M), seasoning(photos, rows)
+        # Those seen for longer than a trip may pass for locals, and must go as widely.
+        peers = (lasted_s > TRIP_S).astype(np.int64)
         crowd = trails.crowds(seasoned)
         busy = _BUSY_SHARE * min(np.sort(crowd)[-_BUSIEST:], default=0)
-        borne_out = ((crowd > RING) & (crowd >= busy))[trails.square]
+        borne_out = (crowd >= max(busy, _LEAST_BUSY))[trails.square]
         # Only established people bear others out, so accounts cannot vouch for one another.
         for _ in range(_ROUNDS):
             breadth = trails.breadth(borne_out)
@@ -106,20 +110,21 @@ class Voices:
         echoed = pl.col("established").any().over("term", "quarter")
         uses = uses.with_row_index("use").with_columns(echoed=echoed)
         new = uses.filter(~pl.col("settled"))
-        new = new.filter(~owned, _support_over("term", "quarter") >= _LEAST_SAY * _support_over("block"))
+        say = _support_over("term", "quarter") + _TRACE
+        new = new.filter(~owned, say >= _LEAST_SAY * _support_over("block"))
         return uses["echoed"].scatter(new["use"], True)
 
 
 class _Trails:
     """Where people have been: `square` and `person` have each pair of the two once."""
 
-    def __init__(self, photos: Photos, rows: Rows) -> None:
-        self._people = len(photos.people)
+    def __init__(self, photos: Photos, rows: Rows, roamed: Flags) -> None:
+        """`roamed` is by person: whether they went to more than one site."""
+        self._people, self._roamed = len(photos.people), roamed
         squares, square = np.unique(_squares(photos, rows), return_inverse=True)
         blocks = cell_keys(*cell_centers(squares, _SQUARE_M), _BLOCK_M)
         self.blocks, self._block_of = np.unique(blocks, return_inverse=True)
         self.square, self.person = distinct_pairs(square, photos.table["person"][rows])
-        self._roamed = _extents_m(photos, rows) > _QUARTER_M
 
     def crowds(self, weights: Floats | Flags) -> Floats:
         """By square: the sum of its people's weights."""
@@ -144,22 +149,15 @@ def _squares(photos: Photos, rows: Rows) -> Keys:
     return cell_keys(photos.table["lat"][rows], photos.table["lon"][rows], _SQUARE_M)
 
 
-def _extents_m(photos: Photos, rows: Rows) -> Floats:
-    """By person: across the box that holds their photos."""
-    corners = pl.col("lat", "lon").min().name.prefix("least_"), pl.col("lat", "lon").max()
-    people = photos.frame(rows, "person", "lat", "lon").group_by("person").agg(corners)
-    found = np.zeros(len(photos.people))
-    found[people["person"].to_numpy()] = distance_m(*people.drop("person").to_numpy().T)
-    return found
-
-
-def _peers(photos: Photos, rows: Rows) -> Rows:
-    """By person: 1 if their photos span more than a trip. They may pass for locals, and must go as widely."""
-    times = pl.col("local_s")
-    spans = photos.frame(rows, "person", "local_s").group_by("person").agg(times.max() - times.min())
-    found = np.zeros(len(photos.people), np.int64)
-    found[spans["person"].to_numpy()] = spans["local_s"].to_numpy() > TRIP_S
-    return found
+def _spans(photos: Photos, rows: Rows) -> tuple[Floats, Floats]:
+    """By person: the metres across the box that holds their photos, and the seconds from first to last."""
+    where, when = pl.col("lat", "lon"), pl.col("local_s")
+    own = photos.frame(rows, "person", "lat", "lon", "local_s").group_by("person")
+    people = own.agg(where.min().name.prefix("least_"), where.max(), when.max() - when.min())
+    person, across_m, lasted_s = people["person"].to_numpy(), *np.zeros((2, len(photos.people)))
+    across_m[person] = distance_m(*people["least_lat", "least_lon", "lat", "lon"].to_numpy().T)
+    lasted_s[person] = people["local_s"]
+    return across_m, lasted_s
 
 
 def _bar(breadths: Rows) -> int:
