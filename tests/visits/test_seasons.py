@@ -84,6 +84,16 @@ def test_neither_growth_nor_the_months_observed_make_a_season_in_a_large_sample(
     assert seasons(city, spot) == ([], [], [])
 
 
+@pytest.mark.filterwarnings("error")
+def test_wrong_dates_decades_early_neither_make_a_season_nor_break_the_fit():
+    for seed in range(40):
+        strays = crowd("1971-01-01", "2005-01-01", 30, seed=seed)
+        city = np.append(crowd("2009-06-15", "2013-10-20", 2000, 3, seed), strays)
+        sample = Sample.of(np.arange(len(city)), city)
+        assert 0.05 < (sample.size / sample.people.clip(1))[sample.people > 0].max() < 20
+    assert seasons(city, crowd("2009-06-15", "2013-10-20", 500, 3)) == ([], [], [])
+
+
 def test_months_that_were_not_collected_are_not_quiet():
     city, spot = (crowd("2010-01-01", "2014-01-01", people, seed=people) for people in (9000, 2000))
     city, spot = (days[days.astype("M8[D]").astype("M8[M]").astype(int) % 12 > 2] for days in (city, spot))

@@ -6,7 +6,7 @@ import polars as pl
 from byway.core.arrays.lazy import collect_all, schema_of
 from byway.core.privacy.batches import tickets, turns, whole_batches
 from byway.core.privacy.floors import Floors
-from byway.core.spots.scoring import quality, seasons
+from byway.core.spots.scoring import events, quality
 from byway.core.spots.scoring.spread import radius_m
 from byway.geo.grid import unproject
 
@@ -51,7 +51,7 @@ def batch_figures(people: pl.DataFrame, floors: Floors, origin: tuple[float, flo
             *(quality.shrunk_mean(name).alias(f"batch_{name}") for name in quality.BY_PERSON),
             pl.col("batch_standing").mean(),
             batch_photos_each=photos_each(),
-            batch_last_active_year=seasons.last_active_year(floors.figure),
+            batch_last_active_year=events.last_active_year(floors.figure),
         ),
         first.group_by("spot").agg(pl.col("x", "y").mean(), batch_radius_m=radius_m()),
     )

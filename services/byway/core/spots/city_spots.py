@@ -24,7 +24,7 @@ from byway.core.spots.places.finder import PlaceFinder
 from byway.core.spots.places.kinds import PRIVATE_KINDS
 from byway.core.spots.places.profiles import with_profiles
 from byway.core.spots.scoring import obscurity, quality
-from byway.core.spots.scoring.seasons import Calendar
+from byway.core.spots.scoring.events import Calendar
 from byway.core.spots.scoring.verdict import compared
 from byway.core.spots.tables import DETAILS, POSITION, SPOTS
 from byway.core.spots.voices.hearing import backing, heard

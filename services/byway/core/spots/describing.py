@@ -11,7 +11,7 @@ from byway.core.arrays.table import Rows
 from byway.core.privacy.batch_figures import BATCH_FIGURES, TERM, batch_figures, queued
 from byway.core.spots.context import Context
 from byway.core.spots.photos import DAY_S, REACTIONS, Photos
-from byway.core.spots.scoring import quality, seasons
+from byway.core.spots.scoring import events, quality
 from byway.core.spots.scoring.spread import radius_m
 from byway.core.spots.text.spot_words import SpotWords, Usage
 from byway.core.spots.text.words import printable
@@ -60,7 +60,7 @@ class Describer:
         patches: Rows,
         places: Rows,
         heard: NDArray[np.bool_],
-        calendar: seasons.Calendar,
+        calendar: events.Calendar,
         sample: Sample,
         voices: Voices,
         fit: Fit | None,
@@ -135,7 +135,7 @@ class Describer:
             as_months(event_months(counted, size, floors), "event_months"),
         ]
 
-    def _events(self, visits: Visits, size: int) -> tuple[seasons.Flags, seasons.Flags]:
+    def _events(self, visits: Visits, size: int) -> tuple[events.Flags, events.Flags]:
         """A crowd of weak voices makes no event of a place where established people come all year."""
         spots, people, days = visits
         brief, seasonal = self._calendar.events(spots, people, days, size)
@@ -162,7 +162,7 @@ class Describer:
             *(quality.shrunk_mean(name).alias(name) for name in quality.BY_PERSON),
             people=pl.len(),
             radius_m=radius_m(),
-            last_active_year=seasons.last_active_year(self._context.floors.figure),
+            last_active_year=events.last_active_year(self._context.floors.figure),
         )
 
     def _best_photos(self, members: pl.DataFrame, spots: pl.DataFrame) -> pl.DataFrame:

@@ -20,6 +20,8 @@ _SECOND_YEAR_SHARE = 0.1
 _FEWEST_MONTHS = 6
 # Where the months cannot tell growth from season, this takes it for growth.
 _SEASON_PENALTY = 0.05
+# This keeps the curve level through years that have only a stray photo or none.
+_SLOPE_PENALTY = 0.3
 # An event's month holds this share of its people.
 _EVENT_SHARE = 0.25
 
@@ -142,6 +144,7 @@ def _growth(people: Floats, days: Rows) -> Floats:
     curve = np.column_stack([np.interp(np.arange(len(days)), knots, each) for each in np.eye(len(knots))])
     weights = np.sqrt(people[months])
     rows = np.hstack([curve[months], np.eye(12)[months % 12]]) * weights[:, None]
-    penalty = np.hstack([np.zeros((12, len(knots))), _SEASON_PENALTY * weights.mean() * np.eye(12)])
-    rates = np.append(np.log(people[months] / days[months]) * weights, np.zeros(12))
-    return np.exp(curve @ np.linalg.lstsq(np.vstack([rows, penalty]), rates)[0][: len(knots)])
+    seasons = np.hstack([np.zeros((12, len(knots))), _SEASON_PENALTY * weights.mean() * np.eye(12)])
+    slopes = np.hstack([_SLOPE_PENALTY * np.diff(np.eye(len(knots)), axis=0), np.zeros((len(knots) - 1, 12))])
+    rates = np.append(np.log(people[months] / days[months]) * weights, np.zeros(len(seasons) + len(slopes)))
+    return np.exp(curve @ np.linalg.lstsq(np.vstack([rows, seasons, slopes]), rates)[0][: len(knots)])

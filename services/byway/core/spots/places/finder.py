@@ -19,7 +19,7 @@ from byway.core.spots.places.matching import Matcher
 from byway.core.spots.places.mentions import find_mentions, people_naming
 from byway.core.spots.places.nesting import nest
 from byway.core.spots.places.passers_by import PassersBy
-from byway.core.spots.scoring.seasons import Calendar
+from byway.core.spots.scoring.events import Calendar
 from byway.core.spots.text.spot_words import sample_photos, telling_words
 from byway.core.spots.voices.hearing import heard_in, weights
 from byway.core.spots.voices.voices import Flags, Voices

@@ -8,7 +8,7 @@ from byway.core.arrays.keys import mix, text_keys
 from byway.core.arrays.lazy import collect
 from byway.core.spots.places.candidates import Candidates, is_sight, namesake_groups
 from byway.core.spots.places.kinds import PLAIN_ROLES, family_of, kinds_from_names, with_traits
-from byway.core.spots.scoring.seasons import Calendar
+from byway.core.spots.scoring.events import Calendar
 from byway.core.spots.text.vocabulary import Vocabulary
 from byway.core.spots.text.words import Kind, as_name, is_latin, usual_spellings
 from byway.core.spots.voices.hearing import heard, heard_in
