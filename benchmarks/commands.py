@@ -108,6 +108,10 @@ def each_command(scratch: Path, scale: Scale, seed: int) -> Iterator[Figure]:
         for label, words in {
             "spots CITY TOPIC": ("spots", "Kyoto", "maples"),
             "alternatives": ("alternatives", "Kyoto", spot),
+            "spots --spot": ("spots", "Kyoto", "--spot", spot),
+            "compare": ("compare", "Kyoto", "--before", "2015..2019", "--after", "2020..2024"),
+            "flows": ("flows", "Kyoto"),
+            "report": ("report", "Kyoto", "--out", folder.path / "report.html"),
             "users (the first time)": ("users", "Kyoto"),
             "users": ("users", "Kyoto"),
             "map --out": ("map", "Kyoto", "--out", folder.path / "map.html"),

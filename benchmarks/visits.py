@@ -1,6 +1,7 @@
 """The questions about visits, each asked for the first time, of an analysis whose spots are ranked."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import pairwise, product
 from pathlib import Path
@@ -9,7 +10,7 @@ import numpy as np
 import polars as pl
 import shapely
 
-from benchmarks.measure import Figure, Scale, timed
+from benchmarks.measure import PAPER, Figure, Scale
 from byway import analyze
 from byway.sources.simulator import simulate
 
@@ -17,9 +18,9 @@ _DISTRICTS_A_SIDE = 8
 
 
 def questions(scratch: Path, scale: Scale, seed: int) -> Iterator[Figure]:
-    simulated = simulate(scale.photos, scale.people, 0, seed)
+    simulated = simulate(1_000_000 if scale == PAPER else scale.photos, scale.people, 0, seed)
     simulated.write(scratch)
-    write_districts(simulated.places, scratch / "districts.csv")
+    _write_districts(simulated.places, scratch / "districts.csv")
     files = {name: scratch / f"{name}.csv" for name in ("photos", "places", "districts")}
 
     def ranked():
@@ -28,7 +29,7 @@ def questions(scratch: Path, scale: Scale, seed: int) -> Iterator[Figure]:
 
     analysis, busiest = ranked()
     # Any question that reads photos does this once, a topic too.
-    yield Figure("Loading the photos for questions", timed(partial(analysis.spot, busiest))[0], "s")
+    yield Figure("Loading the photos for questions", _once(partial(analysis.spot, busiest)), "s")
     for as_reader, who in ((False, "admin"), (True, "reader")):
         for name, ask in {
             "spot": partial(analysis.spot, busiest, since=2020 if not as_reader else None),
@@ -37,11 +38,18 @@ def questions(scratch: Path, scale: Scale, seed: int) -> Iterator[Figure]:
             "flows": analysis.flows,
             "crowding": analysis.crowding,
         }.items():
-            yield Figure(f"`{name}`, {who}", timed(partial(ask, as_reader=as_reader))[0], "s", 1)
-    yield Figure("`report`, loading the photos included", timed(ranked()[0].report)[0], "s", 10)
+            yield Figure(f"`{name}`, {who}", _once(partial(ask, as_reader=as_reader)), "s", 1)
+    yield Figure("`report`, loading the photos included", _once(ranked()[0].report), "s", 10)
 
 
-def write_districts(places: pl.DataFrame, path: Path) -> None:
+def _once(job: Callable[[], object]) -> float:
+    """A second run would find the answer kept."""
+    began = time.perf_counter()
+    job()
+    return time.perf_counter() - began
+
+
+def _write_districts(places: pl.DataFrame, path: Path) -> None:
     """A grid over the places. Each outline has a vertex every 20 m or so, as a council's would."""
     edges = (
         np.linspace(places[axis].min(), places[axis].max(), _DISTRICTS_A_SIDE + 1) for axis in ("lon", "lat")
