@@ -23,7 +23,9 @@ _DAYTIME = (np.arange(24) >= 7) & (np.arange(24) <= 20)
 # One that keeps strict hours is still photographed from outside then, so it needs more.
 _OPEN_SHARE, _STRICT_OPEN_SHARE = 0.15, 0.5
 _STRICT_HOURS = ("museum", "stage", "palace", "zoo", "theme park", "stadium", "event venue", "library")
-_FIRST_HOUR_SLOT = 8
+# What a count is for, as the gate names it. Slots 1 to 7 are the weekdays, and the hours follow.
+_WHEN, _FIRST_HOUR_SLOT = ("month", "year", "span", "slot"), 8
+_Part = tuple[Visits, dict[str, Rows | int]]
 
 
 @dataclass
@@ -71,13 +73,13 @@ def _timeline(
     hours = city.visits(table["local_s"][timed] % DAY_S // 3600, timed)
     weekdays = visits._replace(group=(visits.day + 3) % 7)  # Day 0 was a Thursday.
     months = months_of_days(visits.day)
-    parts = [
-        _part(city, visits, month=months % 12 + 1),
-        _part(city, visits, year=months // 12 + 1970, span=1),
-        _part(city, weekdays, slot=weekdays.group + 1),
-        _part(city, hours, slot=hours.group + _FIRST_HOUR_SLOT),
+    parts: list[_Part] = [
+        (visits, {"month": months % 12 + 1}),
+        (visits, {"year": months // 12 + 1970, "span": 1}),
+        (weekdays, {"slot": weekdays.group + 1}),
+        (hours, {"slot": hours.group + _FIRST_HOUR_SLOT}),
     ]
-    counts = city.counting.count(pl.concat(parts), ["month", "year", "span", "slot"], floors.figure)
+    counts = city.counting.count(_stacked(city, parts), _WHEN, floors.figure)
     month, year, slot, people, days = counts["month", "year", "slot", "people", "days"].to_numpy().T
     people, days = people.clip(max=most), days - (people - most).clip(0)
     by_month, by_slot = np.bincount(month, people, 13)[1:], np.bincount(slot, days, _FIRST_HOUR_SLOT + 24)
@@ -106,10 +108,16 @@ def _timeline(
     return timeline
 
 
-def _part(city: CityVisits, visits: Visits, **when: Rows | int) -> pl.DataFrame:
-    blank = np.zeros(len(visits.day), np.int64)
-    times = {name: blank + when.get(name, 0) for name in ("month", "year", "span", "slot")}
-    return pl.DataFrame({"person": city.photos.people["key"][visits.person], **times})
+def _stacked(city: CityVisits, parts: list[_Part]) -> pl.DataFrame:
+    """The user-days of all parts, with 0 in the columns that a part does not set."""
+    person = np.concatenate([visits.person for visits, _ in parts])
+    times = {
+        name: np.concatenate(
+            [np.full(len(visits.day), when.get(name, 0), np.int64) for visits, when in parts]
+        )
+        for name in _WHEN
+    }
+    return pl.DataFrame({"person": city.photos.people["key"][person], **times})
 
 
 def _quietest(visits: Visits, asked: Flags, shown: Flags, open_share: float) -> Flags:

@@ -56,6 +56,8 @@ def _first_few(named: Flags, merit: Floats) -> Flags:
 def _in_a_run(observed: Floats, expected: Floats, side: int, clear: Flags, chance: float) -> Flags:
     """Whether each slot is in a run that lies beyond chance on this `side`, 1 or -1."""
     found, groups = np.zeros_like(clear), np.flatnonzero(clear.any(axis=1))
+    if not len(groups):
+        return found
     both = np.stack([observed[groups], expected[groups]])
     people, runs = both[0].sum(axis=2), np.zeros_like(both)
     for length in range(1, _LONGEST_RUN + 1):
@@ -66,7 +68,7 @@ def _in_a_run(observed: Floats, expected: Floats, side: int, clear: Flags, chanc
         group, slot = np.nonzero(side * (seen - usual) > np.sqrt(usual * (1 - usual / total).clip(0)))
         seen, usual, total = seen[group, slot], usual[group, slot], total[group, slot]
         beyond = _chance(seen, usual, total, side) <= chance
-        if observed.shape[1] > 1:
+        if observed.shape[1] > 1 and beyond.any():
             own, due = runs[0, group, :, slot], runs[1, group, :, slot]
             top = np.arange(len(group)), (side * (own - due)).round(9).argmax(axis=1)
             others = seen - own[top], usual - due[top], total - people[group, top[1]]
