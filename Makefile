@@ -36,10 +36,11 @@ demo: .venv/.product
 	$(BIN)/byway demo
 
 # The tests' data is small, and pools of threads would only compete with the other processes.
-# They start many processes, which must not each compile Byway again.
+# They start many processes, which must not each compile Byway again, or keep handing memory back to the system.
+KEEP_MEMORY := _RJEM_MALLOC_CONF=dirty_decay_ms:30000 MALLOC_TRIM_THRESHOLD_=268435456 MALLOC_MMAP_THRESHOLD_=33554432
 test: .venv/.browser
-	OPENBLAS_NUM_THREADS=1 POLARS_MAX_THREADS=1 PYTHONDONTWRITEBYTECODE= \
-		$(BIN)/pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder
+	OPENBLAS_NUM_THREADS=1 POLARS_MAX_THREADS=1 PYTHONDONTWRITEBYTECODE= $(KEEP_MEMORY) \
+		$(BIN)/pytest --numprocesses 4 --dist loadgroup --no-loadscope-reorder --durations 15
 
 lint: .venv/.tools
 	$(BIN)/ruff check .

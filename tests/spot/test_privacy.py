@@ -62,7 +62,8 @@ def assert_discreet(spots, text):
 
 
 def assert_coarse(spots):
-    assert (spots["locals"] + spots["visitors"]).equals(spots["matching_people"].fill_null(spots["people"]))
+    counted = spots.get_column("matching_people", default=spots["people"]).fill_null(spots["people"])
+    assert (spots["locals"] + spots["visitors"]).equals(counted)
     assert spots["quality"].round(2).equals(spots["quality"])
     assert spots["obscurity"].round(2).equals(spots["obscurity"])
 

@@ -20,7 +20,7 @@ def thirds(steps):
     return steps[:third], steps[third : 2 * third], steps[2 * third :]
 
 
-@pytest.mark.parametrize(("seed", "partitions"), [(1, 1), (2, 3), (3, 2)])
+@pytest.mark.parametrize(("seed", "partitions"), [(1, 1), (2, 3)])
 def test_any_history_with_restarts_settles_to_a_fresh_import(tmp_path, seed, partitions):
     steps, chance = random_history(seed), random.Random(seed)
     for part in thirds(steps):

@@ -26,7 +26,8 @@ def list_districts(answers: SpotAnswers, request: pb.ListDistrictsRequest) -> pb
     if stored.districts.is_empty():
         raise NotReady(
             f"{stored.tables.city.name} has no districts. Import their outlines with `byway import "
-            "--districts FILE.geojson`, or a map that has them with `byway import --places FILE.osm.pbf`."
+            "--districts FILE.geojson`, or a map that has them with `byway import --places FILE.osm.pbf`. "
+            "analyze() takes them as `districts` and `places`."
         )
     rows, outside = _counted(answers, "districts", shares.district_shares)
     only_named = rows["outline"].has_nulls()
