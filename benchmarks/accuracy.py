@@ -19,6 +19,8 @@ from byway.analysis.result import Analysis
 from byway.core.evaluation.authority import compare_methods
 from byway.core.evaluation.held_out import judged, method_scores
 from byway.core.evaluation.metrics import calibration
+from byway.core.spots.clustering.levels import PLACES
+from byway.core.spots.queries.stored import StoredSpots
 from byway.geo.cities import City
 from byway.geo.grid import distance_m, project
 from byway.sources import truth as answers
@@ -162,14 +164,13 @@ def judge_spots(folder: Path, city: City) -> list[list[str]]:
 def judge_dresden(root: Path) -> list[list[str]]:
     """There are no labels, so these only show that the scores are plausible on photos."""
     found = analyze(root / "dresden" / "photos.csv.gz", "Dresden")
-    authority, spots = found.users()["authority"], found.spots(limit=0)
+    authority, stored = (
+        found.users()["authority"],
+        StoredSpots(found.batch.tables("dresden"), found.batch.floors),
+    )
     return [
         ["dresden: people more likely local than not", f"{(authority > 0.5).mean():.0%}", ""],
-        [
-            "dresden: locals' share of visits to spots",
-            f"{spots['locals'].sum() / spots['people'].sum():.0%}",
-            "",
-        ],
+        ["dresden: locals' share of all visits to places", f"{stored.baseline(PLACES):.0%}", ""],
     ]
 
 

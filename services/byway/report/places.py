@@ -200,7 +200,9 @@ def flows(brief: Brief) -> Section:
     top = rows.head(_LISTED)
     first, second, walkers = top["from_name", "to_name", "visitors"].row(0)
     if about.ordered:
-        finding = f"The visitors' busiest route is from {first} to {second}, which about {walkers:,} took."
+        finding = (
+            f"The busiest sightseeing route is from {first} to {second}: about {walkers:,} visitors took it."
+        )
         method = (
             "A route is two places that someone photographed one after the other, within "
             f"{OUTING_GAP_S // 3600} hours."
