@@ -9,7 +9,7 @@ from byway.cli.common import notice
 from byway.cli.output import emit, printable, write
 from byway.formats.features import credits_of, to_geojson
 from byway.formats.spots import to_gpx
-from byway.formats.times import hour_names, month_names, weekday_names
+from byway.formats.times import hour_names, month_names, quiet_clauses, weekday_names
 from byway.sources.flickr import NOTICE, is_flickr
 
 if TYPE_CHECKING:
@@ -138,12 +138,7 @@ def event_line(event: SpotEvent, as_json: bool) -> str:
 
 def quiet_times(answer: GetSpotResponse) -> str:
     """When a spot is quietest, or why that cannot be told."""
-    clauses = {
-        "in": month_names(answer.quieter_months),
-        "on": weekday_names(answer.quieter_weekdays),
-        "at": hour_names(answer.quieter_hours),
-    }
-    found = "; ".join(f"{word} {times}" for word, times in clauses.items() if times)
+    found = "; ".join(quiet_clauses(answer))
     months = "" if answer.quieter_months else f" {_no_season(answer, 'is clearly quieter')}"
     return f"{answer.spot.name} itself is quietest {found}.{months}" if found else months.strip()
 

@@ -2,6 +2,10 @@
 
 import calendar
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from byway.v1.spot_pb2 import GetSpotResponse
 
 
 def in_words(items: Sequence[str]) -> str:
@@ -21,6 +25,16 @@ def weekday_names(weekdays: Iterable[int]) -> str:
 def hour_names(hours: Iterable[int]) -> str:
     """As "07:00–09:00", for the hours 7 and 8."""
     return in_words([f"{run[0]:02}:00–{run[-1] + 1:02}:00" for run in _runs(set(hours), 24)])
+
+
+def quiet_clauses(spot: GetSpotResponse) -> list[str]:
+    """When a spot is quietest, as "in January", "on Tuesday" and "at 08:00–10:00", where that is known."""
+    times = {
+        "in": month_names(spot.quieter_months),
+        "on": weekday_names(spot.quieter_weekdays),
+        "at": hour_names(spot.quieter_hours),
+    }
+    return [f"{word} {named}" for word, named in times.items() if named]
 
 
 def _spans(names: list[str], chosen: set[int]) -> str:

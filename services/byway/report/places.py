@@ -4,7 +4,7 @@ import polars as pl
 
 from byway.core.spots.scoring.verdict import GEMS, ORDINARY_QUALITY
 from byway.core.visits.flows import ON_THE_WAY_M, OUTING_GAP_S
-from byway.formats.times import hour_names, in_words, month_names, weekday_names
+from byway.formats.times import in_words, quiet_clauses
 from byway.report import charts, maps
 from byway.report.brief import Brief
 from byway.report.parts import Columns, Figure, Section, Table, count, distance, lacking, names, percent, text
@@ -111,7 +111,7 @@ def overrun(brief: Brief) -> Section:
         {
             "name": name,
             "visitor_share": share,
-            "when": _quiet_times(brief, spot_id),
+            "when": quiet_clauses(brief.spot(spot_id)),
             "where": _instead(brief, spot_id),
         }
         for spot_id, name, share in sights["spot_id", "name", "visitor_share"].head(_OVERRUN).rows()
@@ -251,16 +251,6 @@ def flows(brief: Brief) -> Section:
 
 def _gems(brief: Brief) -> pl.DataFrame:
     return brief.spots.filter(pl.col("quadrant").is_in(GEMS))
-
-
-def _quiet_times(brief: Brief, spot_id: str) -> list[str]:
-    found = brief.spot(spot_id)
-    times = (
-        month_names(found.quieter_months),
-        weekday_names(found.quieter_weekdays),
-        hour_names(found.quieter_hours),
-    )
-    return [f"{word} {each}" for word, each in zip(("in", "on", "at"), times, strict=True) if each]
 
 
 def _instead(brief: Brief, spot_id: str) -> list[str]:

@@ -69,7 +69,7 @@ class Describer:
         self._voice = voices.of(photos)
         self._origin = context.city.lat, context.city.lon
         x, y = project(photos.table["lat"][rows], photos.table["lon"][rows], self._origin).T
-        columns = ("key", "person", "local_s", "month", "timed", "worded", "linked", *REACTIONS)
+        columns = ("key", "person", "local_s", "timed", "worded", "linked", *REACTIONS)
         placed = photos.frame(rows, *columns).with_columns(
             patch=patches,
             sight=places,

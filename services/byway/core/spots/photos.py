@@ -7,8 +7,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from byway.core.arrays.table import Rows, Table
+from byway.core.arrays.tally import Indices
 from byway.core.records.fields import CITY_ACCURACY
 from byway.core.spots.clustering.levels import CELL_M
+from byway.core.visits.visits import Visits
 from byway.geo.grid import cell_keys
 
 DAY_S = 86_400
@@ -63,6 +65,10 @@ class Photos:
         return self._text.select(columns)[self.table["caption"][rows]].insert_column(
             0, pl.Series("row", rows)
         )
+
+    def visits(self, groups: Indices, rows: Rows) -> Visits:
+        """The user-days of some rows, each in one of `groups`."""
+        return Visits.of(groups, self.table["person"][rows], self.table["local_s"][rows] // DAY_S)
 
     def copy(self) -> Photos:
         """A snapshot that another thread may read."""

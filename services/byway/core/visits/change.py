@@ -98,9 +98,7 @@ def _changes(
     Whether a change is clear rests on the exact days, so that a reader's noise invents none.
     """
     parts, floors = _split(city.of_side(grouped.every, "visitor"), periods), city.floors
-    visitors = np.bincount(
-        np.concatenate([part.group[part.firsts()] for part in parts]), minlength=grouped.size
-    )
+    visitors = parts[0].people(grouped.size) + parts[1].people(grouped.size)
     # Groups with too few visitors to test are merged, which spares the resampling most of its work.
     tested = np.append(visitors[:-1] >= floors.spot, False)
     slot = np.where(tested, np.cumsum(tested) - 1, tested.sum())

@@ -11,7 +11,6 @@ import polars as pl
 from byway.core.arrays.table import Rows
 from byway.core.arrays.tally import Indices, distinct_pairs
 from byway.core.spots.clustering.levels import PLACES
-from byway.core.spots.photos import DAY_S
 from byway.core.spots.queries.query import Selection
 from byway.core.spots.queries.ranking import authority_of
 from byway.core.spots.queries.searchable import SearchablePhotos, open_searchable
@@ -64,16 +63,11 @@ class CityVisits:
         """(group, person), as `Counting.count` takes user-days."""
         return pl.DataFrame({"group": visits.group, "person": self.photos.people["key"][visits.person]})
 
-    def visits(self, groups: Indices, rows: Rows) -> Visits:
-        """The user-days of the photo `rows`, each in one of `groups`."""
-        table = self.photos.table
-        return Visits.of(groups, table["person"][rows], table["local_s"][rows] // DAY_S)
-
     def whole(self) -> Visits:
         """The city's user-days, as one group."""
 
         def build() -> Visits:
-            return self.visits(np.zeros(len(rows := self.usable()), np.int64), rows)
+            return self.photos.visits(np.zeros(len(rows := self.usable()), np.int64), rows)
 
         return self.searchable.remember(self.stored, "user-days", build)
 
@@ -96,9 +90,9 @@ class CityVisits:
     def _grouped(self, name: str, table: pl.DataFrame, group_of: Indices) -> Grouped:
         def build() -> tuple[Visits, Visits]:
             rows = self.usable()
-            every = self.visits(groups := group_of[rows], rows)
+            every = self.photos.visits(groups := group_of[rows], rows)
             admitted = self.counting.admitted(groups, self.photos, rows)
-            return every, every if admitted.all() else self.visits(groups[admitted], rows[admitted])
+            return every, every if admitted.all() else self.photos.visits(groups[admitted], rows[admitted])
 
         return Grouped(table, *self.searchable.remember(self.stored, (name, self.counting), build))
 

@@ -35,7 +35,7 @@ class Counting:
     ) -> tuple[Floats, Floats]:
         """People and user-days, each by (period, group)."""
         parts = [visits.where(period.holds(visits.day)) for period in periods]
-        people = [np.bincount(part.group[part.firsts()], minlength=size) for part in parts]
+        people = [part.people(size) for part in parts]
         days = [np.bincount(part.group, minlength=size) for part in parts]
         return np.array(people, np.float64), np.array(days, np.float64)
 

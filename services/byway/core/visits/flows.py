@@ -9,7 +9,7 @@ import shapely
 from byway.core.arrays.table import Rows
 from byway.core.spots.clustering.levels import PLACES
 from byway.core.spots.photos import DAY_S, has_time_of_day
-from byway.core.spots.scoring.verdict import GEMS
+from byway.core.spots.queries.stored import best_gems
 from byway.core.visits.city_visits import CityVisits
 from byway.core.visits.visits import Visits
 from byway.geo.grid import distance_m, project
@@ -86,8 +86,7 @@ def with_routes(pairs: pl.DataFrame, spots: pl.DataFrame) -> pl.DataFrame:
     lat, lon = spots["lat"].to_numpy(), spots["lon"].to_numpy()
     start, end = pairs["start"].to_numpy(), pairs["end"].to_numpy()
     xy = project(lat, lon, (lat[0], lon[0])) if len(lat) else np.zeros((0, 2))
-    is_gem = pl.col("quadrant").is_in(GEMS) & (pl.col("level") == PLACES) & ~pl.col("hidden")
-    best = spots.with_row_index().filter(is_gem).sort(-pl.col("gem").round(9), -pl.col("people"), "key")
+    best = best_gems(spots.with_row_index())
     gems = best["index"].to_numpy().astype(np.int64)
     lines = shapely.linestrings(np.stack([xy[start], xy[end]], axis=1))
     reach_m = np.minimum(shapely.length(lines), ON_THE_WAY_M)

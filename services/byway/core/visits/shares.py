@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from byway.core.spots.scoring.verdict import GEMS
+from byway.core.spots.queries.stored import best_gems
 from byway.core.visits.city_visits import CityVisits, Grouped
 from byway.core.visits.seasons import Crowding
 from byway.core.visits.visits import years_of_days
@@ -23,9 +23,7 @@ class Shares(NamedTuple):
 def district_shares(city: CityVisits) -> Shares:
     """Every district, with the `gems` in it as keys, best first."""
     rows, elsewhere = _shares(city, city.in_districts())
-    gems = city.stored.at_level().filter(pl.col("quadrant").is_in(GEMS))
-    ranked = gems.sort(pl.col("gem").round(9), "people", "key", descending=[True, True, False])
-    best = ranked.group_by(name="district").agg(gems=pl.col("key").head(_MOST_GEMS))
+    best = best_gems(city.stored.all).group_by(name="district").agg(gems=pl.col("key").head(_MOST_GEMS))
     rows = rows.join(best, on="name", how="left", maintain_order="left")
     return Shares(rows.with_columns(pl.col("gems").fill_null([])), elsewhere)
 
@@ -54,7 +52,7 @@ def visitors_by_year(city: CityVisits) -> pl.DataFrame:
 
 def _shares(city: CityVisits, grouped: Grouped) -> Shares:
     visits, floors = grouped.counted, city.floors
-    shown = np.bincount(visits.group[visits.firsts()], minlength=grouped.size) >= floors.spot
+    shown = visits.people(grouped.size) >= floors.spot
     columns = {}
     for side in city.sides:
         counts = city.counting.count(city.frame(city.of_side(visits, side)), ["group"], floors.figure)

@@ -68,9 +68,9 @@ def _timeline(
     table, floors = city.photos.table, city.floors
     most, family = found.select("people", family_of(pl.col("kind"))).row(0)
     open_share = _STRICT_OPEN_SHARE if family in _STRICT_HOURS else _OPEN_SHARE
-    visits = city.visits(np.zeros(len(rows), np.int64), rows)
+    visits = city.photos.visits(np.zeros(len(rows), np.int64), rows)
     timed = rows[has_time_of_day(city.photos, rows)]
-    hours = city.visits(table["local_s"][timed] % DAY_S // 3600, timed)
+    hours = city.photos.visits(table["local_s"][timed] % DAY_S // 3600, timed)
     weekdays = visits._replace(group=(visits.day + 3) % 7)  # Day 0 was a Thursday.
     months = months_of_days(visits.day)
     parts: list[_Part] = [
@@ -129,8 +129,8 @@ def _quietest(visits: Visits, asked: Flags, shown: Flags, open_share: float) -> 
 
     usual = people_in(asked)
     is_open = asked & shown & (usual.round(9) >= (open_share * usual[asked].mean()).round(9))
-    observed = people_in(is_open)
     if not is_open.any():
-        return np.zeros(len(asked), bool)
+        return is_open
+    observed = people_in(is_open)
     expected = is_open * observed.sum() / is_open.sum()
     return unusual.below(observed[None, None], expected[None, None], unusual.TIME_OF_WEEK)[0]

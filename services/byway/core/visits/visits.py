@@ -35,6 +35,10 @@ class Visits(NamedTuple):
         """Whether each is its person's first in its group."""
         return (np.diff(self.group, prepend=-1) != 0) | (np.diff(self.person, prepend=-1) != 0)
 
+    def people(self, size: int) -> Rows:
+        """How many people each of `size` groups has."""
+        return np.bincount(self.group[self.firsts()], minlength=size)
+
     def weights(self) -> Floats:
         """Shares each person out among their days in a group, so that everyone counts once there."""
         run = np.cumsum(self.firsts()) - 1

@@ -24,7 +24,6 @@ from byway.core.spots.text.topics import Flags, TopicSearch
 from byway.core.spots.text.vocabulary import Vocabulary
 from byway.core.visits.periods import Period
 from byway.core.visits.seasons import as_months, unless_overrun
-from byway.core.visits.visits import Visits
 from byway.errors import NotReady
 
 # Their scores are no probabilities.
@@ -130,11 +129,8 @@ def with_seasons(
     """Sets `best_months` from the photo `rows` of a topic or period. `spot` has their rows in `spots`."""
     if replace(selection, month=0) == Selection():
         return spots
-    table, sample = (
-        searchable.photos.table,
-        searchable.sample(stored).during(selection.since, selection.until),
-    )
-    visits = Visits.of(spot, table["person"][rows], table["local_s"][rows] // DAY_S)
+    sample = searchable.sample(stored).during(selection.since, selection.until)
+    visits = searchable.photos.visits(spot, rows)
     best = as_months(sample.best_months(visits, spots.height + 1, stored.floors)[:-1])
     spots = spots.with_columns(pl.when("event").then("best_months").otherwise(best))
     # The maples of a famous temple have their season, however crowded it is.

@@ -11,7 +11,7 @@ from byway.core.model import CityTables
 from byway.core.privacy.floors import Floors
 from byway.core.spots.clustering.levels import PLACES, level_name
 from byway.core.spots.scoring import obscurity
-from byway.core.spots.scoring.verdict import verdicts
+from byway.core.spots.scoring.verdict import GEMS, verdicts
 from byway.core.spots.tables import DISTRICTS, SPOTS
 from byway.errors import NotReady
 from byway.geo.grid import wrap_degrees
@@ -95,3 +95,9 @@ class StoredSpots:
         details = self.tables.table("details")
         details = _TERMS.to_frame() if details is None else details.drop("gone", "version", strict=False)
         return spots.join(details, on="key", maintain_order="left")
+
+
+def best_gems(spots: pl.DataFrame) -> pl.DataFrame:
+    """The hidden and possible gems among the places that are shown, in the order of the default list."""
+    gems = spots.filter(pl.col("quadrant").is_in(GEMS), ~pl.col("hidden"), level=PLACES)
+    return gems.sort(pl.col("gem").round(9), "people", "key", descending=[True, True, False])
