@@ -21,6 +21,7 @@ from byway.core.spots.places.languages import in_language
 from byway.core.spots.queries.alternatives import find_alternatives
 from byway.core.spots.queries.cells import SIZES_M, grid_cells
 from byway.core.spots.queries.finding import find_spot
+from byway.core.spots.queries.names import with_name_from
 from byway.core.spots.queries.query import Area, Query, Scoring, Selection
 from byway.core.spots.queries.ranking import Ranking, rank
 from byway.core.spots.queries.stored import StoredSpots
@@ -36,7 +37,7 @@ from byway.spot import messages
 from byway.spot.requests import read_box, read_distance, read_language, read_limit, read_query, read_scoring
 from byway.v1 import spot_pb2 as pb
 
-_MOST_CELLS = 20_000
+_MOST_CELLS, _MOST_NAMES = 20_000, 3
 _RESCORING_INPUTS = (
     "spots",
     "summary",
@@ -77,7 +78,7 @@ class SpotAnswers:
             total=spots.height,
             evidence=pb.Evidence(**ranking.evidence),
             matched_terms=[pb.Term(**term) for term in ranking.terms.to_dicts()],
-            suggestions=suggest_topics(self._topics(), request.topic) if lost else [],
+            suggestions=self._suggestions(request.topic, request.lang) if lost else [],
             level=query.scoring.level,
             level_distances_m=LEVEL_DISTANCES_M,
             city_bounds=pb.Bounds(**bounds) if (bounds := stored.bounds()) else None,
@@ -150,9 +151,12 @@ class SpotAnswers:
         return pb.ListCellsResponse(cells=[pb.Cell(**cell) for cell in cells.to_dicts()], size_m=size_m)
 
     def list_topics(self, request: pb.ListTopicsRequest) -> pb.ListTopicsResponse:
-        topics = starting_with(self._topics(), request.prefix).head(read_limit(request.limit, 20))
+        limit, stored = read_limit(request.limit, 20), self._stored()
+        topics = starting_with(self._topics(), request.prefix).head(limit)
         return pb.ListTopicsResponse(
-            topics=[pb.Term(**term) for term in topics.select("text", "people").to_dicts()]
+            topics=[pb.Term(**term) for term in topics.select("text", "people").to_dicts()],
+            names=self._names_from(request.prefix, request.lang)[:limit],
+            kinds=stored.at_level()["kind"].drop_nulls().unique().sort(),
         )
 
     def spots(self, spots: pl.DataFrame, language: str = "", contrast: bool = False) -> list[pb.Spot]:
@@ -220,6 +224,14 @@ class SpotAnswers:
         period = Period(selection.since, selection.until)
         kept = [each for each in years if period.reaches(int(each["year"]))]
         return Timeline(kept), f"{messages.widening(selection, in_whole_years(selection))} {note}".strip()
+
+    def _names_from(self, prefix: str, language: str) -> list[str]:
+        names = with_name_from(self._stored(), prefix).select(in_language(read_language(language)))
+        return names["name"].unique(maintain_order=True).to_list()
+
+    def _suggestions(self, topic: str, language: str) -> list[str]:
+        names = [name for name in self._names_from(topic, language) if name.lower() != topic.strip().lower()]
+        return [*names[:_MOST_NAMES], *suggest_topics(self._topics(), topic)]
 
     def _topics(self) -> pl.DataFrame:
         def build(_: object) -> pl.DataFrame:

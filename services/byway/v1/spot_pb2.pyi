@@ -308,7 +308,9 @@ class ListSpotsRequest(_message.Message):
     city: _builtins.str
     """The city's id or name."""
     topic: _builtins.str
-    """Keeps the spots photographed for this, such as "maples". Commas separate alternatives."""
+    """Keeps the spots photographed for this, such as "maples". A place of that name or kind comes first.
+    Commas separate alternatives.
+    """
     exact: _builtins.bool
     """Matches the topic's own words only: no translations, related tags or neighbouring shots."""
     score: _builtins.str
@@ -494,7 +496,7 @@ class ListSpotsResponse(_message.Message):
 
     @_builtins.property
     def suggestions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Topics that exist, when the one asked for finds no spot."""
+        """Names and topics that exist, when the one asked for finds no spot."""
 
     @_builtins.property
     def level_distances_m(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
@@ -1063,6 +1065,7 @@ class ListTopicsRequest(_message.Message):
     LIMIT_FIELD_NUMBER: _builtins.int
     WAIT_FIELD_NUMBER: _builtins.int
     AS_READER_FIELD_NUMBER: _builtins.int
+    LANG_FIELD_NUMBER: _builtins.int
     city: _builtins.str
     """The city's id or name."""
     prefix: _builtins.str
@@ -1071,6 +1074,8 @@ class ListTopicsRequest(_message.Message):
     """20 by default, at most 5,000."""
     as_reader: _builtins.bool
     """Gives an admin the protected figures that a reader gets, for an answer that will be published."""
+    lang: _builtins.str
+    """A language's code, such as "en". Names are in it where the map has them."""
     @_builtins.property
     def wait(self) -> _common_pb2.Wait:
         """How fresh the answer must be."""
@@ -1083,10 +1088,11 @@ class ListTopicsRequest(_message.Message):
         limit: _builtins.int = ...,
         wait: _common_pb2.Wait | None = ...,
         as_reader: _builtins.bool = ...,
+        lang: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["wait", b"wait"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["as_reader", b"as_reader", "city", b"city", "limit", b"limit", "prefix", b"prefix", "wait", b"wait"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["as_reader", b"as_reader", "city", b"city", "lang", b"lang", "limit", b"limit", "prefix", b"prefix", "wait", b"wait"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1094,12 +1100,14 @@ Global___ListTopicsRequest: _TypeAlias = ListTopicsRequest  # noqa: Y015
 
 @_typing.final
 class ListTopicsResponse(_message.Message):
-    """Topics of a city."""
+    """What a city can be searched for."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     TOPICS_FIELD_NUMBER: _builtins.int
     FRESHNESS_FIELD_NUMBER: _builtins.int
+    NAMES_FIELD_NUMBER: _builtins.int
+    KINDS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def topics(self) -> _containers.RepeatedCompositeFieldContainer[Global___Term]:
         """Kinds of sight first, then other words, each by people."""
@@ -1108,15 +1116,25 @@ class ListTopicsResponse(_message.Message):
     def freshness(self) -> _common_pb2.Freshness:
         """How fresh the answer is."""
 
+    @_builtins.property
+    def names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """With a prefix, the names of the places that have a word that starts with it, busiest first."""
+
+    @_builtins.property
+    def kinds(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Every kind that the city's places have, in alphabetical order."""
+
     def __init__(
         self,
         *,
         topics: _abc.Iterable[Global___Term] | None = ...,
         freshness: _common_pb2.Freshness | None = ...,
+        names: _abc.Iterable[_builtins.str] | None = ...,
+        kinds: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["freshness", b"freshness"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["freshness", b"freshness", "topics", b"topics"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["freshness", b"freshness", "kinds", b"kinds", "names", b"names", "topics", b"topics"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

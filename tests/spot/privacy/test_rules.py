@@ -56,6 +56,7 @@ GATED = {
 PLAIN = {
     "Spot": "spot_id parent_id name level event hidden kind district credit",
     "Term": "origin",
+    "ListTopicsResponse": "names kinds",
     "ListSpotsResponse": "level level_distances_m note",
     "GetSpotResponse": "parts outline wikidata wikipedia website opening_hours note",
     "District": "name lat lon outline credit",

@@ -20,7 +20,7 @@ from byway.core.spots.queries.ranking import (
     authority_of,
     evidence_of,
     judged,
-    of_topics_kind,
+    meant_by,
     rank,
     with_seasons,
 )
@@ -65,11 +65,11 @@ class _Rescoring:
     def ranking(self) -> Ranking:
         scoring, stored, floor = self._scoring, self._stored, self._floors.figure
         spots, listed = stored.all, (stored.all["level"] == scoring.level).to_numpy()
-        of_kind = of_topics_kind(spots, self._selection, scoring.level, self._vocabulary)
+        meant = meant_by(stored, self._selection, scoring.level, self._vocabulary)
         wholes, baseline, expected = self._wholes()
         crowds = whole = crowds_of(wholes)
         spots = spots.with_columns(local_share=wholes["locals"] / wholes["people"])
-        uses, terms = self._uses(of_kind)
+        uses, terms = self._uses(meant.wholly)
         photos = self._photos(uses)
         if scoring.selection:
             topical = self._by_word(photos, wholes)
@@ -94,7 +94,7 @@ class _Rescoring:
         if scoring.score == "contrast":
             values = self._contrast(crowds_of(matching if scoring.selection else wholes), passing) * listed
             scores, scale = dict.fromkeys(scores, values), np.abs(values).max() or 1.0
-        spots = stored.visible(judged(spots, scores, scale, of_kind).filter(listed))
+        spots = stored.visible(judged(spots, scores, scale, meant.lead).filter(listed))
         return Ranking(spots, evidence, baseline, terms)
 
     def _with_seasons(self, spots: pl.DataFrame, photos: pl.DataFrame) -> pl.DataFrame:
@@ -131,7 +131,7 @@ class _Rescoring:
         )
         return wholes, self._gate.baseline(wholes), None
 
-    def _uses(self, of_kind: Flags) -> tuple[pl.DataFrame, pl.DataFrame]:
+    def _uses(self, wholly: Flags) -> tuple[pl.DataFrame, pl.DataFrame]:
         """The topic's `USES`, and its terms."""
         topic, exact, searchable = self._selection.topic, self._selection.exact, self._searchable
         if not topic:
@@ -143,8 +143,8 @@ class _Rescoring:
         uses, terms = searchable.remember(self._stored, ("groups", topic, exact), lambda: search.uses(topic))
         terms = terms.filter(pl.col("people") >= floors.spot)
         terms = terms.with_columns(people=pl.Series(map(self._gate.total, terms["people"]), dtype=pl.Int64))
-        at_kind = _any_word(self._usable & np.append(of_kind, False)[self._spot_of])
-        return pl.concat([uses, at_kind]), terms.sort("people", "text", descending=[True, False])
+        at_meant = _any_word(self._usable & np.append(wholly, False)[self._spot_of])
+        return pl.concat([uses, at_meant]), terms.sort("people", "text", descending=[True, False])
 
     def _photos(self, uses: pl.DataFrame) -> pl.DataFrame:
         photos, rows = self._searchable.photos, uses["row"].to_numpy()

@@ -1,16 +1,15 @@
 """Finds the one spot that an id or a name means, or says which it might."""
 
-import json
-import re
 from difflib import get_close_matches
 
 import polars as pl
 
 from byway.core.spots.clustering.levels import CELL_M, PLACES, level_name, level_of, parse_id
 from byway.core.spots.places.kinds import kinds_from_names
+from byway.core.spots.queries.names import as_names, bearing, names_of
 from byway.core.spots.queries.stored import Row, StoredSpots
 from byway.core.spots.text.vocabulary import load_vocabulary
-from byway.core.spots.text.words import fold, spellings
+from byway.core.spots.text.words import fold
 from byway.errors import InvalidInput, NotFound
 from byway.geo.grid import cell_centers, distance_m
 
@@ -18,8 +17,6 @@ from byway.geo.grid import cell_centers, distance_m
 _ROUNDING_M = 15
 # An id whose own ground has too few people now leads to a spot this near.
 _HEIR_REACH_M = 300
-_SPELT_UMLAUT = re.compile(r"(?i)(?<=[aou])e")
-_ASIDES = r"(?i)^the\s+|\s*[(\[（].*"
 # Part of a name means a sight that has this many times the people of any other with that part.
 _CLEAR_LEAD = 3
 _MOST_GUESSES = 5
@@ -79,26 +76,19 @@ def _heir(stored: StoredSpots, key: int) -> int:
 
 def _named(stored: StoredSpots, text: str) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The spots that `text` surely means, and those that it might; the likeliest first."""
-    wanted = list(
-        set[str]().union(*spellings([text, _SPELT_UMLAUT.sub("", text), re.sub(_ASIDES, "", text)]))
-    )
+    wanted = as_names(text)
     spots = stored.spots.sort(pl.col("level") != PLACES, -pl.col("people"), "key")
     if not wanted:
         return spots.clear(), spots.clear()
-    names = stored.tables.cached("names", ["spots"], lambda _: _all_names(stored.all))
-
-    def bearing(condition: pl.Expr, among: pl.DataFrame) -> pl.DataFrame:
-        return among.filter(pl.col("key").is_in(names.filter(condition)["key"].implode()))
-
     term, places = pl.col("term"), spots.filter("named", level=PLACES)
-    whole = bearing(term.is_in(wanted) & pl.col("whole"), spots)
+    whole = spots.filter(bearing(stored, term.is_in(wanted) & pl.col("whole")))
     # Without its brackets, "Central Park (A, B)" is a station's name too.
     sights = pl.col("quality") >= 0.25
-    whole = pl.concat([whole, bearing(term.is_in(wanted), places.filter(sights))])
+    whole = pl.concat([whole, places.filter(sights, bearing(stored, term.is_in(wanted)))])
     if whole.height:
         return whole, whole
     pieces = [each for each in wanted if len(each.encode()) >= _MIN_PIECE_BYTES]
-    partial = bearing(term.str.contains_any(pieces), places) if pieces else places.clear()
+    partial = places.filter(bearing(stored, term.str.contains_any(pieces))) if pieces else places.clear()
     if partial.height and partial.head(1).select(sights).item():
         # "Semper" is the Semperoper, but "Central Park" is not the Central Park Zoo.
         another_kind = _kind_in(text) not in (None, partial["kind"][0])
@@ -107,7 +97,7 @@ def _named(stored: StoredSpots, text: str) -> tuple[pl.DataFrame, pl.DataFrame]:
         ):
             return partial, partial
     close = get_close_matches(
-        min(wanted, key=len), names["term"].unique().sort().to_list(), _MOST_GUESSES, 0.75
+        min(wanted, key=len), names_of(stored)["term"].unique().sort().to_list(), _MOST_GUESSES, 0.75
     )
     details = stored.details(places)
     holding, written = (
@@ -119,7 +109,7 @@ def _named(stored: StoredSpots, text: str) -> tuple[pl.DataFrame, pl.DataFrame]:
     guesses = [
         holding,
         partial.sort(~sights, maintain_order=True),
-        bearing(term.is_in(close), places),
+        places.filter(bearing(stored, term.is_in(close))),
         written,
     ]
     return spots.clear(), pl.concat(guesses)
@@ -127,24 +117,3 @@ def _named(stored: StoredSpots, text: str) -> tuple[pl.DataFrame, pl.DataFrame]:
 
 def _kind_in(text: str) -> str | None:
     return kinds_from_names(pl.Series([text]), load_vocabulary())[0]
-
-
-def _all_names(spots: pl.DataFrame) -> pl.DataFrame:
-    """(key, term, whole): each spot's names in every language, also without an article or brackets."""
-    others = [
-        (key, name)
-        for key, names in spots.drop_nulls("names")["key", "names"].rows()
-        for listed in json.loads(names).values()
-        for name in listed.split(";")
-    ]
-    names = spots["key", "name"]
-    names = pl.concat([names, pl.DataFrame(others, names.schema, orient="row")])
-    name = pl.col("name")
-    return pl.concat(
-        names.select("key", term=fold(spelt), whole=whole)
-        for spelt, whole in (
-            (name, True),
-            (name.str.replace_all(_ASIDES, ""), False),
-            (name.str.replace_all("ß", "s"), True),
-        )
-    )

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -14,6 +15,7 @@ from byway.core.spots.photos import DAY_S
 from byway.core.spots.places.kinds import kinds_in_topic, kinds_meant
 from byway.core.spots.queries.alternatives import alike
 from byway.core.spots.queries.finding import find_spot
+from byway.core.spots.queries.names import named_by
 from byway.core.spots.queries.query import Area, Query, Scoring, Selection
 from byway.core.spots.queries.searchable import SearchablePhotos, open_searchable
 from byway.core.spots.queries.stored import EVIDENCE, StoredSpots
@@ -85,7 +87,7 @@ def _rescore(
     selection, listed = scoring.selection or Selection(), (spots["level"] == scoring.level).to_numpy()
     authority, support = authority_of(stored, searchable, scoring.method), searchable.support(stored)
     spot_of, usable = searchable.places(stored, scoring.level)
-    of_kind = of_topics_kind(spots, selection, scoring.level, vocabulary)
+    lead = meant_by(stored, selection, scoring.level, vocabulary).lead
     any_month, terms = selected(stored, searchable, replace(selection, month=0), scoring.level, vocabulary)
     rows = in_month(searchable, any_month, selection.month)
     spot, person, month = spot_of[rows], table["person"][rows], table["month"][rows]
@@ -114,7 +116,7 @@ def _rescore(
     if scoring.score == "contrast":
         values = obscurity.contrast(spot, person, year, authority, spots.height + 1, floor)[:-1]
         scores, scale = dict.fromkeys(scores, values), np.abs(values).max() or 1.0
-    spots = stored.visible(judged(spots, scores, scale, of_kind).filter(listed))
+    spots = stored.visible(judged(spots, scores, scale, lead).filter(listed))
     return Ranking(spots, evidence_of(person, year, authority, floor), baseline, terms)
 
 
@@ -137,20 +139,34 @@ def with_seasons(
     return spots if selection.topic else spots.with_columns(unless_overrun())
 
 
-def of_topics_kind(spots: pl.DataFrame, selection: Selection, level: int, vocabulary: Vocabulary) -> Flags:
-    """Every photo at a church is on the topic "church", whatever was written on it. An area is no church."""
-    by_kind = level == PLACES and not selection.exact
-    kinds = kinds_in_topic(selection.topic, vocabulary) if by_kind else []
-    return (spots["kind"].is_in(kinds).fill_null(False) & (spots["level"] == PLACES)).to_numpy()
+class Meant(NamedTuple):
+    """By row of `stored.all`: how far ahead of the rest a place comes, and whether all its photos pass."""
+
+    lead: Indices
+    wholly: Flags
 
 
-def judged(spots: pl.DataFrame, scores: dict[str, Floats], scale: float, of_kind: Flags) -> pl.DataFrame:
+def meant_by(stored: StoredSpots, selection: Selection, level: int, vocabulary: Vocabulary) -> Meant:
+    """The places that a topic names, or names the kind of. An area is neither.
+
+    Every photo at a church is on the topic "church", whatever was written on it, unless the topic is exact.
+    """
+    lead = np.zeros(stored.all.height, np.int64)
+    if selection.topic and level == PLACES:
+        kinds = [] if selection.exact else kinds_in_topic(selection.topic, vocabulary)
+        of_kind = pl.col("kind").is_in(kinds).fill_null(False) & (pl.col("level") == PLACES)
+        either = pl.max_horizontal(named_by(stored, selection.topic, vocabulary), of_kind.cast(pl.Int64))
+        lead = stored.all.select(either).to_series().to_numpy()
+    return Meant(lead, (lead > 0) & (not selection.exact))
+
+
+def judged(spots: pl.DataFrame, scores: dict[str, Floats], scale: float, lead: Indices) -> pl.DataFrame:
     """`spots` with these scores, and the verdict and `gem` that follow from them."""
     spots = spots.with_columns(**scores).with_columns(verdicts(scale))
     if "matching_people" in spots:
         gem = pl.col("gem") * (pl.col("matching_people") / pl.col("people")).clip(0, 1) ** _RELEVANCE_POWER
         # The churches come before the riverbanks that they were photographed from.
-        spots = spots.with_columns((gem + pl.Series(of_kind)) / 2 if of_kind.any() else gem)
+        spots = spots.with_columns((gem + pl.Series(lead)) / (lead.max() + 1))
     return spots
 
 
@@ -179,12 +195,12 @@ def selected(
     """The photos that pass. Terms are counted over all dates, so a period cannot single out a word."""
     spot_of, usable = searchable.places(stored, level)
     if topic := selection.topic:
-        of_kind = np.append(of_topics_kind(stored.all, selection, level, vocabulary), False)[spot_of]
+        wholly = np.append(meant_by(stored, selection, level, vocabulary).wholly, False)[spot_of]
         floor, exact = stored.floors.figure, selection.exact
         heard = usable & ~searchable.telltales(stored)
         search = TopicSearch(searchable.photos, searchable.index(), heard, vocabulary, floor, exact)
         rows, terms = searchable.remember(stored, (topic, exact), lambda: search.run(topic))
-        rows = np.union1d(rows, np.flatnonzero(of_kind & usable)) if of_kind.any() else rows
+        rows = np.union1d(rows, np.flatnonzero(wholly & usable)) if wholly.any() else rows
     else:
         rows, terms = np.flatnonzero(usable), pl.DataFrame()
     rows = rows[

@@ -49,6 +49,11 @@ class Vocabulary:
         """The concepts that hold one of `terms`, each with all its terms."""
         return {name: group for name, group in self._concepts.items() if group & terms}
 
+    def knows(self, word: str) -> bool:
+        """Whether it is a common word of the vocabulary, as against a name."""
+        [terms] = spellings([word])
+        return self._entries["head"].is_in(list(terms)).any()
+
     def classify(self, terms: pl.Series) -> pl.DataFrame:
         """(term, role, concept, generic) for distinct terms. An unknown term's role and concept are empty.
 
