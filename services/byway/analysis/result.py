@@ -202,7 +202,7 @@ class Analysis:
         photos = self._inputs.photo_rows().join(spots, on="key", how="left", maintain_order="left")
         return photos.select(*_PHOTO_COLUMNS).with_columns(pl.from_epoch("taken_at"))
 
-    def map(self, topic: str | None = None, *, city: CityName = None) -> Page:
+    def map(self, topic: str | None = None, *, lang: str = "", city: CityName = None) -> Page:
         """The page of `byway map --out`. Like that, it holds only a reader's figures."""
         from byway.gateway.page import standalone_page
         from byway.gateway.questions import Questions
@@ -210,7 +210,7 @@ class Analysis:
 
         shown = self._city(city)
         listing = ListCitiesResponse(cities=[common_pb2.City(**asdict(replace(shown, boundary="")))])
-        saved = take_snapshot(Questions(self._spots, lambda: listing), shown.id, (topic or "").strip())
+        saved = take_snapshot(Questions(self._spots, lambda: listing), shown.id, (topic or "").strip(), lang)
         return Page(f"Map of {shown.name}", standalone_page(self._settings, saved))
 
     def users(

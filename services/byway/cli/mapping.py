@@ -40,14 +40,19 @@ def show_map(
         Path | None,
         typer.Option(metavar="FILE.html", help="Write one self-contained file, and serve nothing."),
     ] = None,
+    lang: Annotated[
+        str, typer.Option(metavar="CODE", help="The language of the names in the --out file, such as en.")
+    ] = "",
     port: Port = None,
     no_browser: NoBrowser = False,
 ) -> None:
     """Show a city's spots on a map, live in the browser or saved as one file."""
     topic = (topic or "").strip()
     if out:
-        _save(city, topic, out)
+        _save(city, topic, out, lang)
         return
+    if lang:
+        raise InvalidInput("--lang is for a file. A served map follows the language of the browser.")
     with _until_stopped(), _listener(port) as listener, connect(lasting=True) as client:
         _serve(client, listener, {"city": _ranked(client, city, topic), "topic": topic}, no_browser)
 
@@ -84,7 +89,7 @@ def _ranked(client: Client, city: str, topic: str) -> str:
     return city_id
 
 
-def _save(city: str, topic: str, out: Path) -> None:
+def _save(city: str, topic: str, out: Path, lang: str) -> None:
     from byway.gateway.page import standalone_page
     from byway.gateway.remote_questions import RemoteQuestions
     from byway.gateway.snapshot import take_snapshot
@@ -94,7 +99,7 @@ def _save(city: str, topic: str, out: Path) -> None:
     with connect() as client:
         city_id = _ranked(client, city, topic)
         with working("Gathering every month and main topic"):
-            saved = take_snapshot(RemoteQuestions(lambda _: client.remote), city_id, topic)
+            saved = take_snapshot(RemoteQuestions(lambda _: client.remote), city_id, topic, lang)
         out.write_text(standalone_page(client.settings, saved), encoding="utf-8")
     notice(f"Wrote {out}, with {len(saved['spots']):,} spots. It opens from disk, with no server.")
 

@@ -3,11 +3,12 @@
 import base64
 import hashlib
 import json
+import posixpath
 import re
 from importlib.metadata import distribution
 from pathlib import Path
 from string import Template
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 
 from byway.gateway.questions import Json
 from byway.settings import Settings
@@ -17,14 +18,16 @@ MAPLIBRE = {
     name: Path(str(distribution("maplibre").locate_file(f"maplibre/srcjs/{name}")))
     for name in ("maplibre-gl.js", "maplibre-gl.css")
 }
-_STYLES = ("base.css", "layout.css", "results.css", "panel.css", "map.css")
-_IMPORT = re.compile(r'^import (\{[^}]*\}) from "\./([\w.]+)";$', re.MULTILINE)
+_STYLES = [f"styles/{name}.css" for name in ("base", "results", "panel", "map", "layout")]
+# The verdicts of the places whose panel offers alternatives.
+CROWDED = ("famous sight", "tourist stop", "mixed crowd")
+_IMPORT = re.compile(r'^import (\{[^}]*\}) from "([\w./]+)";$', re.MULTILINE)
 _EXPORT = re.compile(r"^export ((?:async )?(?:function|class|const) (\w+))", re.MULTILINE)
 
 
 def content_policy(settings: Settings, scripts: str, styles: str) -> str:
     """Thumbnails may come from any HTTPS host, and the base map only from its style's own."""
-    basemap = "{0.scheme}://{0.netloc}".format(urlsplit(url)) if (url := _basemap(settings)) else ""
+    basemap = "{0.scheme}://{0.netloc}".format(urlsplit(settings.basemap)) if _basemaps(settings) else ""
     return (
         f"default-src 'none'; script-src {scripts}; style-src {styles}; worker-src blob:; "
         f"img-src data: blob: https:; connect-src 'self' {basemap}; base-uri 'none'; form-action 'none'"
@@ -37,7 +40,7 @@ def served_page(settings: Settings, simulated: bool) -> str:
         head="".join(f'<link rel="stylesheet" href="{sheet}">' for sheet in sheets),
         scripts='<script src="maplibre/maplibre-gl.js"></script>'
         '<script type="module" src="static/main.js"></script>',
-        site={"basemap": _basemap(settings), "simulated": simulated},
+        site={"basemaps": _basemaps(settings), "simulated": simulated},
     )
 
 
@@ -49,13 +52,15 @@ def standalone_page(settings: Settings, saved: Json) -> str:
     return _fill(
         head=f'<meta http-equiv="Content-Security-Policy" content="{policy}"><style>{style}</style>',
         scripts=f'<script>{library}</script><script type="module">{program}</script>',
-        site={"basemap": _basemap(settings), "saved": saved},
+        site={"basemaps": _basemaps(settings), "saved": saved},
     )
 
 
 def _fill(head: str, scripts: str, site: Json) -> str:
     # With no "<" in it, people's text cannot close the element or open a comment.
-    data = json.dumps(site, ensure_ascii=False, separators=(",", ":")).replace("<", r"\u003c")
+    data = json.dumps(site | {"crowded": CROWDED}, ensure_ascii=False, separators=(",", ":")).replace(
+        "<", r"\u003c"
+    )
     return Template(_read(STATIC / "index.html")).substitute(head=head, scripts=scripts, site=data)
 
 
@@ -64,20 +69,26 @@ def _bundle(entry: str) -> str:
     scoped: dict[str, str] = {}
 
     def add(name: str) -> None:
-        source = _read(STATIC / name)
-        for _, needed in _IMPORT.findall(source):
+        def take(found: re.Match[str]) -> str:
+            needed = posixpath.normpath(posixpath.join(posixpath.dirname(name), found[2]))
             if needed not in scoped:
                 add(needed)
+            return f'const {found[1]} = modules["{needed}"];'
+
+        source = _read(STATIC / name)
         exports = ", ".join(exported for _, exported in _EXPORT.findall(source))
-        body = _EXPORT.sub(r"\1", _IMPORT.sub(r'const \1 = modules["\2"];', source))
+        body = _EXPORT.sub(r"\1", _IMPORT.sub(take, source))
         scoped[name] = f'modules["{name}"] = (() => {{\n{body}return {{ {exports} }};\n}})();\n'
 
     add(entry)
     return "const modules = {};\n" + "".join(scoped.values())
 
 
-def _basemap(settings: Settings) -> str | None:
-    return None if settings.basemap == "off" else settings.basemap
+def _basemaps(settings: Settings) -> Json | None:
+    """A style's address for each theme. Only the default has a dark form."""
+    light = settings.basemap
+    usual = light == Settings.model_fields["basemap"].default
+    return None if light == "off" else {"light": light, "dark": urljoin(light, "dark") if usual else light}
 
 
 def _digest(text: str) -> str:

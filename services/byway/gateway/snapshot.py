@@ -1,94 +1,117 @@
-"""The answers that a self-contained map carries with it. They are a reader's, like the served map's."""
+"""Records the answers that a self-contained map carries. They are a reader's, like the served map's."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable
 from itertools import product
-from typing import Any
 
-from byway.core.spots.clustering.levels import LEVELS, PLACES
+from google.protobuf.message import Message
+
+from byway.core.spots.queries.cells import SIZES_M
 from byway.errors import InvalidInput
+from byway.gateway.page import CROWDED
 from byway.gateway.questions import Json, Questions, as_json
+from byway.spot.requests import MOST_ROWS
+from byway.v1.spot_pb2 import ListSpotsResponse, Spot
 
+MOST_PLACES = 2 * MOST_ROWS
 _MAIN_TOPICS = 8
-# The page shows places and, from far off, the coarsest areas.
-_LEVELS = (PLACES, LEVELS[0])
-# Of each, a file keeps the best spots of the city and of the topic asked for, the busiest, and the first few
-# of every other list.
-_BEST, _BUSIEST, _FIRST_FEW = 1000, 100, 10
-# The verdicts of the places that get alternatives. `static/server.js` has the same.
-_CROWDED = ("famous sight", "tourist stop", "mixed crowd")
-_ALTERNATIVES = 5
-_CELL_SIZES_M = (100, 200, 400, 800, 1600)
-_PAGE = 5000
-
-Ask = Callable[..., Any]
+_SORTS = ("gem", "obscurity", "quality", "popularity")
+# The places with a full panel: the best of the city and of the topic asked for, the busiest, and the first
+# few of every other list.
+_BEST, _BUSIEST, _FIRST_FEW = 500, 100, 10
+_ROWS_IN_PANEL = 5
 
 
-def take_snapshot(questions: Questions, city: str, topic: str) -> Json:
-    """As `static/saved.js` reads it. A list holds only what differs from the spots' own figures."""
-
-    def ask(method: str, **fields: object) -> Any:
-        return questions.ask(method, {"city": city, **fields})
-
-    asked = ask("ListSpots", topic=topic, limit=1)
-    if topic and asked.suggestions:
-        raise InvalidInput(f"No spot has enough people for {topic!r}. Try: {', '.join(asked.suggestions)}.")
-    main_topics = [term.text for term in ask("ListTopics", limit=_MAIN_TOPICS).topics]
-    topics = list(dict.fromkeys(filter(None, [topic, *main_topics])))
-    lists = dict(_lists(ask, topics))
-
-    kept = set[str]()
-    for (_, month, text), answer in lists.items():
-        length = _BEST if not month and text in ("", topic) else _FIRST_FEW
-        kept.update(spot.spot_id for spot in answer.spots[:length])
-    for level in _LEVELS:
-        busiest = ask("ListSpots", level=level, sort="popularity", limit=_BUSIEST)
-        kept.update(spot.spot_id for spot in busiest.spots)
-    details = {spot_id: _detail(ask, spot_id, kept) for spot_id in sorted(kept)}
-    spots = {spot_id: detail.pop("spot") for spot_id, detail in details.items()}
-
-    def brief(spot: Json) -> Json:
-        own = spots[spot["spot_id"]]
-        return {name: value for name, value in spot.items() if name == "spot_id" or value != own.get(name)}
-
-    return {
-        "city": next(each for each in as_json(questions.cities())["cities"] if each["id"] == city),
-        "topic": topic,
-        "topics": topics,
-        "updated_at": asked.freshness.updated_at,
-        "level_distances_m": list(asked.level_distances_m),
-        "spots": spots,
-        "details": details,
-        "lists": {
-            "/".join(map(str, key)): {
-                "spots": [brief(as_json(spot)) for spot in answer.spots if spot.spot_id in kept],
-                "evidence": as_json(answer.evidence),
-                "matched_terms": list(map(as_json, answer.matched_terms)),
-            }
-            for key, answer in lists.items()
-        },
-        "cells": {size: as_json(ask("ListCells", size_m=size))["cells"] for size in _CELL_SIZES_M},
-    }
+def take_snapshot(questions: Questions, city: str, topic: str, lang: str = "") -> Json:
+    """As `static/sources/saved.js` reads it."""
+    return _Recorder(questions, city, lang).snapshot(topic)
 
 
-def _lists(ask: Ask, topics: list[str]) -> Iterator[tuple[tuple[int, int, str], Any]]:
-    """Each whole list that has a spot, by (level, month, topic)."""
-    for topic, month, level in product(("", *topics), range(13), _LEVELS):
-        fields = {"topic": topic, "month": month, "level": level, "limit": _PAGE}
-        answer = ask("ListSpots", **fields)
-        for offset in range(_PAGE, answer.total, _PAGE):
-            answer.spots.extend(ask("ListSpots", offset=offset, **fields).spots)
-        if answer.total:
-            yield (level, month, topic), answer
+class _Recorder:
+    def __init__(self, questions: Questions, city: str, lang: str) -> None:
+        self._questions, self._city, self._named = questions, {"city": city}, {"city": city, "lang": lang}
+        self._spots: dict[str, Json] = {}  # each as the first list that has it gives it
+        self._crowded = set[str]()
+
+    def snapshot(self, topic: str) -> Json:
+        questions = self._questions
+        asked = questions.list_spots(self._named | {"topic": topic, "limit": 1})
+        if topic and asked.suggestions:
+            raise InvalidInput(
+                f"No spot has enough people for {topic!r}. Try: {', '.join(asked.suggestions)}."
+            )
+        offered = questions.list_topics(self._city | {"limit": _MAIN_TOPICS})
+        topics = dict.fromkeys(["", topic, *(term.text for term in offered.topics)])
+        lists = {text: [self._list(text, month) for month in range(13)] for text in topics}
+
+        in_full = set(_first(lists[""][0], "popularity", _BUSIEST))
+        for text, month in product(topics, range(13)):
+            length = _BEST if not month and text in ("", topic) else _FIRST_FEW
+            in_full.update(_first(lists[text][month], "gem", length))
+        return {
+            "city": next(
+                each for each in as_json(questions.cities())["cities"] if each["id"] == self._city["city"]
+            ),
+            "topic": topic,
+            "updated_at": asked.freshness.updated_at,
+            "spots": self._spots,
+            "lists": lists,
+            "kinds": {
+                kind: sorted({spot.kind for spot in self._whole(kind=kind).spots}) for kind in offered.kinds
+            },
+            "panels": self._panels(sorted(in_full)),
+            "cells": {
+                size: as_json(questions.list_cells(self._city | {"size_m": size}))["cells"]
+                for size in SIZES_M
+            },
+            "ground": as_json(questions.list_ground(self._city)),
+        }
+
+    def _whole(self, **fields: object) -> ListSpotsResponse:
+        fields |= self._named | {"limit": min(MOST_ROWS, MOST_PLACES)}
+        answer = self._questions.list_spots(fields)
+        for offset in range(MOST_ROWS, min(answer.total, MOST_PLACES), MOST_ROWS):
+            answer.spots.extend(self._questions.list_spots(fields | {"offset": offset}).spots)
+        return answer
+
+    def _list(self, topic: str, month: int) -> Json:
+        """Its `rows`, their `orders` by each sort, and what else the answer says `about` them."""
+        answer = self._whole(topic=topic, month=month)
+        others = (
+            self._whole(topic=topic, month=month, sort=sort) if answer.total > 1 else answer
+            for sort in _SORTS[1:]
+        )
+        sorts = {sort: each.spots for sort, each in zip(_SORTS, [answer, *others], strict=True)}
+        spots = {spot.spot_id: spot for listed in sorts.values() for spot in listed}
+        row_of = {spot_id: row for row, spot_id in enumerate(spots)}
+        recorded = {
+            "rows": [self._row(spot) for spot in spots.values()],
+            "orders": {sort: [row_of[spot.spot_id] for spot in listed] for sort, listed in sorts.items()},
+        }
+        answer.ClearField("spots")
+        return recorded | {"about": as_json(answer)}
+
+    def _row(self, spot: Spot) -> Json:
+        """What differs from the spot's own figures."""
+        row = as_json(spot)
+        own = self._spots.setdefault(spot.spot_id, row)
+        if spot.quadrant in CROWDED:
+            self._crowded.add(spot.spot_id)
+        return {name: value for name, value in row.items() if name == "spot_id" or value != own.get(name)}
+
+    def _panels(self, spot_ids: Iterable[str]) -> Json:
+        questions, panels = self._questions, dict[str, Json]()
+        flows = questions.list_flows(self._city | {"limit": MOST_ROWS})
+        ends = {end for flow in flows.flows for end in (flow.from_id, flow.to_id)}
+        for spot_id in spot_ids:
+            asked = self._named | {"spot": spot_id}
+            answers: dict[str, Message] = {"spot": questions.get_spot(asked)}
+            if spot_id in self._crowded:
+                answers["alternatives"] = questions.list_alternatives(asked | {"limit": _ROWS_IN_PANEL})
+            if spot_id in ends or flows.total > MOST_ROWS:
+                answers["flows"] = questions.list_flows(asked | {"limit": _ROWS_IN_PANEL})
+            panels[spot_id] = {call: as_json(answer) for call, answer in answers.items()}
+        return panels
 
 
-def _detail(ask: Ask, spot_id: str, kept: set[str]) -> Json:
-    """A spot's panel. It refers only to spots that are `kept`."""
-    detail = as_json(ask("GetSpot", spot=spot_id))
-    del detail["freshness"], detail["outline"]  # the page draws no outlines, and they are long
-    detail["parent"] = detail["spot"]["parent_id"]
-    detail["children"] = [child["spot_id"] for child in detail["children"] if child["spot_id"] in kept]
-    if detail["spot"]["level"] == PLACES and detail["spot"]["quadrant"] in _CROWDED:
-        found = as_json(ask("ListAlternatives", spot=spot_id, limit=_ALTERNATIVES))
-        detail["quieter_months"] = found["quieter_months"]
-        detail["alternatives"] = [each for each in found["alternatives"] if each["spot"]["spot_id"] in kept]
-    return detail
+def _first(recorded: Json, sort: str, length: int) -> list[str]:
+    return [recorded["rows"][row]["spot_id"] for row in recorded["orders"][sort][:length]]

@@ -1,27 +1,45 @@
-// Starts the page, on the gateway's answers or on those saved with it.
+// Starts the page. Each change of the state asks what is now unknown, and draws every part from the state.
 
-import { byId } from "./dom.js";
-import { explore } from "./explorer.js";
-import { say } from "./list.js";
-import { savedAnswers } from "./saved.js";
-import { server } from "./server.js";
-import { adjust, view } from "./view.js";
+import { openMap } from "./map/map.js";
+import { drawControls, wireControls } from "./parts/controls.js";
+import { drawDownloads } from "./parts/downloads.js";
+import { drawLegend } from "./parts/legend.js";
+import { drawList, wireList } from "./parts/list.js";
+import { drawPanel } from "./parts/panel.js";
+import { drawStatus } from "./parts/status.js";
+import { savedSource } from "./sources/saved.js";
+import { server } from "./sources/server.js";
+import { askAll, keepFresh } from "./state/asking.js";
+import { followPosition } from "./state/position.js";
+import { onChange, site, state } from "./state/state.js";
+import { adjust } from "./state/view.js";
 
-async function start(site) {
-  const { saved } = site;
-  const answers = saved ? savedAnswers(saved) : server;
-  byId("simulated").hidden = !site.simulated;
-  document.body.classList.toggle("saved", Boolean(saved));
-  if (saved) byId("live").textContent = `Saved ${saved.updated_at.slice(0, 10)}`;
+const source = site.saved ? savedSource(site.saved) : server;
+const drawMap = openMap();
 
-  const cities = await answers.cities();
-  if (!cities.length)
-    throw new Error("No city is tracked yet. Run `byway import FILE` or `byway cities add NAME`, then reload.");
-  const asked = view.city.toLowerCase();
+/** The address may give a city by its name, or give none. */
+function identifyCity() {
+  const asked = state.view.city.toLowerCase();
+  const cities = state.answers.cities?.value?.cities ?? [];
   const city =
-    saved?.city ?? cities.find(({ id, name }) => !asked || asked === id || asked === name.toLowerCase());
-  adjust({ city: city?.id ?? view.city, topic: location.hash ? view.topic : saved?.topic });
-  explore(answers, cities, site);
+    cities.find(({ id }) => id === asked) ??
+    cities.find(({ name }) => !asked || name.toLowerCase() === asked);
+  if (city && city.id !== state.view.city) adjust({ city: city.id });
 }
 
-start(JSON.parse(byId("site").textContent)).catch((error) => say(error.message));
+onChange(() => {
+  identifyCity();
+  followPosition();
+  askAll(source);
+  drawStatus();
+  drawControls();
+  drawList();
+  drawDownloads(source);
+  drawPanel();
+  drawLegend();
+  drawMap();
+});
+wireControls();
+wireList();
+adjust(site.saved && !location.hash ? { topic: site.saved.topic } : {});
+if (!site.saved) keepFresh(source);
