@@ -40,6 +40,12 @@ def test_a_box_or_a_circle_keeps_only_what_is_inside(web):
     assert 0 < len(cells) < len(web.get(f"{CITY}/cells").json()["cells"])
 
 
+def test_the_ground_takes_a_box_and_a_scale(web):
+    answer = web.get(f"{CITY}/ground", params={"bbox": "0,0,1,1", "scale_m": 2.5}).json()
+    assert (answer["layers"], answer["credit"]) == ([], "")
+    assert web.get(f"{CITY}/ground", params={"scale_m": -1}).status_code == 400
+
+
 def test_a_list_can_be_of_one_kind_like_a_spot_or_by_distance(web):
     def listed(**fields):
         return web.get(f"{CITY}/spots", params=fields)

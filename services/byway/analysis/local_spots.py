@@ -39,6 +39,9 @@ class LocalSpots:
     def ListCells(self, request: pb.ListCellsRequest) -> pb.ListCellsResponse:
         return self._fresh(self._answers(request).list_cells(request))
 
+    def ListGround(self, request: pb.ListGroundRequest) -> pb.ListGroundResponse:
+        return self._fresh(self._answers(request).list_ground(request))
+
     def ListTopics(self, request: pb.ListTopicsRequest) -> pb.ListTopicsResponse:
         return self._fresh(self._answers(request).list_topics(request))
 

@@ -63,6 +63,7 @@ def json_routes(questions: Questions) -> list[Route]:
         route("spots/{spot}", questions.get_spot),
         route("spots/{spot}/alternatives", questions.list_alternatives),
         route("cells", questions.list_cells),
+        route("ground", questions.list_ground),
         route("topics", questions.list_topics),
         route("districts", questions.list_districts),
         route("compare", questions.compare_periods),

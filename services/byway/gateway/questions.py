@@ -38,6 +38,9 @@ class Questions:
     def list_cells(self, fields: Fields) -> pb.ListCellsResponse:
         return self._spots.ListCells(read_request(pb.ListCellsRequest(), fields))
 
+    def list_ground(self, fields: Fields) -> pb.ListGroundResponse:
+        return self._spots.ListGround(read_request(pb.ListGroundRequest(), fields))
+
     def list_topics(self, fields: Fields) -> pb.ListTopicsResponse:
         return self._spots.ListTopics(read_request(pb.ListTopicsRequest(), fields))
 
@@ -60,6 +63,7 @@ class Questions:
             "GetSpot": self.get_spot,
             "ListAlternatives": self.list_alternatives,
             "ListCells": self.list_cells,
+            "ListGround": self.list_ground,
             "ListTopics": self.list_topics,
         }
         return questions[method](fields)

@@ -14,6 +14,7 @@ from byway.core.privacy.floors import Floors
 from byway.core.privacy.gate import Gate
 from byway.core.privacy.reader_spots import ReaderSpots
 from byway.core.privacy.watching import SteadyList
+from byway.core.spots.backdrop.backdrop import Backdrop
 from byway.core.spots.clustering.levels import LEVEL_DISTANCES_M
 from byway.core.spots.describing import LINK_FIELDS
 from byway.core.spots.places.candidates import LINKS
@@ -31,7 +32,7 @@ from byway.core.visits.city_visits import open_visits
 from byway.core.visits.counting import Counting
 from byway.core.visits.periods import Period
 from byway.core.visits.timeline import Timeline, spot_timeline
-from byway.errors import Denied, NotFound
+from byway.errors import Denied, NotFound, NotReady
 from byway.spot import messages
 from byway.spot.requests import read_box, read_distance, read_language, read_limit, read_query, read_scoring
 from byway.v1 import spot_pb2 as pb
@@ -148,6 +149,18 @@ class SpotAnswers:
         cells = self.kept(("cells", size_m), build)
         cells = area.keep(cells).head(_MOST_CELLS)
         return pb.ListCellsResponse(cells=[pb.Cell(**cell) for cell in cells.to_dicts()], size_m=size_m)
+
+    def list_ground(self, request: pb.ListGroundRequest) -> pb.ListGroundResponse:
+        box = read_box(request.bbox) if request.HasField("bbox") else None
+        scale_m = read_distance(request.scale_m, 0)
+        try:
+            self.rankable()
+        except NotReady:
+            return pb.ListGroundResponse()
+        layers, credit = Backdrop.of(self.tables, self._words).draw(box, scale_m)
+        return pb.ListGroundResponse(
+            layers=[pb.GroundLayer(name=name, geometry=text) for name, text in layers.items()], credit=credit
+        )
 
     def list_topics(self, request: pb.ListTopicsRequest) -> pb.ListTopicsResponse:
         topics = starting_with(self._topics(), request.prefix).head(read_limit(request.limit, 20))

@@ -48,6 +48,9 @@ class Api:
     def list_cells(self, request: pb.ListCellsRequest, call: Call) -> pb.ListCellsResponse:
         return self._answer(SpotAnswers.list_cells, request, call)
 
+    def list_ground(self, request: pb.ListGroundRequest, call: Call) -> pb.ListGroundResponse:
+        return self._answer(SpotAnswers.list_ground, request, call)
+
     def list_topics(self, request: pb.ListTopicsRequest, call: Call) -> pb.ListTopicsResponse:
         return self._answer(SpotAnswers.list_topics, request, call)
 

@@ -1053,6 +1053,108 @@ class ListCellsResponse(_message.Message):
 Global___ListCellsResponse: _TypeAlias = ListCellsResponse  # noqa: Y015
 
 @_typing.final
+class ListGroundRequest(_message.Message):
+    """Asks for a city's streets, water and parks."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CITY_FIELD_NUMBER: _builtins.int
+    BBOX_FIELD_NUMBER: _builtins.int
+    SCALE_M_FIELD_NUMBER: _builtins.int
+    WAIT_FIELD_NUMBER: _builtins.int
+    AS_READER_FIELD_NUMBER: _builtins.int
+    city: _builtins.str
+    """The city's id or name."""
+    scale_m: _builtins.float
+    """The metres in a pixel. 4 by default. Shapes that would not fit are given for a coarser scale."""
+    as_reader: _builtins.bool
+    """Asks as a reader. The shapes are the same for every caller."""
+    @_builtins.property
+    def bbox(self) -> Global___Bounds:
+        """Keeps the shapes that reach into this box, whole. The whole city by default."""
+
+    @_builtins.property
+    def wait(self) -> _common_pb2.Wait:
+        """How fresh the answer must be."""
+
+    def __init__(
+        self,
+        *,
+        city: _builtins.str = ...,
+        bbox: Global___Bounds | None = ...,
+        scale_m: _builtins.float = ...,
+        wait: _common_pb2.Wait | None = ...,
+        as_reader: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["bbox", b"bbox", "wait", b"wait"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["as_reader", b"as_reader", "bbox", b"bbox", "city", b"city", "scale_m", b"scale_m", "wait", b"wait"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListGroundRequest: _TypeAlias = ListGroundRequest  # noqa: Y015
+
+@_typing.final
+class GroundLayer(_message.Message):
+    """All the shapes that are drawn in one style."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    GEOMETRY_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """"green", "water", "river", "street", "main street" or "rail"."""
+    geometry: _builtins.str
+    """GeoJSON: a MultiPolygon for "green" and "water", and a MultiLineString for the others."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        geometry: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["geometry", b"geometry", "name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GroundLayer: _TypeAlias = GroundLayer  # noqa: Y015
+
+@_typing.final
+class ListGroundResponse(_message.Message):
+    """Shapes without names: at most 1 MB, or 1.5 MB for a request with neither box nor scale."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LAYERS_FIELD_NUMBER: _builtins.int
+    CREDIT_FIELD_NUMBER: _builtins.int
+    FRESHNESS_FIELD_NUMBER: _builtins.int
+    credit: _builtins.str
+    """To be shown with the shapes, or empty."""
+    @_builtins.property
+    def layers(self) -> _containers.RepeatedCompositeFieldContainer[Global___GroundLayer]:
+        """Those with anything in them, from the bottom up. A city that cannot be ranked yet has none."""
+
+    @_builtins.property
+    def freshness(self) -> _common_pb2.Freshness:
+        """How fresh the answer is."""
+
+    def __init__(
+        self,
+        *,
+        layers: _abc.Iterable[Global___GroundLayer] | None = ...,
+        credit: _builtins.str = ...,
+        freshness: _common_pb2.Freshness | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["freshness", b"freshness"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["credit", b"credit", "freshness", b"freshness", "layers", b"layers"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListGroundResponse: _TypeAlias = ListGroundResponse  # noqa: Y015
+
+@_typing.final
 class ListTopicsRequest(_message.Message):
     """Asks which topics a city has."""
 

@@ -60,6 +60,11 @@ class SpotServiceStub:
                 request_serializer=byway_dot_v1_dot_spot__pb2.ListCellsRequest.SerializeToString,
                 response_deserializer=byway_dot_v1_dot_spot__pb2.ListCellsResponse.FromString,
                 _registered_method=True)
+        self.ListGround = channel.unary_unary(
+                '/byway.v1.SpotService/ListGround',
+                request_serializer=byway_dot_v1_dot_spot__pb2.ListGroundRequest.SerializeToString,
+                response_deserializer=byway_dot_v1_dot_spot__pb2.ListGroundResponse.FromString,
+                _registered_method=True)
         self.ListTopics = channel.unary_unary(
                 '/byway.v1.SpotService/ListTopics',
                 request_serializer=byway_dot_v1_dot_spot__pb2.ListTopicsRequest.SerializeToString,
@@ -128,6 +133,13 @@ class SpotServiceServicer:
 
     def ListCells(self, request, context):
         """Shows where locals and visitors go, in the cells of a grid.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListGround(self, request, context):
+        """Gives the streets, water and parks of a city's places, for a map to draw beneath the spots.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -204,6 +216,11 @@ def add_SpotServiceServicer_to_server(servicer, server):
                     servicer.ListCells,
                     request_deserializer=byway_dot_v1_dot_spot__pb2.ListCellsRequest.FromString,
                     response_serializer=byway_dot_v1_dot_spot__pb2.ListCellsResponse.SerializeToString,
+            ),
+            'ListGround': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListGround,
+                    request_deserializer=byway_dot_v1_dot_spot__pb2.ListGroundRequest.FromString,
+                    response_serializer=byway_dot_v1_dot_spot__pb2.ListGroundResponse.SerializeToString,
             ),
             'ListTopics': grpc.unary_unary_rpc_method_handler(
                     servicer.ListTopics,
@@ -354,6 +371,33 @@ class SpotService:
             '/byway.v1.SpotService/ListCells',
             byway_dot_v1_dot_spot__pb2.ListCellsRequest.SerializeToString,
             byway_dot_v1_dot_spot__pb2.ListCellsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListGround(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/byway.v1.SpotService/ListGround',
+            byway_dot_v1_dot_spot__pb2.ListGroundRequest.SerializeToString,
+            byway_dot_v1_dot_spot__pb2.ListGroundResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -47,6 +47,8 @@ class SpotServiceStub:
     """Lists similar, quieter places near a spot, and the spot's own quieter months."""
     ListCells: _grpc.UnaryUnaryMultiCallable[_spot_pb2.ListCellsRequest, _spot_pb2.ListCellsResponse]
     """Shows where locals and visitors go, in the cells of a grid."""
+    ListGround: _grpc.UnaryUnaryMultiCallable[_spot_pb2.ListGroundRequest, _spot_pb2.ListGroundResponse]
+    """Gives the streets, water and parks of a city's places, for a map to draw beneath the spots."""
     ListTopics: _grpc.UnaryUnaryMultiCallable[_spot_pb2.ListTopicsRequest, _spot_pb2.ListTopicsResponse]
     """Lists the topics that a city's photos have."""
     ListDistricts: _grpc.UnaryUnaryMultiCallable[_visits_pb2.ListDistrictsRequest, _visits_pb2.ListDistrictsResponse]
@@ -80,6 +82,8 @@ class SpotServiceAsyncStub(SpotServiceStub):
     """Lists similar, quieter places near a spot, and the spot's own quieter months."""
     ListCells: _aio.UnaryUnaryMultiCallable[_spot_pb2.ListCellsRequest, _spot_pb2.ListCellsResponse]  # type: ignore[assignment]
     """Shows where locals and visitors go, in the cells of a grid."""
+    ListGround: _aio.UnaryUnaryMultiCallable[_spot_pb2.ListGroundRequest, _spot_pb2.ListGroundResponse]  # type: ignore[assignment]
+    """Gives the streets, water and parks of a city's places, for a map to draw beneath the spots."""
     ListTopics: _aio.UnaryUnaryMultiCallable[_spot_pb2.ListTopicsRequest, _spot_pb2.ListTopicsResponse]  # type: ignore[assignment]
     """Lists the topics that a city's photos have."""
     ListDistricts: _aio.UnaryUnaryMultiCallable[_visits_pb2.ListDistrictsRequest, _visits_pb2.ListDistrictsResponse]  # type: ignore[assignment]
@@ -134,6 +138,14 @@ class SpotServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_spot_pb2.ListCellsResponse, _abc.Awaitable[_spot_pb2.ListCellsResponse]]:
         """Shows where locals and visitors go, in the cells of a grid."""
+
+    @_abc_1.abstractmethod
+    def ListGround(
+        self,
+        request: _spot_pb2.ListGroundRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_spot_pb2.ListGroundResponse, _abc.Awaitable[_spot_pb2.ListGroundResponse]]:
+        """Gives the streets, water and parks of a city's places, for a map to draw beneath the spots."""
 
     @_abc_1.abstractmethod
     def ListTopics(

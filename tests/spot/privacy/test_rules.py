@@ -65,6 +65,8 @@ PLAIN = {
     "Flow": "from_name to_name from_id to_id credit",
     "PlaceVisits": "spot_id name credit",
     "ListCellsResponse": "size_m",
+    "GroundLayer": "name geometry",
+    "ListGroundResponse": "credit",
     "WatchSpotsResponse": "first",
     "City": "id name time_zone lat lon radius_m boundary",
     "Freshness": "token settled stale updated_at",
@@ -86,6 +88,7 @@ REQUESTS = {
     ],
     "SpotService/ListAlternatives": [pb.ListAlternativesRequest(**SETTLED, spot="Old Cathedral")],
     "SpotService/ListCells": [pb.ListCellsRequest(**SETTLED, size_m=1600)],
+    "SpotService/ListGround": [pb.ListGroundRequest(**SETTLED)],
     "SpotService/ListTopics": [pb.ListTopicsRequest(**SETTLED)],
     "SpotService/ListDistricts": [visits_pb2.ListDistrictsRequest(**SETTLED, outlines=True)],
     "SpotService/ComparePeriods": [
@@ -108,6 +111,7 @@ PHOTOS = [
 ]
 PLACES = [
     place("Old Cathedral", 3000, tags="amenity=place_of_worship;building=cathedral"),
+    place("Ring Road", 0, -8000, "highway=primary", line_m=900),
     place("Hillside", 1300, kind="district", square_m=1000),
     place("Minster", 3000, kind="district", square_m=1000),
 ]

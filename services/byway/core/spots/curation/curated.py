@@ -17,7 +17,7 @@ from byway.core.spots.places.finder import PlaceFinder
 from byway.geo.grid import unproject
 
 # A park is not in an excluded circle if it is wider than this many radii.
-_WIDEST_RADII = 4
+WIDEST_RADII = 4
 
 
 class Curation:
@@ -35,7 +35,7 @@ class Curation:
         wide_m = width_m(finder.candidates.shapes)
         circles = on_ground(self._exclusions, lat, lon).join(self._exclusions["key", "radius_m"], on="key")
         row, radius_m = circles["row"].to_numpy(), circles["radius_m"].to_numpy()
-        excluded = np.bincount(row[wide_m[row] <= _WIDEST_RADII * radius_m], minlength=frame.height) > 0
+        excluded = np.bincount(row[wide_m[row] <= WIDEST_RADII * radius_m], minlength=frame.height) > 0
         areas = self.locator.marks.filter(pl.col("level") != PLACES, kind="hide")
         self._places = frame.select("name", "names", "draw", shape=pl.int_range(pl.len())).with_columns(
             key=place_keys(finder.candidates["key"]),

@@ -21,7 +21,7 @@ from byway.geo.cities import City
 from byway.geo.grid import cell_centers, cell_keys, distance_m, project
 
 # How far a place of the marked name may be from the mark. Shops have namesakes in the next street.
-_NAMESAKE_M, _NAMESAKE_BUSINESS_M = 450.0, 60.0
+NAMESAKE_M, _NAMESAKE_BUSINESS_M = 450.0, 60.0
 # How far a mapped place may have moved from a mark that has only its point.
 _MOVED_M = 50.0
 # Shares of visits: of a spot on a mark's ground, or of the ground in a spot.
@@ -119,7 +119,7 @@ class Locator:
             gap_m=shapely.distance(points, candidates.shapes[pairs["shape"].to_numpy()])
         )
         found = [
-            pairs.filter(gap_m <= pl.when(role="business").then(_NAMESAKE_BUSINESS_M).otherwise(_NAMESAKE_M))
+            pairs.filter(gap_m <= pl.when(role="business").then(_NAMESAKE_BUSINESS_M).otherwise(NAMESAKE_M))
         ]
 
         # A mark with no ground is on a mapped place's own position, which has five decimals, or on a cell.

@@ -87,9 +87,7 @@ def with_kinds(places: pl.DataFrame, vocabulary: Vocabulary | None = None) -> pl
     """Adds `kind` to (name, tags, place_kind). It is null where the tags are of nothing that Byway knows."""
     vocabulary, table = vocabulary or load_vocabulary(), kind_table()
     tagged = _kinds_from_tags(places["tags"])
-    stated = places["place_kind"].str.replace_all("_", " ").str.strip_chars().str.to_lowercase()
-    exact = stated.replace_strict(table["kind"], table["kind"], default=None, return_dtype=pl.String)
-    kind = exact.fill_null(kinds_from_names(stated, vocabulary)).fill_null(tagged)
+    kind = stated_kinds(places["place_kind"], vocabulary).fill_null(tagged)
     named = kinds_from_names(places["name"], vocabulary)
     found = pl.DataFrame({"kind": kind, "named": named, "tags": places["tags"], "name": places["name"]})
     kind_, named_ = pl.col("kind"), pl.col("named")
@@ -121,6 +119,13 @@ def with_kinds(places: pl.DataFrame, vocabulary: Vocabulary | None = None) -> pl
     )
     listed = pl.when(pl.col("tags").is_null()).then(pl.lit(LISTED))
     return places.with_columns(found.select(kind=pl.coalesce(better, kind_, listed)))
+
+
+def stated_kinds(words: pl.Series, vocabulary: Vocabulary) -> pl.Series:
+    """The kind that each record's own word for it means, or null."""
+    stated, kinds = words.str.replace_all("_", " ").str.strip_chars().str.to_lowercase(), kind_table()["kind"]
+    exact = stated.replace_strict(kinds, kinds, default=None, return_dtype=pl.String)
+    return exact.fill_null(kinds_from_names(stated, vocabulary))
 
 
 def kinds_from_names(names: pl.Series, vocabulary: Vocabulary) -> pl.Series:
