@@ -29,6 +29,7 @@ def stored_values(folder):
 def test_no_word_link_key_or_place_of_a_forgotten_person_stays(tmp_path):
     # Their photo is the mill's first, so its id comes from it. They alone complete a name, and a spot.
     own = {"url": "https://photos.example/ghost", "views": 123_456, "when": "2001-06-01T12:00"}
+    own |= {"license": "CC BY 2.0", "author": "G. Host"}
     theirs = pl.concat(
         [
             shots(["ghost"], -20, title="Ghost's own view", tags="Hollow Oak", **own),
@@ -43,9 +44,17 @@ def test_no_word_link_key_or_place_of_a_forgotten_person_stays(tmp_path):
     with served(tmp_path) as client:
         client.send("photos", theirs)
         oak = client.spot(CITY, "Hollow Oak")
-        assert own["url"] in [link.url for link in oak.photos]
+        assert (own["url"], "G. Host") in [(link.url, link.author) for link in oak.photos]
     cells = cell_keys(theirs["lat"].to_numpy(), theirs["lon"].to_numpy(), 5).tolist()
-    traces = {*theirs["title"], *theirs["lat"], *theirs["taken_at"], own["url"], own["views"], *cells}
+    traces = {
+        *theirs["title"],
+        *theirs["lat"],
+        *theirs["taken_at"],
+        own["url"],
+        own["author"],
+        own["views"],
+        *cells,
+    }
     held = stored_values(tmp_path)
     # The keys of the person, and of their photos, cells and patches, are hashes or grid positions above 2⁵².
     keys = {value for value in held - of_others if isinstance(value, int) and value > 2**52}

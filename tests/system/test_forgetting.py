@@ -23,7 +23,14 @@ KEY = int(person_keys("default", pl.Series([PERSON]))[0])
 def with_the_person():
     steps = plain_import(1500, 100, 300)
     other = steps[-1][2]["user_id"][0]
-    photos = [photo(PERSON, day, photo_id=f"{PERSON}/{day}", title=WORD, tags=WORD) for day in range(1, 20)]
+    own = {
+        "title": WORD,
+        "tags": WORD,
+        "author": WORD,
+        "license": "CC BY 2.0",
+        "url": "https://photos.example/",
+    }
+    photos = [photo(PERSON, day, photo_id=f"{PERSON}/{day}", **own) for day in range(1, 20)]
     return [
         *steps,
         ("send", "photos", photos),

@@ -110,7 +110,9 @@ def print_spot(answer: GetSpotResponse, as_json: bool) -> None:
     }
     parts = [("Holds", f"{child.name} ({child.spot_id})") for child in answer.children]
     photos = [
-        ("Photo", f"{link.url or link.thumbnail_url} {link.title} {link.license}") for link in answer.photos
+        ("Photo", f"{link.url or link.thumbnail_url} {link.title} {credit}{link.license}")
+        for link in answer.photos
+        for credit in [link.author and f"© {link.author} "]
     ]
     lines = [f"{spot.name} ({spot.spot_id}): {spot.quadrant}", answer.reason, ""]
     lines += [

@@ -44,7 +44,7 @@ WORKER = CityWorkerSpec(
         ),
     },
     lanes={MAIN: ("photos", "marks")},
-    revision=4,
+    revision=5,
     stored_only=("published",),
     urgent=("marks",),
     lasting=("former",),

@@ -44,6 +44,7 @@ class Photo(_message.Message):
     DELETED_FIELD_NUMBER: _builtins.int
     SOURCE_FIELD_NUMBER: _builtins.int
     UPLOADED_AT_FIELD_NUMBER: _builtins.int
+    AUTHOR_FIELD_NUMBER: _builtins.int
     user_id: _builtins.str
     """Who took it."""
     taken_at: _builtins.str
@@ -80,6 +81,8 @@ class Photo(_message.Message):
     """When the platform received it, in ISO 8601. It tells new accounts from old ones, so it must not come from
     the photographer. One that is unreadable is left empty.
     """
+    author: _builtins.str
+    """The name to credit, as the source publishes it. Readers see it if the licence asks for attribution."""
     @_builtins.property
     def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Its tags."""
@@ -105,10 +108,11 @@ class Photo(_message.Message):
         deleted: _builtins.bool = ...,
         source: _builtins.str = ...,
         uploaded_at: _builtins.str = ...,
+        author: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_accuracy", b"_accuracy", "_comments", b"_comments", "_favorites", b"_favorites", "_lat", b"_lat", "_lon", b"_lon", "_views", b"_views", "accuracy", b"accuracy", "comments", b"comments", "favorites", b"favorites", "lat", b"lat", "lon", b"lon", "views", b"views"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_accuracy", b"_accuracy", "_comments", b"_comments", "_favorites", b"_favorites", "_lat", b"_lat", "_lon", b"_lon", "_views", b"_views", "accuracy", b"accuracy", "comments", b"comments", "deleted", b"deleted", "favorites", b"favorites", "lat", b"lat", "license", b"license", "lon", b"lon", "photo_id", b"photo_id", "revision", b"revision", "source", b"source", "tags", b"tags", "taken_at", b"taken_at", "thumbnail_url", b"thumbnail_url", "title", b"title", "uploaded_at", b"uploaded_at", "url", b"url", "user_id", b"user_id", "views", b"views"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_accuracy", b"_accuracy", "_comments", b"_comments", "_favorites", b"_favorites", "_lat", b"_lat", "_lon", b"_lon", "_views", b"_views", "accuracy", b"accuracy", "author", b"author", "comments", b"comments", "deleted", b"deleted", "favorites", b"favorites", "lat", b"lat", "license", b"license", "lon", b"lon", "photo_id", b"photo_id", "revision", b"revision", "source", b"source", "tags", b"tags", "taken_at", b"taken_at", "thumbnail_url", b"thumbnail_url", "title", b"title", "uploaded_at", b"uploaded_at", "url", b"url", "user_id", b"user_id", "views", b"views"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__accuracy: _TypeAlias = _typing.Literal["accuracy"]  # noqa: Y015
     _WhichOneofArgType__accuracy: _TypeAlias = _typing.Literal["_accuracy", b"_accuracy"]  # noqa: Y015

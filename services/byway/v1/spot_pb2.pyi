@@ -644,6 +644,7 @@ class PhotoLink(_message.Message):
     URL_FIELD_NUMBER: _builtins.int
     THUMBNAIL_URL_FIELD_NUMBER: _builtins.int
     LICENSE_FIELD_NUMBER: _builtins.int
+    AUTHOR_FIELD_NUMBER: _builtins.int
     title: _builtins.str
     """Plain text, as the photographer wrote it."""
     url: _builtins.str
@@ -652,6 +653,8 @@ class PhotoLink(_message.Message):
     """A small image: http or https, or empty."""
     license: _builtins.str
     """As the source states it, or empty."""
+    author: _builtins.str
+    """Plain text: the name to credit. Empty unless the licence is CC BY or a variant, and the source gave one."""
     def __init__(
         self,
         *,
@@ -659,10 +662,11 @@ class PhotoLink(_message.Message):
         url: _builtins.str = ...,
         thumbnail_url: _builtins.str = ...,
         license: _builtins.str = ...,
+        author: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["license", b"license", "thumbnail_url", b"thumbnail_url", "title", b"title", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["author", b"author", "license", b"license", "thumbnail_url", b"thumbnail_url", "title", b"title", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -49,6 +49,7 @@ def test_a_search_reply_gives_every_field(write):
         "url": "https://www.flickr.com/photos/7@N01/51",
         "thumbnail_url": "https://live.staticflickr.com/65535/51_abc_q.jpg",
         "license": "CC BY 2.0",
+        "author": "Aki",
         "uploaded_at": 1_600_000_000,
         "revision": None,
         "deleted": False,
@@ -100,11 +101,13 @@ def test_an_account_export_gives_its_public_geotagged_photos(write, tmp_path):
             "privacy": privacy,
         }
         write(photo, f"export/part2/photo_{number}.json")
-    write({"nsid": "7@N01"}, "export/part1/account_profile.json")
+    write({"nsid": "7@N01", "screen_name": "Aki"}, "export/part1/account_profile.json")
     write({"albums": []}, "export/part1/albums.json")
     result = read(tmp_path / "export")
     assert result.rows() == [(id_, "7@N01", seconds("2018-05-01T10:00:00"), 40.73, -73.99) for id_ in "01"]
-    assert set(result.rows("title", "tags", "favorites")) == {("Arch", "washington square", 2)}
+    assert set(result.rows("title", "tags", "favorites", "author")) == {
+        ("Arch", "washington square", 2, "Aki")
+    }
     assert (result.left_out, list(result.rejected)) == ({"not public": 1}, ["no coordinates"])
 
 

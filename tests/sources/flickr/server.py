@@ -15,6 +15,7 @@ _EXTRAS = {
     "tags": ("tags",),
     "views": ("views",),
     "license": ("license",),
+    "owner_name": ("ownername",),
     "count_faves": ("count_faves",),
 }
 
@@ -53,6 +54,7 @@ class FlickrServer(ThreadingHTTPServer):
                 "tags": "kyoto temple",
                 "views": "12",
                 "license": "4",
+                "ownername": "Aki",
                 "count_faves": "3",
             }
             self.photos.append(photo | fields)

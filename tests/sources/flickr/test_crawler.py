@@ -49,8 +49,8 @@ def test_the_folder_reads_as_photos_homes_and_friendships(server, run, out, tmp_
     staging.read("photos", out)
     photos, users, friends = (pl.concat(staging.batches(kind)) for kind in ("photos", "users", "friendships"))
     assert photos["photo_id"].to_list() == ["1", "2", "3", "4", "6"]
-    first = photos.select("user_id", "lat", "taken_at", "tags", "favorites", "license").row(0)
-    assert first == ("1@N01", 35.0, 1396693800, "kyoto;temple", 3, "CC BY 2.0")
+    first = photos.select("user_id", "lat", "taken_at", "tags", "favorites", "license", "author").row(0)
+    assert first == ("1@N01", 35.0, 1396693800, "kyoto;temple", 3, "CC BY 2.0", "Aki")
     assert users.select("user_id", "location").rows() == [("1@N01", "京都市")]
     assert set(friends["friend_id"]) == set(server.contacts["1@N01"])
     assert not any(KEY.encode() in path.read_bytes() for path in out.iterdir())

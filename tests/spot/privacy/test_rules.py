@@ -44,7 +44,7 @@ GATED = {
     "YearVisits": "year visitors days",
     "GetCrowdingResponse": "month_levels busiest_months quieter_months",
     "Cell": "lat lon people obscurity",
-    "PhotoLink": "title url thumbnail_url license",
+    "PhotoLink": "title url thumbnail_url license author",
     "Alternative": "similarity shared_terms",
     "ListSpotsResponse": "total suggestions",
     "GetSpotResponse": "month_people last_active_year reason terms month_levels busiest_months "
@@ -99,6 +99,7 @@ REQUESTS = {
     "SpotService/WatchSpots": [pb.WatchSpotsRequest(query=pb.ListSpotsRequest(**SETTLED))],
 }
 CHAPEL = {"title": "Hill Chapel", "tags": "church;bells", "url": "https://photos.example/chapel/{user}"}
+CHAPEL |= {"license": "CC BY 2.0", "author": "Mx {user}"}
 # 11 people, 17 and 14: each a whole number of batches.
 PHOTOS = [
     *(
@@ -106,7 +107,15 @@ PHOTOS = [
         for month in (5, 6, 7)
         for minute in range(3)
     ),
-    strolls(LOCALS[:17], 0, 3000, title="Rose Garden", url="https://photos.example/roses/{user}"),
+    strolls(
+        LOCALS[:17],
+        0,
+        3000,
+        title="Rose Garden",
+        url="https://photos.example/roses/{user}",
+        license="CC0",
+        author="Mx {user}",
+    ),
     strolls(LOCALS[20:34], 0, -3000, title="Old Mill"),
 ]
 PLACES = [
@@ -201,7 +210,7 @@ def test_one_newcomer_moves_no_field_of_any_answer_but_the_admins(town):
     # The town is too plain to give these a value. `tests/visits` has one with routes and changes.
     assert named(GATED) - before.keys() == named(
         {
-            "PhotoLink": "thumbnail_url license",
+            "PhotoLink": "thumbnail_url",
             "Spot": "appreciation",
             "GetSpotResponse": "quieter_hours quieter_weekdays",
             "ListDistrictsResponse": "outside_share",
@@ -238,3 +247,10 @@ def test_links_show_each_person_at_one_place_only(town):
 
     assert len(set(authors(town.admin))) < len(authors(town.admin))
     assert sorted(authors(town.reader)) == sorted(set(authors(town.admin)))
+
+
+def test_a_link_names_its_author_only_if_the_licence_asks_for_it(town):
+    for client in (town.reader, town.admin):
+        chapel, roses = (client.spot(CITY, name).photos for name in ("Hill Chapel", "Rose Garden"))
+        assert {link.author == f"Mx {link.url.rpartition('/')[2]}" for link in chapel} == {True}
+        assert {link.author for link in roses} == {""}

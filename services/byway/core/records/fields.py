@@ -177,6 +177,19 @@ FIELDS: dict[str, dict[str, Field]] = {
         "license": Field(
             Holds.TEXT, ("photolicense imagelicense", "license licence licensename"), routed=True
         ),
+        # The person's own column comes first to any of these names.
+        "author": Field(
+            Holds.TEXT,
+            (
+                "author photoauthor photocredit",
+                "rightsholder",
+                "ownername authorname photographername creatorname artist",
+                "ownerrealname realname displayname nickname usernickname",
+                "photographer creator",
+                "username ownerusername authorusername creatorusername screenname userlogin",
+            ),
+            routed=True,
+        ),
         "uploaded_at": Field(
             Holds.MOMENT,
             (

@@ -10,6 +10,7 @@ import polars as pl
 from byway.core.arrays.keys import mix, text_key
 from byway.core.arrays.table import Rows
 from byway.core.records.fields import Clock, routed, with_all
+from byway.core.records.licenses import owed_credit
 from byway.core.records.marks import MARKS
 from byway.core.records.validation import DAY_S
 from byway.geo.cities import City
@@ -103,6 +104,9 @@ class Router:
                 yield _fact(city.id, "marks", marks.filter(reached).select(*_ROW, *MARK_COLUMNS))
 
     def _photos(self, source: str, photos: pl.DataFrame) -> Iterator[Fact]:
+        if photos["author"].count():
+            # A name that will never be shown stays in the archive.
+            photos = photos.with_columns(owed_credit())
         elsewhere = np.ones(photos.height, bool)
         for city, rows in self._areas.holding(photos):
             elsewhere[rows] = False

@@ -22,7 +22,7 @@ from byway.core.visits.visits import Visits
 from byway.geo.grid import project, unproject
 
 _MOST_PHOTOS = 6
-LINK_FIELDS = ("title", "url", "thumbnail_url", "license")
+LINK_FIELDS = ("title", "url", "thumbnail_url", "license", "author")
 _LINK = pl.Struct({"key": pl.UInt64, "person_key": pl.UInt64, **dict.fromkeys(LINK_FIELDS, pl.String)})
 DESCRIPTION = schema_of(
     (pl.Int64, "spot last_active_year writers"),

@@ -15,7 +15,7 @@ from byway.geo.grid import cell_keys
 
 DAY_S = 86_400
 REACTIONS = ("views", "favorites", "comments")
-LINK_COLUMNS = ("url", "thumbnail_url", "license")
+LINK_COLUMNS = ("url", "thumbnail_url", "license", "author")
 _TEXT = ("title", "tags", *LINK_COLUMNS)
 # What the service reads of a photo.
 COLUMNS = ("person", "lat", "lon", "local_s", "timed", "uploaded_at", "accuracy", *REACTIONS, *_TEXT)

@@ -13,7 +13,7 @@ from byway.sources.flickr.tasks import Task
 
 # A photo can enter the search well after its upload, so each new round looks back this far.
 LOOK_BACK_S = 12 * 3600
-_EXTRAS = "geo,date_taken,date_upload,tags,views,license,url_q,count_faves,count_comments"
+_EXTRAS = "geo,date_taken,date_upload,tags,views,license,owner_name,url_q,count_faves,count_comments"
 # Unknown or deleted, as the three methods variously number it.
 _PERSON_GONE = (1, 2, 5)
 

@@ -41,8 +41,10 @@ def sendable(kind: str, given: Records, options: Options) -> Sendable:
         ]
         # With no date taken, the importer's rules say how to use the upload date in its place.
         only_uploads = "uploaded_at" in frame.columns and not {"taken_at", "deleted"} & {*frame.columns}
+        # In anyone's table but Byway's own, which has a clock, an author may be the person.
+        foreign = "author" in frame.columns and "clock" not in frame.columns
         if options != Options() or (
-            is_frame(given) and (unknown or only_uploads or _has_rounded_ids(kind, frame))
+            is_frame(given) and (unknown or foreign or only_uploads or _has_rounded_ids(kind, frame))
         ):
             with speaking_python():
                 return _detected(kind, frame_table(kind, name, frame), options, frame.height)

@@ -15,6 +15,7 @@ _STREET_ACCURACY = 16
 _COARSE_SHARE = 0.025
 _BULK_GEOTAG = 35.0089, 135.7412
 _LICENSES = pl.Series(["All Rights Reserved", "CC BY 2.0", "CC BY-SA 2.0", "CC BY-NC 2.0"])
+_NAMES = pl.Series(["Aki", "Bea", "Chen", "Dara", "Emil", "Femi", "Gus", "Hana", "Ines", "Jun", "Kai"])
 
 
 def draw_photos(rng: Generator, people: Photographers, places: pl.DataFrame, followers: Ints) -> pl.DataFrame:
@@ -45,6 +46,7 @@ def draw_photos(rng: Generator, people: Photographers, places: pl.DataFrame, fol
             "accuracy": np.where(coarse, CITY_ACCURACY, _STREET_ACCURACY),
             **_draw_reception(rng, person, beauty[burst], followers),
             "license": _LICENSES.gather(rng.integers(len(_LICENSES), size=len(everyone))[person]),
+            "author": _NAMES.gather(person % len(_NAMES)),
         }
     )
     return frame.with_columns(

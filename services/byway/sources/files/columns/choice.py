@@ -112,7 +112,9 @@ def extend(
     ties = {}
     for field in fields:
         if field not in found and choices.get(field) != "":
-            equals = _candidates(kind, field, batch, found.values())
+            # Naming the author's column must not take it from the person, and so change who people are.
+            taken = (column for other, column in found.items() if (field, other) != ("user_id", "author"))
+            equals = _candidates(kind, field, batch, taken)
             if equals:
                 found[field] = equals[0]
             if field in names.REQUIRED[kind]:

@@ -223,6 +223,9 @@ class Converter:
             times = times.with_columns(
                 self._noting_unreadable(uploads, dates.moments(uploads, self.date_order))
             )
+        if "author" in self.mapping and "author" not in self.chosen_fields:
+            # A copy of the person's id is no name to publish.
+            records = records.with_columns(pl.when(pl.col("author") != pl.col("user_id")).then("author"))
         accuracy_m = values.decimals(cells["accuracy_m"]) if "accuracy_m" in self.mapping else None
         return sites.complete(site, conform("photos", records.hstack(times)), accuracy_m)
 

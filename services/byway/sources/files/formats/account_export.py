@@ -29,9 +29,9 @@ def split_exports(name: str, files: Sequence[File]) -> tuple[list[Table], list[F
     photos = [file for file in files if _is_photo(file)]
     if not photos:
         return [], list(files)
-    profiles = {_folder(file): _read(file).get("nsid") for file in files if file.plain_name.name == _PROFILE}
+    profiles = {_folder(file): _read(file) for file in files if file.plain_name.name == _PROFILE}
     # A large export comes in parts, and only one of them holds the profile.
-    only_owner = next(iter(profiles.values())) if len(profiles) == 1 else None
+    only_owner = next(iter(profiles.values())) if len(profiles) == 1 else {}
 
     def rows() -> Iterator[Row]:
         for file in photos:
@@ -61,14 +61,15 @@ def _read(file: File) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def _row(photo: dict[str, Any], owner: str | None) -> Row:
+def _row(photo: dict[str, Any], profile: dict[str, Any]) -> Row:
     geo = photo.get("geo")
     if isinstance(geo, list):
         geo = next(iter(geo), None)
     geo = geo if isinstance(geo, dict) else {}
     page_owner = re.search(r"/photos/([^/]+)/", str(photo.get("photopage")))
     record = {key: photo.get(key) for key in (*_KEPT, FAULT)} | {
-        "owner": owner or (page_owner[1] if page_owner else None),
+        "owner": profile.get("nsid") or (page_owner[1] if page_owner else None),
+        "rightsholder": profile.get("screen_name"),
         "ispublic": None if FAULT in photo else photo.get("privacy") == "public",
         "latitude": _degrees(geo.get("latitude")),
         "longitude": _degrees(geo.get("longitude")),

@@ -12,6 +12,7 @@ from byway.sources.files.formats.header import Header
 _FIELDS = {
     0: "photo_id",
     1: "user_id",
+    2: "author",
     3: "taken_at",
     4: "uploaded_at",
     6: "title",
@@ -48,7 +49,9 @@ def decoded(batches: Callable[[], Iterator[pl.DataFrame]]) -> Iterator[pl.DataFr
         # Tags are split before decoding, since a tag may hold an encoded comma. The closing separator shows
         # that a lone tag's spaces do not split it.
         tags = batch["tags"].str.replace_all("(?i)%3B", "+").str.replace_all(",", TAG_SEPARATOR)
-        yield batch.with_columns(_unquote(batch["title"]), _unquote(tags + TAG_SEPARATOR))
+        yield batch.with_columns(
+            _unquote(batch["title"]), _unquote(batch["author"]), _unquote(tags + TAG_SEPARATOR)
+        )
 
 
 def _unquote(texts: pl.Series) -> pl.Series:
