@@ -243,8 +243,11 @@ class SpotAnswers:
         return names["name"].unique(maintain_order=True).to_list()
 
     def _suggestions(self, topic: str, language: str) -> list[str]:
-        names = [name for name in self._names_from(topic, language) if name.lower() != topic.strip().lower()]
-        return [*names[:_MOST_NAMES], *suggest_topics(self._topics(), topic)]
+        offers = [*self._names_from(topic, language)[:_MOST_NAMES], *suggest_topics(self._topics(), topic)]
+        spelt = {topic.strip().lower(): ""}
+        for offer in offers:
+            spelt.setdefault(offer.lower(), offer)
+        return list(filter(None, spelt.values()))
 
     def _topics(self) -> pl.DataFrame:
         def build(_: object) -> pl.DataFrame:

@@ -42,9 +42,9 @@ export const verdict = ({ quadrant }) => capital(quadrant);
 /** What a spot is, where that adds to its verdict. */
 export const kind = (spot) => (isArea(spot) ? "area" : spot.kind !== spot.quadrant && spot.kind);
 
-/** As "21 of 76 people" under a filter. */
-export const crowdOf = (spot) =>
-  `${spot.matching_people ? `${figure(spot.matching_people)} of ` : ""}${people(spot.people)}`;
+/** As "21 of 76 people", where a filter leaves some out. */
+export const crowdOf = ({ matching_people: some, people: all }) =>
+  `${some < all ? `${figure(some)} of ` : ""}${people(all)}`;
 
 /** As " for “maples” in November". The marks around the topic keep its direction to itself. */
 export const filterWords = ({ topic, month }) =>

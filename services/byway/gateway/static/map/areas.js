@@ -1,7 +1,7 @@
 // Groups places into areas, as the paper's tree does: by centroid linkage, over a distance that shrinks as
 // the map zooms in. Each step joins whole groups of the step before, so zooming in only ever splits an area.
 
-const JOINING_PX = 26;
+const JOINING_PX = 36;
 const NEAREST_ZOOM = 16;
 const ZOOM_STEP = 0.5;
 const LEAST_PLACES = 3;

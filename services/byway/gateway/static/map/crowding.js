@@ -9,7 +9,7 @@ export const SPECK_PX = 2;
 const PIN_PX = 11;
 const LEAST_PX = 3.5;
 const FINGER_PX = 22;
-const PIXELS_A_LANDMARK = 60000;
+const PIXELS_A_LANDMARK = 80000;
 // Two discs may overlap until their centres are this share of their radii apart.
 const APART = 0.85;
 
@@ -31,10 +31,10 @@ export function arrange(map, spots) {
     const disc = { spot, rank, pixel: pixelOf(map, spot), radius: Math.max(sized(spot), rank ? PIN_PX : 0) };
     const box = around(disc.pixel, disc.radius);
     const clear = ({ pixel, radius }) => pixel.dist(disc.pixel) >= APART * (radius + disc.radius);
-    const wanted = rank || landmarks > 0 || !grouped.has(spot);
+    disc.landmark = !rank && overlap(screen, box) && landmarks-- > 0;
+    const wanted = rank || disc.landmark || !grouped.has(spot);
     const hasRoom = wanted && standing.every(clear) && !controls.some((control) => overlap(control, box));
     if (hasRoom) standing.push(disc);
-    if (hasRoom && !rank && overlap(screen, box)) disc.landmark = landmarks-- > 0;
     discs.push(hasRoom ? disc : { spot, pixel: disc.pixel, radius: SPECK_PX });
   }
   const areas = groups.map((members) => {

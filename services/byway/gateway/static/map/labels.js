@@ -3,7 +3,7 @@
 import { el } from "../common/dom.js";
 import { disc as discStyle } from "../common/palette.js";
 import { figure, shortName } from "../common/words.js";
-import { valueOf } from "../state/reading.js";
+import { isWhole, valueOf } from "../state/reading.js";
 import { state } from "../state/state.js";
 import { PINS, SPECK_PX } from "./crowding.js";
 import { around, controlsOver, overlap, rectangleOf, wholeMap } from "./screen.js";
@@ -31,8 +31,10 @@ export function label(map, { discs, areas }) {
   const leading = standing.filter(({ rank, landmark }) => rank || landmark);
   const boxOf = ({ pixel, radius }) => around(pixel, radius - 1);
   const room = new Room(map, leading.map(boxOf), standing.map(boxOf));
-  if (here)
+  if (here) {
     markers.push(mark(map, here, el("div", { class: "here", role: "img", "aria-label": "You are here" })));
+    room.take(rectangleOf(map, markers.at(-1).getElement()));
+  }
   if (chosen) {
     markers.push(ring(map, chosen, "chosen"));
     room.take(rectangleOf(map, markers.at(-1).getElement().firstChild));
@@ -53,7 +55,7 @@ export function label(map, { discs, areas }) {
     markers.push(mark(map, spot, element).setOffset(offset));
   };
   const tally = ({ spots, middle, rim }) => {
-    const text = `${figure(spots.length)}${isEveryPlaceDrawn() ? "" : "+"} places`;
+    const text = `${figure(spots.length)}${["list", "inView"].some(isWhole) ? "" : "+"} places`;
     const offset = room.within(middle, Math.max(...rim.map(({ y }) => Math.abs(y - middle.y))), text);
     const { lat, lng: lon } = map.unproject(middle);
     if (offset) markers.push(mark(map, { lat, lon }, el("div", { class: "area" }, text)).setOffset(offset));
@@ -67,9 +69,6 @@ export function label(map, { discs, areas }) {
   for (const disc of standing) if (written.size < (width * height) / PIXELS_A_NAME) name(disc);
   return markers;
 }
-
-const isEveryPlaceDrawn = () =>
-  ["list", "inView"].map(valueOf).some((list) => list && list.total === list.spots.length);
 
 function pin({ spot, rank, radius }) {
   const size = `${2 * radius}px`;

@@ -61,7 +61,7 @@ function ground() {
   };
   return [
     area("green"),
-    line("river", "water", 1.5, 16),
+    line("river", "water", 2, 20),
     area("water"),
     line("street", "street", 0.4, 5),
     line("rail", "main-street", 0.6, 2, { "line-dasharray": [3, 3] }),
@@ -71,6 +71,16 @@ function ground() {
 
 function findings() {
   const [colour, ink] = [["get", "colour"], themed("ink")];
+  // From close up the cells are large, and would drown the streets.
+  const shading = [
+    "interpolate",
+    ["linear"],
+    ["zoom"],
+    12,
+    ["get", "opacity"],
+    15,
+    ["*", 0.3, ["get", "opacity"]],
+  ];
   const spots = {
     "circle-color": colour,
     "circle-radius": ["get", "radius"],
@@ -80,16 +90,12 @@ function findings() {
   return [
     layer("cells", "cells", "fill", {
       "fill-color": colour,
-      "fill-opacity": ["get", "opacity"],
+      "fill-opacity": shading,
       "fill-antialias": false,
     }),
     layer("outline", "outline", "line", { "line-color": ink, "line-width": 2 }),
-    layer("areas", "areas", "fill", { "fill-color": themed("card"), "fill-opacity": 0.6 }),
-    layer("areas", "rims", "line", {
-      "line-color": themed("soft"),
-      "line-opacity": 0.8,
-      "line-dasharray": [3, 2],
-    }),
+    layer("areas", "areas", "fill", { "fill-color": themed("area"), "fill-opacity": 0.55 }),
+    layer("areas", "rims", "line", { "line-color": themed("rim") }),
     // Specks lie at the bottom, and small discs over large ones.
     layer("spots", "spots", "circle", spots, {
       layout: { "circle-sort-key": ["case", IS_SPECK, 0, ["/", 1, ["get", "radius"]]] },

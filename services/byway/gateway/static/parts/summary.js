@@ -2,7 +2,7 @@
 
 import { button, el, withCode } from "../common/dom.js";
 import { count, distance, evidenceLine, figure, filterWords, firstFew, kind } from "../common/words.js";
-import { mapped, valueOf } from "../state/reading.js";
+import { isWhole, mapped, valueOf } from "../state/reading.js";
 import { change, site, state } from "../state/state.js";
 import { NO_FILTER, go, searching } from "../state/view.js";
 import { spotRow } from "./rows.js";
@@ -36,16 +36,18 @@ function conditions() {
 
 function found(list) {
   const { west, south, east, north } = list.city_bounds;
-  const corners =
-    list.total > list.spots.length
-      ? [
-          { lat: south, lon: west },
-          { lat: north, lon: east },
-        ]
-      : [];
+  const corners = !isWhole("list")
+    ? [
+        { lat: south, lon: west },
+        { lat: north, lon: east },
+      ]
+    : [];
   const showAll = () => change({ goal: { spots: [...mapped(), ...corners], how: "frame" } });
   return [
     headline(`${count(list.total, "spot")}${conditions()}`, state.camera && link("Show all", showAll)),
+    valueOf("inView") &&
+      !isWhole("inView") &&
+      el("p", {}, "The map draws the first of them in view, and the busiest. Zoom in for more."),
     el("p", {}, evidenceLine(list.evidence)),
   ];
 }

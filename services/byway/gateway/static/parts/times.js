@@ -48,7 +48,7 @@ function quiet({ quieter_months, quieter_weekdays, quieter_hours, hour_days }) {
   const told =
     clauses.length &&
     el("p", { id: "quiet" }, `Quietest ${clauses.map((each) => each.join(" ")).join("; ")}.`);
-  return (told || chart) && section(told ? "Avoid the crowd" : "How busy each hour is", told, chart);
+  return (told || chart) && section(told ? "Quiet times" : "How busy each hour is", told, chart);
 }
 
 function trend({ years, last_active_year }) {

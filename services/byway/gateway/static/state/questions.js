@@ -2,7 +2,7 @@
 
 import { cellSizeAt, overlapOf, widen } from "../common/geometry.js";
 import { isArea } from "../common/words.js";
-import { chosenSpot, filter, isFiltered, listFields, rowsShown, valueOf } from "./reading.js";
+import { chosenSpot, filter, isFiltered, isWhole, listFields, rowsShown, valueOf } from "./reading.js";
 import { site, state } from "./state.js";
 
 export const MOST_ROWS = 5000;
@@ -32,7 +32,8 @@ export const QUESTIONS = {
   next: () => fromPlace("flows"),
 
   inView: () => spotsInView({}, MOST_IN_VIEW),
-  landmarks: () => !isWhole(valueOf("inView")) && spotsInView({ sort: "popularity" }, MOST_LANDMARKS),
+  landmarks: () =>
+    valueOf("inView") && !isWhole("inView") && spotsInView({ sort: "popularity" }, MOST_LANDMARKS),
   cells: () => state.view.cells !== "off" && cells(1),
   ground() {
     if (!isPlaced() || state.based) return null;
@@ -41,8 +42,6 @@ export const QUESTIONS = {
   },
   footprint: () => valueOf("ground")?.layers.length === 0 && cells(2),
 };
-
-const isWhole = (list) => !list || list.total === list.spots.length;
 
 /** Whether the map has come to rest, and is not about to frame an answer. */
 const isPlaced = () => state.camera && (state.view.at || state.answers.list.error);
@@ -53,7 +52,7 @@ function fromPlace(call) {
 }
 
 function spotsInView(fields, limit) {
-  if (isWhole(valueOf("list")) || !isPlaced()) return null;
+  if (!valueOf("list") || isWhole("list") || !isPlaced()) return null;
   const around = widen(state.camera.box, BEYOND_PX * state.camera.scale);
   const bbox = state.view.box ? overlapOf(around, state.view.box.split(",").map(Number)) : around;
   return bbox && about("spots", { ...listFields(), ...fields }, { bbox, limit });

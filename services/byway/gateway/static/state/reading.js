@@ -6,6 +6,9 @@ export const PAGE = 30;
 
 export const valueOf = (name) => state.answers[name]?.value;
 
+/** Whether an answer has all the spots of its list. */
+export const isWhole = (name) => valueOf(name) && valueOf(name).total === valueOf(name).spots.length;
+
 export const city = () => valueOf("cities")?.cities.find(({ id }) => id === state.view.city);
 
 /** What decides a spot's figures. */
