@@ -16,6 +16,7 @@ _OWN_SERVERS = {"deploy", "test_faults", "test_failover"}
 _LONGEST = (
     "shared",
     "own",
+    "page",
     "gateway",
     "secured",
     "test_streaming",

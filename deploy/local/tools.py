@@ -28,6 +28,7 @@ _PACKAGES = {
     "mongodump": ("mongo-tools ==100.13.0",),
     "mongorestore": ("mongo-tools ==100.13.0",),
     "mvn": _JAVA,
+    "nginx": ("nginx ==1.31.1",),
     "node": ("nodejs ==26.10.0",),
     "npm": ("nodejs ==26.10.0",),
     "openssl": ("openssl ==4.0.1",),

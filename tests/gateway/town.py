@@ -1,9 +1,11 @@
 """The town that the gateway's tests show, and a gateway to show it with."""
 
+import os
+import signal
+import subprocess
+import sys
 from contextlib import contextmanager
 from itertools import product
-
-import polars as pl
 
 from byway.gateway.remote_questions import RemoteQuestions
 from byway.gateway.web import listen, serving_http
@@ -15,15 +17,15 @@ FORMULA = "=HYPERLINK(1)"
 SCRIPT = "javascript:alert(1)"
 # Four people's courtyard, and two people's word, month and year at the pond.
 COURTYARD, SECRETS = (0, -4000), ("courtyard", "rendezvous")
-CREDIT = "© OpenStreetMap contributors"
 
 
-def furnish(client):
+def furnish(client, *more):
     garden = {"tags": "Maple Garden;maple", "when": "2019-11-10T10:00"}
     link = {
         "url": "https://photos.example/{user}",
         "thumbnail_url": "https://photos.example/{user}.gif",
         "license": "CC BY 2.0",
+        "author": "Photographer {user}",
     }
     chapel = {"title": MARKUP, "tags": "Hill Chapel;church"} | link
     visits = product(range(5, 11), range(6))
@@ -39,41 +41,13 @@ def furnish(client):
         ),
         shots(LOCALS[20:30] + VISITORS[:2], -1500, -1500, "2020-04-15T12:00", tags=FORMULA, url=SCRIPT),
         shots(LOCALS[:4], *COURTYARD, tags=SECRETS[0], title=SECRETS[0], **link),
+        *more,
     )
     places = {"Maple Garden": point(0, 2000), "Koi Pond": point(260, 2000), "Old Cathedral": point(3000)}
     places |= {MARKUP: point(1500, -1500), FORMULA: point(-1500, -1500)}
     client.send("places", [{"name": name, "lat": lat, "lon": lon} for name, (lat, lon) in places.items()])
     client.wait(settled=True)
     return client
-
-
-def map_places(client, source):
-    """North of the town: a park with a fountain as its part, a museum within it, and their district."""
-
-    def place(name, east_m, tags, reach_m=0, **fields):
-        lat, lon = point(east_m, 6000)
-        corners = ((-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1))
-        ring = ", ".join(
-            "{1} {0}".format(*point(east_m + x * reach_m, 6000 + y * reach_m)) for x, y in corners
-        )
-        outline = f"POLYGON (({ring}))" if reach_m else None
-        return {"name": name, "lat": lat, "lon": lon, "tags": tags, "geometry": outline} | fields
-
-    park = {
-        "names": '{"en": "City Park", "zh-Hant": "城市公園"}',
-        "website": "https://park.example/",
-        "wikipedia": "de:Stadtpark (Testville)?",
-        "opening_hours": f"Mo-Su 06:00-22:00 {MARKUP}",
-    }
-    places = [
-        place("Stadtpark", 0, "leisure=park", 500, **park),
-        place("Froschbrunnen", -300, "amenity=fountain"),
-        place("Uhrenmuseum", 300, "tourism=museum", 40),
-        place("Nordstadt", 0, "place=suburb", 900),
-    ]
-    client.send("places", places, source=source)
-    photos = [shots(LOCALS[:15], -300, 6000), shots(LOCALS[15:25], 300, 6000, title="Uhrenmuseum")]
-    client.send("photos", pl.concat(photos), source=source, different_people=True)
 
 
 @contextmanager
@@ -83,3 +57,17 @@ def gateway(client, **settings):
     questions = RemoteQuestions(lambda _: client.remote)
     with listen("127.0.0.1", 0) as listener, serving_http(chosen, questions, listener) as address:
         yield address
+
+
+@contextmanager
+def running(*arguments):
+    """Gives the address that the command prints. Ctrl-C must then end it cleanly."""
+    command = [sys.executable, "-m", "byway", *arguments, "--port", "0", "--no-browser"]
+    environment = os.environ | {"BYWAY_BASEMAP": "off"}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
+        try:
+            yield process.stdout.readline().strip()
+            process.send_signal(signal.SIGINT)
+            assert process.wait(60) == 0
+        finally:
+            process.kill()

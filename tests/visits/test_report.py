@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from byway import analyze
-from tests.gateway.browsing import launched
+from tests.gateway.page.browsing import launched
 from tests.spot.towns import TOWN
 from tests.visits import resort
 

@@ -51,7 +51,7 @@ export const colour = (obscurity) => `rgb(${mix(obscurity)})`;
 export const ramp = () => `linear-gradient(to right, ${stops()})`;
 
 /** The style of a disc with a figure on it. */
-export const disc = ({ obscurity }) => ({
+export const discStyle = ({ obscurity }) => ({
   background: colour(obscurity),
   color: luminance(mix(obscurity)) > EVEN_LUMINANCE ? "#000" : "#fff",
 });

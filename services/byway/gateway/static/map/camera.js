@@ -15,7 +15,7 @@ const NEAREST_FRAMING = 16;
 
 export class Camera {
   #map;
-  #at; // the address's, when the two last agreed
+  #at; // the address's, while the two agree
   #cityChanged = watcher();
   #goalChanged = watcher();
 
@@ -27,6 +27,7 @@ export class Camera {
       change({ camera: { box, zoom, scale: metresPerPixel(map.getCenter().lat, zoom) } });
       // While the map waits for an answer to frame, only the reader's own move takes its place.
       if (state.view.at || originalEvent) this.#note();
+      else this.#at = null;
     });
   }
 

@@ -6,7 +6,7 @@ import { around, controlsOver, overlap, pixelOf, wholeMap } from "./screen.js";
 
 export const PINS = 12;
 export const SPECK_PX = 2;
-const PIN_PX = 11;
+export const PIN_PX = 11;
 const LEAST_PX = 3.5;
 const FINGER_PX = 22;
 const PIXELS_A_LANDMARK = 80000;

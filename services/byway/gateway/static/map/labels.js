@@ -1,11 +1,11 @@
 // Ranks, names and counts on the map. They are HTML, so they need no fonts and run in either direction.
 
 import { el } from "../common/dom.js";
-import { disc as discStyle } from "../common/palette.js";
+import { discStyle } from "../common/palette.js";
 import { figure, shortName } from "../common/words.js";
 import { isWhole, valueOf } from "../state/reading.js";
 import { state } from "../state/state.js";
-import { PINS, SPECK_PX } from "./crowding.js";
+import { PINS, PIN_PX, SPECK_PX } from "./crowding.js";
 import { around, controlsOver, overlap, rectangleOf, wholeMap } from "./screen.js";
 
 const PIXELS_A_NAME = 22000;
@@ -103,17 +103,11 @@ class Room {
     return this.#first(pixel, half, offsets, leading);
   }
 
+  /** In an area that reaches so far up and down, or else at its rim. */
   within(pixel, reach, text) {
-    return this.#first(
-      pixel,
-      halfWidth(text),
-      [
-        [0, 0],
-        [0, reach],
-        [0, -reach],
-      ],
-      false,
-    );
+    const rim = Math.max(reach, PIN_PX + HALF_LINE_PX + 2);
+    const offsets = [0, reach / 2, -reach / 2, rim, -rim].map((down) => [0, down]);
+    return this.#first(pixel, halfWidth(text), offsets, false);
   }
 
   #first({ x, y }, half, offsets, overDiscs) {

@@ -1,7 +1,7 @@
 // The ranked list, which is the same wherever the map looks.
 
 import { byId, byKey, el, fill, watcher } from "../common/dom.js";
-import { disc } from "../common/palette.js";
+import { discStyle } from "../common/palette.js";
 import { crowdOf, distance, dotted, kind, months, verdict } from "../common/words.js";
 import { MOST_ROWS } from "../state/questions.js";
 import { PAGE, listKey, listed, rowsShown, valueOf } from "../state/reading.js";
@@ -44,6 +44,6 @@ function row(spot, index) {
     spot.distance_m >= 0 && `${distance(spot.distance_m)} away`,
     spot.best_months.length && `best in ${months(spot.best_months)}`,
   );
-  const mark = el("span", { class: "disc", style: disc(spot) }, `${index + 1}`);
+  const mark = el("span", { class: "disc", style: discStyle(spot) }, `${index + 1}`);
   return spotRow(spot, { mark, kind: kind(spot), note });
 }

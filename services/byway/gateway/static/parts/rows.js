@@ -4,8 +4,8 @@ import { el, named } from "../common/dom.js";
 import { point, state } from "../state/state.js";
 import { open } from "../state/view.js";
 
-/** It opens the spot, and shows it on the map while it is pointed at. `mark` goes before the name. */
-export function spotRow(spot, { mark, kind, note }) {
+/** It shows the spot on the map while pointed at, and opens it with `fields` of the view. `mark` leads the name. */
+export function spotRow(spot, { mark, kind, note, fields }) {
   const id = spot.spot_id;
   const [enter, leave] = [() => point(id), () => point()];
   const listeners = { onmouseenter: enter, onfocus: enter, onmouseleave: leave, onblur: leave };
@@ -21,6 +21,10 @@ export function spotRow(spot, { mark, kind, note }) {
     kind && [" ", el("span", { class: "kind" }, kind)],
     el("small", {}, note),
   );
-  const attributes = { class: states.filter(Boolean).join(" "), "data-key": id, onclick: () => open(spot) };
+  const attributes = {
+    class: states.filter(Boolean).join(" "),
+    "data-key": id,
+    onclick: () => open(spot, fields),
+  };
   return el("li", {}, el("button", { ...attributes, ...listeners }, mark, text));
 }

@@ -68,7 +68,7 @@ function nothing() {
 }
 
 function failed(error) {
-  const place = (spot) => spotRow(spot, { kind: kind(spot), note: "Open this place" });
+  const place = (spot) => spotRow(spot, { kind: kind(spot), note: "Open this place", fields: NO_FILTER });
   const topics = error.status === "NOT_HELD" && valueOf("topics")?.topics.map(({ text }) => text);
   return [
     headline(withCode(error.message)),

@@ -18,8 +18,8 @@ export const adjust = (fields) => update(fields, "replaceState");
 export const searching = (topic) => ({ topic, exact: "", kind: "", near: "", box: "", spot: "", at: "" });
 
 /** Opens a spot's panel. The map moves only if the spot is out of sight. */
-export function open(spot) {
-  go({ spot: spot.spot_id });
+export function open(spot, fields) {
+  go({ ...fields, spot: spot.spot_id });
   change({ goal: { spots: [spot], how: "reveal" } });
 }
 

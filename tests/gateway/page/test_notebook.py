@@ -26,7 +26,7 @@ def test_the_map_draws_in_a_notebooks_frame_where_peoples_text_stays_text(page, 
     page.goto(NOTEBOOK)
     frame = page.frame_locator("iframe")
     expect(frame.locator("#list button", has_text="Long Meadow")).to_be_visible()
-    frame.get_by_label("Topic", exact=True).fill("church")
+    frame.get_by_role("combobox", name="Search").fill("church")
     page.keyboard.press("Enter")
     expect(frame.locator("#list button", has_text="Long Meadow")).to_have_count(0)
     frame.locator("#list button", has_text=NAME).click()
