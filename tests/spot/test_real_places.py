@@ -124,3 +124,8 @@ def test_a_crowded_square_is_no_gem_and_an_airport_no_sight(new_york):
 def test_a_park_that_no_title_names_is_not_taken_for_its_station(new_york):
     with pytest.raises(NotFound, match="Did you mean"):
         new_york.alternatives("Central Park")
+
+
+@pytest.mark.parametrize("name", ["Frauenkirche", "Carolabrücke", "Großer Garten", "Zwinger"])
+def test_a_search_for_a_sight_finds_it_first(dresden, name):
+    assert dresden.spots(name, as_reader=True)["name"][0] == name

@@ -53,6 +53,7 @@ class _Recorder:
             ),
             "topic": topic,
             "updated_at": asked.freshness.updated_at,
+            "most_places": MOST_PLACES,
             "spots": self._spots,
             "lists": lists,
             "kinds": {

@@ -34,6 +34,7 @@ def test_it_opens_from_disk_on_its_topic_with_the_city_and_fetches_only_thumbnai
     expect(rows(page)).to_have_count(2)
     expect(page.locator("#matched")).to_contain_text("momiji")
     search(page, "")
+    expect(page.locator("#limit")).to_have_text("This file holds every spot, up to 10,000.")
     check(page, Answers(page, web))
     assert {"green", "river"} <= {each["properties"]["name"] for each in features(page, "ground")}
     expect(page.get_by_role("link", name=CREDIT)).to_be_visible()
@@ -92,7 +93,7 @@ def test_past_its_limit_it_says_so(mapless, region, tmp_path, monkeypatch):
     file, settings = tmp_path / "map.html", region.settings.model_copy(update={"basemap": "off"})
     file.write_text(standalone_page(settings, held), encoding="utf-8")
     visit(mapless, file.as_uri())
-    expect(mapless.locator("#limit")).to_have_text("This file holds only the first 4 spots of a list.")
+    expect(mapless.locator("#limit")).to_have_text("This file holds only the first 4.")
     rows(mapless).last.click()
     expect(mapless.locator("#panel")).to_contain_text("This file does not hold more about this spot.")
     expect(mapless.locator("#figures")).to_be_visible()

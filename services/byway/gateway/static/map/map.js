@@ -3,7 +3,7 @@
 import { byId, el, fill, watcher } from "../common/dom.js";
 import { everySpot, mapped, valueOf } from "../state/reading.js";
 import { change, point, state } from "../state/state.js";
-import { go } from "../state/view.js";
+import { go, open } from "../state/view.js";
 import { Camera } from "./camera.js";
 import { arrange, under } from "./crowding.js";
 import { label, ring } from "./labels.js";
@@ -47,7 +47,8 @@ export function openMap() {
   map.on("click", (event) => {
     const { spot, area } = under(scene, event.point);
     if (area) change({ goal: { spots: area.spots, how: "split" } });
-    else go({ spot: spot?.spot_id ?? "" });
+    else if (spot) open(spot);
+    else go({ spot: "" });
   });
 
   return () => {

@@ -19,8 +19,12 @@ export function summary() {
   if (!list) return error ? failed(error) : headline("Loading…");
   return [
     list.total ? found(list) : nothing(),
-    list.cut_at &&
-      el("p", { id: "limit" }, `This file holds only the first ${figure(list.cut_at)} spots of a list.`),
+    site.saved &&
+      el(
+        "p",
+        { id: "limit" },
+        `This file holds ${list.cut ? "only the first" : "every spot, up to"} ${figure(site.saved.most_places)}.`,
+      ),
     matched(list),
     suggestions(list.suggestions),
   ];

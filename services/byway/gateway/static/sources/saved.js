@@ -56,12 +56,11 @@ export function savedSource(saved) {
       const spots = order
         .map((row) => rows[row])
         .filter((spot) => inside(spot) && (!kind || kinds.includes(spot.kind)));
-      const whole = about.total === order.length;
       return {
         ...about,
         spots: spots.slice(0, limit),
         total: spots.length,
-        cut_at: whole ? 0 : order.length,
+        cut: about.total > order.length,
       };
     },
 

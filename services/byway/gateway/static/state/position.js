@@ -1,4 +1,4 @@
-// Where the reader is. It never enters the address, so a shared link does not give it away.
+// Where the reader is. It is not in the address, so a link to "Near me" is about whoever opens it.
 
 import { change, state } from "./state.js";
 
