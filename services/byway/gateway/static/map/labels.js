@@ -15,13 +15,15 @@ const ruler = document.createElement("canvas").getContext("2d");
 const mark = (map, place, element) =>
   new maplibregl.Marker({ element }).setLngLat([place.lon, place.lat]).addTo(map);
 
-/** Rings a spot as "chosen" or "pointed", with its name. */
-export const ring = (map, spot, kind) =>
-  mark(
-    map,
-    spot,
-    el("div", { class: `ring ${kind}`, "aria-hidden": true }, el("span", { dir: "auto" }, spot.name)),
-  );
+/** Rings a spot as "chosen" or "pointed". Its name slides sideways to stay on the map. */
+export function ring(map, spot, kind) {
+  const name = el("span", { dir: "auto" }, spot.name);
+  const marker = mark(map, spot, el("div", { class: `ring ${kind}`, "aria-hidden": true }, name));
+  const [[left, , right], [, , width]] = [rectangleOf(map, name), wholeMap(map)];
+  const most = (right - left) / 2;
+  name.style.marginLeft = `${Math.min(Math.max(-left, 0), most) - Math.min(Math.max(right - width, 0), most)}px`;
+  return marker;
+}
 
 /** Numbers the first spots, then writes names and the areas' counts wherever there is room. Gives the markers. */
 export function label(map, { discs, areas }) {
