@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import commands, kernels, live, visits
+from benchmarks import commands, kernels, live, load, visits
 from benchmarks.measure import PAPER, QUICK, Figure, Row, figure_table, row_table
 
 PARTS = {
@@ -16,6 +16,7 @@ PARTS = {
     "stream": live.stream,
     "standing": live.standing_city,
     "freshness": live.freshness,
+    "load": load.reading_under_load,
     "growth": commands.growth,
     "cities": live.many_cities,
     "commands": commands.each_command,

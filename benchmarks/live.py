@@ -41,7 +41,7 @@ _TOPICS = (
 
 
 @contextmanager
-def _deployed(scratch: Path, **env: str) -> Iterator[tuple[Cluster, Mongo, Client]]:
+def deployed(scratch: Path, **env: str) -> Iterator[tuple[Cluster, Mongo, Client]]:
     with (
         Kafka(scratch / "kafka") as kafka,
         Mongo(scratch / "mongo") as mongo,
@@ -52,14 +52,14 @@ def _deployed(scratch: Path, **env: str) -> Iterator[tuple[Cluster, Mongo, Clien
         yield cluster, mongo, client
 
 
-def _load(client: Client, simulation: Simulation, photos: pl.DataFrame) -> None:
+def fill(client: Client, simulation: Simulation, photos: pl.DataFrame) -> None:
     client.send("users", simulation.users)
     client.send("friendships", simulation.friendships)
     client.send("photos", photos)
-    _rest(client)
+    rest_fully(client)
 
 
-def _rest(client: Client) -> None:
+def rest_fully(client: Client) -> None:
     """Waits for the slow fits too, and for the readable documents to be written."""
     client.wait(settled=True)
     client.users("Kyoto", limit=1, all_methods=True)
@@ -77,12 +77,12 @@ def _seconds(job: Callable[..., object], *arguments: object) -> float:
 def stream(scratch: Path, scale: Scale, seed: int) -> Iterator[Row]:
     simulation = simulate(scale.photos, scale.people, scale.friendships, seed)
     first, rest = simulation.photos.head(scale.photos // 20), simulation.photos.slice(scale.photos // 20)
-    with _deployed(scratch) as (_, mongo, client), MongoClient(mongo.uri, w=1) as server:
-        _load(client, simulation, first)
+    with deployed(scratch) as (_, mongo, client), MongoClient(mongo.uri, w=1) as server:
+        fill(client, simulation, first)
         byway_s = _seconds(list, client.stream_photos(rest.iter_slices(_STREAM_BATCH))) + _seconds(
             client.wait
         )
-        _rest(client)
+        rest_fully(client)
         stored = client.sources()["photos"].sum() - first.height
         # The peer gets the easier job: few enough photos to stay in MongoDB's cache, and no wait for the
         # journal.
@@ -99,8 +99,8 @@ def stream(scratch: Path, scale: Scale, seed: int) -> Iterator[Row]:
 
 def standing_city(scratch: Path, scale: Scale, seed: int) -> Iterator[Row | Figure]:
     simulation = simulate(scale.photos + 100, scale.people, scale.friendships, seed)
-    with _deployed(scratch) as (cluster, _, client):
-        _load(client, simulation, simulation.photos.head(scale.photos))
+    with deployed(scratch) as (cluster, _, client):
+        fill(client, simulation, simulation.photos.head(scale.photos))
         yield from _reads(cluster, client)
         yield _one_photo(client, simulation.photos.tail(100))
 
@@ -159,7 +159,7 @@ def _one_photo(client: Client, photos: pl.DataFrame) -> Row:
         seconds.append(_seconds(lambda one: client.wait(client.send("photos", one).token), photo))
     applied_s = np.median(seconds)
     applied = client.users("Kyoto", wait="none")
-    _rest(client)
+    rest_fully(client)
     whole_s = _seconds(
         lambda: (
             client.rebuild(),
@@ -184,8 +184,8 @@ def freshness(scratch: Path, scale: Scale, seed: int) -> Iterator[Figure]:
     simulation = simulate(scale.photos + _RATE * _ARRIVAL_S, scale.people, scale.friendships, seed)
     for partitions, name in (("4", "4 partitions (the default)"), ("1", "1 partition")):
         settings = {"BYWAY_PARTITIONS": partitions, "BYWAY_SETTLE_MAX_AGE_S": str(_REFIT_S)}
-        with _deployed(scratch / partitions, **settings) as (_, _, client):
-            _load(client, simulation, simulation.photos.head(scale.photos))
+        with deployed(scratch / partitions, **settings) as (_, _, client):
+            fill(client, simulation, simulation.photos.head(scale.photos))
             delays = _delays(client, simulation.photos.slice(scale.photos))
         work, calm = f"{_RATE:,} photos a second, {name}", delays[: (_REFIT_S - 2) * _RATE // _BATCH]
         yield Figure(f"{work}: median", np.median(delays), "s")
@@ -229,7 +229,7 @@ def many_cities(scratch: Path, scale: Scale, seed: int) -> Iterator[Figure]:
     """The same photos into Kyoto, alone and among 199 more cities that have no photos or seeds."""
     simulation = simulate(scale.photos // 10, scale.people, scale.friendships, seed)
     for count in (1, 200):
-        with _deployed(scratch / str(count)) as (cluster, _, client):
+        with deployed(scratch / str(count)) as (cluster, _, client):
             for number in range(count - 1):
                 client.add_city(circle(f"Town {number}", -60, number - 100, 10))
             client.wait(settled=True)
@@ -242,7 +242,7 @@ def many_cities(scratch: Path, scale: Scale, seed: int) -> Iterator[Figure]:
                 time.perf_counter() - began,
                 "s",
             )
-            _rest(client)
+            rest_fully(client)
             memory = sum(
                 psutil.Process(replica.pid).memory_info().rss for [replica] in cluster.processes.values()
             )

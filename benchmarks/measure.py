@@ -48,20 +48,20 @@ class Row:
 
 @dataclass(frozen=True)
 class Figure:
-    """A measurement with no peer, and the most that it should be."""
+    """A measurement with no peer, and the most that it should be or, with `least`, the least."""
 
     work: str
     value: float
     unit: str
     limit: float | None = None
+    least: bool = False
 
     def cells(self) -> list[str]:
-        limit = (
-            f"{self.limit:g} {self.unit}, {'met' if self.value <= self.limit else 'missed'}"
-            if self.limit
-            else ""
-        )
-        return [self.work, f"{self.value:.3g} {self.unit}", limit]
+        limit = ""
+        if self.limit:
+            met = self.value >= self.limit if self.least else self.value <= self.limit
+            limit = f"{self.limit:g} {self.unit}, {'met' if met else 'missed'}"
+        return [self.work, f"{float(f'{self.value:.3g}'):g} {self.unit}", limit]
 
 
 def timed[Answer](job: Callable[[], Answer]) -> tuple[float, Answer]:

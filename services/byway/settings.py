@@ -94,8 +94,10 @@ class Settings(BaseSettings):
     """The authority that signed the servers' certificates. With it, clients use TLS."""
     tls: bool = False
     """Makes a client use TLS with the system's authorities."""
-    max_watchers: int = Field(64, ge=1)
+    max_watchers: int = Field(1024, ge=1)
     """Open watch streams a process allows."""
+    max_watched_lists: int = Field(64, ge=1)
+    """Different lists that they may follow. Each is worked out again whenever its city changes."""
 
     settle_quiet_s: float = Field(5, gt=0)
     """A city's fits rerun once it has been quiet for this long."""

@@ -4,6 +4,9 @@ from collections.abc import Callable
 
 import polars as pl
 from google.protobuf.message import Message
+from starlette.datastructures import Headers
+from starlette.middleware import Middleware
+from starlette.middleware.gzip import GZipMiddleware
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
@@ -13,9 +16,11 @@ from byway.formats.features import to_geojson
 from byway.formats.frames import frame_of
 from byway.formats.spots import to_gpx
 from byway.formats.tables import to_csv
-from byway.gateway.questions import Fields, Questions, as_json
+from byway.gateway.kept import KeptAnswers, Reply
+from byway.gateway.questions import Fields, Questions
 from byway.v1.spot_pb2 import Spot
 
+COMPRESSED = [Middleware(GZipMiddleware, compresslevel=3)]
 _FILES: dict[str, tuple[Callable[[pl.DataFrame], str], str]] = {
     "geojson": (to_geojson, "application/geo+json"),
     "csv": (to_csv, "text/csv"),
@@ -34,12 +39,15 @@ _HTTP_STATUS = {
 }
 
 
-def json_routes(questions: Questions) -> list[Route]:
+def json_routes(questions: Questions, kept: KeptAnswers) -> list[Route]:
     def route(path: str, question: Callable[[Fields], Message]) -> Route:
-        return Route(
-            f"/api/cities/{{city}}/{path}",
-            lambda request: JSONResponse(as_json(question(fields_of(request)))),
-        )
+        async def answer(request: Request) -> Response:
+            return _response(await kept.answer(question, fields_of(request)), request.headers)
+
+        return Route(f"/api/cities/{{city}}/{path}", answer)
+
+    async def cities(request: Request) -> Response:
+        return _response(await kept.cities(), request.headers)
 
     def download(request: Request) -> Response:
         fields = fields_of(request)
@@ -57,8 +65,8 @@ def json_routes(questions: Questions) -> list[Route]:
         return Response(write(frame_of(Spot, answer.spots)), headers=headers, media_type=media_type)
 
     return [
-        Route("/api/cities", lambda _: JSONResponse(as_json(questions.cities()))),
-        Route("/api/cities/{city}/spots.{form}", download),
+        Route("/api/cities", cities),
+        Route("/api/cities/{city}/spots.{form}", download, middleware=COMPRESSED),
         route("spots", questions.list_spots),
         route("spots/{spot}", questions.get_spot),
         route("spots/{spot}/alternatives", questions.list_alternatives),
@@ -69,6 +77,16 @@ def json_routes(questions: Questions) -> list[Route]:
         route("flows", questions.list_flows),
         route("crowding", questions.get_crowding),
     ]
+
+
+def _response(reply: Reply, asked: Headers) -> Response:
+    # A browser may keep it, but must ask before each use. A shared cache may not keep it.
+    headers = {"ETag": reply.etag, "Cache-Control": "private, no-cache", "Vary": "Accept-Encoding"}
+    if reply.etag.removeprefix("W/") in asked.get("if-none-match", ""):
+        return Response(status_code=304, headers=headers)
+    if "gzip" in asked.get("accept-encoding", ""):
+        return Response(reply.compressed, 200, headers | {"Content-Encoding": "gzip"}, "application/json")
+    return Response(reply.body, 200, headers, "application/json")
 
 
 def fields_of(request: Request) -> dict[str, str]:

@@ -1,19 +1,16 @@
 """Live updates: WatchSpots as server-sent events."""
 
 import asyncio
-import json
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any
 
 from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
-from byway.errors import BywayError, InvalidInput, OverLimit
+from byway.errors import InvalidInput, OverLimit
+from byway.gateway.backlog import Backlog
 from byway.gateway.endpoints import error_json, fields_of
-from byway.gateway.questions import as_json
-from byway.gateway.remote_questions import RemoteQuestions
-from byway.v1.spot_pb2 import SPOT_CHANGE_SNAPSHOT
+from byway.gateway.json_text import FreshnessText, json_text
+from byway.gateway.questions import Fields
+from byway.gateway.streams import Streams
 
 # Proxies close a connection that says nothing for a minute.
 _HEARTBEAT_S = 15.0
@@ -21,74 +18,70 @@ _HEADERS = [(b"content-type", b"text/event-stream; charset=utf-8"), (b"x-accel-b
 
 
 class Events:
-    """An ASGI endpoint. Watchers have threads of their own, so they cannot starve the other requests."""
+    """An ASGI endpoint. A watcher is a task, and has no thread."""
 
-    def __init__(self, questions: RemoteQuestions, most_watchers: int) -> None:
-        self._questions, self._most = questions, most_watchers
-        self._pool = ThreadPoolExecutor(most_watchers, thread_name_prefix="watch")
-        self._open: set[Future[None]] = set()  # cancelling one ends its stream
+    def __init__(self, streams: Streams, most_watchers: int) -> None:
+        self._streams, self._most = streams, most_watchers
+        self._watchers: set[asyncio.Task[None]] = set()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         fields = fields_of(Request(scope))
         snapshot = fields.pop("snapshot", "true")
         if snapshot not in ("true", "false"):
             raise InvalidInput(f"Cannot read snapshot={snapshot[:60]!r}. Give true or false.")
-        if len(self._open) >= self._most:
+        if len(self._watchers) >= self._most:
             raise OverLimit("Too many live maps are open. Close one, or raise BYWAY_MAX_WATCHERS.")
-        watch: Future[None] = Future()
-
-        def on_end(cancel: Callable[[], object]) -> None:
-            watch.add_done_callback(lambda _: cancel())
 
         async def end_when_gone() -> None:
             while (await receive())["type"] != "http.disconnect":
                 pass
-            watch.cancel()
+            watcher.cancel()
 
-        answers = self._questions.watch(fields, on_end)
-        self._open.add(watch)
+        watcher = asyncio.create_task(self._watch(fields, snapshot == "true", send))
         listening = asyncio.create_task(end_when_gone())
+        self._watchers.add(watcher)
         try:
-            await self._relay(_as_events(answers, snapshot == "true"), send)
+            await asyncio.wait([watcher])
         finally:
             listening.cancel()
-            watch.cancel()
-            self._open.discard(watch)
+            watcher.cancel()
+            self._watchers.discard(watcher)
+        if not watcher.cancelled():
+            watcher.result()
 
     def close(self) -> None:
-        for watch in list(self._open):
-            watch.cancel()
-        self._pool.shutdown(wait=False)
+        """Ends every watch. Any thread may call it."""
+        for watcher in self._watchers.copy():
+            watcher.get_loop().call_soon_threadsafe(watcher.cancel)
 
-    async def _relay(self, events: Iterator[str], send: Send) -> None:
-        def fetch() -> asyncio.Future[str]:
-            return asyncio.wrap_future(self._pool.submit(next, events, ""))
-
-        async def write(text: str, more: bool = True) -> None:
-            await send({"type": "http.response.body", "body": text.encode(), "more_body": more})
-
-        # A bad question fails here, while it can still get an HTTP status.
-        event = await fetch()
-        await send({"type": "http.response.start", "status": 200, "headers": _HEADERS})
+    async def _watch(self, fields: Fields, with_snapshot: bool, send: Send) -> None:
+        stream, backlog, freshness = await self._streams.join(fields, with_snapshot)
         try:
-            while event:
-                await write(event)
-                coming = fetch()
-                while not (await asyncio.wait([coming], timeout=_HEARTBEAT_S))[0]:
-                    await write(":\n\n")
-                event = coming.result()
-        except BywayError as error:
-            await write(_event("error", error_json(error)))
-        await write("", more=False)
+            # A bad question fails here, while it can still get an HTTP status.
+            if backlog.error and not backlog.updates:
+                raise backlog.error
+            await send({"type": "http.response.start", "status": 200, "headers": _HEADERS})
+            await _relay(backlog, freshness, send)
+        finally:
+            stream.remove(backlog)
 
 
-def _as_events(answers: Iterator[Any], with_snapshot: bool) -> Iterator[str]:
-    for answer in answers:
-        if not with_snapshot and answer.events and answer.events[0].change == SPOT_CHANGE_SNAPSHOT:
-            answer.ClearField("events")
-        if answer.first or answer.events:
-            yield _event("spots", as_json(answer))
+async def _relay(backlog: Backlog, at_first: FreshnessText | None, send: Send) -> None:
+    async def write(text: bytes, more: bool = True) -> None:
+        await send({"type": "http.response.body", "body": text, "more_body": more})
+
+    while backlog.updates or not backlog.ended:
+        if backlog.updates:
+            update = backlog.updates.popleft()
+            current = at_first and at_first.version == update.text.freshness.version
+            await write(_event(b"spots", update.text.whole(at_first if current else None)))
+        try:
+            async with asyncio.timeout(_HEARTBEAT_S):
+                await backlog.wait()
+        except TimeoutError:
+            await write(b":\n\n")
+    await write(_event(b"error", json_text(error_json(backlog.error))) if backlog.error else b"", more=False)
 
 
-def _event(name: str, data: object) -> str:
-    return f"event: {name}\ndata: {json.dumps(data)}\n\n"
+def _event(name: bytes, data: bytes) -> bytes:
+    return b"event: %b\ndata: %b\n\n" % (name, data)

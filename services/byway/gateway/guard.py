@@ -2,7 +2,7 @@
 
 from urllib.parse import urlsplit
 
-from starlette.datastructures import Headers, MutableHeaders
+from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from byway.errors import BywayError, Denied, OverLimit, Unauthenticated
@@ -21,7 +21,7 @@ class Guard:
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app, self._access = app, Access(settings)
         self._tokenless = settings.admin_token is None
-        self._headers = {
+        headers = {
             "Content-Security-Policy": content_policy(settings, "'self'", "'self'")
             + "; frame-ancestors 'none'",
             "Cross-Origin-Opener-Policy": "same-origin",
@@ -29,14 +29,16 @@ class Guard:
             "Referrer-Policy": "no-referrer",
             "X-Content-Type-Options": "nosniff",
         }
+        self._headers = Headers(headers).raw
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         data = scope["path"].startswith("/api")
 
         async def marked(message: Message) -> None:
             if message["type"] == "http.response.start":
-                caching = {"Cache-Control": "no-store" if data else "no-cache"}
-                MutableHeaders(scope=message).update(self._headers | caching)
+                headers = message["headers"] = [*message["headers"], *self._headers]
+                if not any(name == b"cache-control" for name, _ in headers):
+                    headers.append((b"cache-control", b"no-store" if data else b"no-cache"))
             await send(message)
 
         app = self._app

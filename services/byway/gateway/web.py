@@ -9,18 +9,20 @@ from typing import Any
 
 import uvicorn
 from starlette.applications import Starlette
-from starlette.middleware.gzip import GZipMiddleware
 from starlette.responses import FileResponse, HTMLResponse
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from byway.errors import BywayError, InvalidInput, NotFound
-from byway.gateway.endpoints import error_response, json_routes
+from byway.gateway.endpoints import COMPRESSED, error_response, json_routes
 from byway.gateway.events import Events
 from byway.gateway.guard import Guard
+from byway.gateway.kept import KeptAnswers
 from byway.gateway.page import MAPLIBRE, STATIC, served_page
+from byway.gateway.protocol import BoundedProtocol
 from byway.gateway.remote_questions import RemoteQuestions
+from byway.gateway.streams import Streams
 from byway.rpc.server import join_address
 from byway.settings import Settings
 
@@ -48,9 +50,11 @@ def serving_http(
     settings: Settings, questions: RemoteQuestions, listener: socket.socket, simulated: bool = False
 ) -> Iterator[str]:
     """Answers on `listener` from a thread, and gives the map's address."""
-    events = Events(questions, settings.max_watchers)
+    kept = KeptAnswers(questions)
+    events = Events(Streams(questions, kept), settings.max_watchers)
     config = uvicorn.Config(
-        _application(settings, questions, events, simulated),
+        _application(settings, json_routes(questions, kept), events, simulated),
+        http=BoundedProtocol,
         lifespan="off",
         ws="none",
         log_config=None,
@@ -74,27 +78,26 @@ def serving_http(
         server.should_exit = True
         events.close()
         thread.join()
+        kept.close()
 
 
-def _application(settings: Settings, questions: RemoteQuestions, events: Events, simulated: bool) -> ASGIApp:
+def _application(settings: Settings, answers: list[Route], events: Events, simulated: bool) -> ASGIApp:
     # Windows' registry may call these plain text, which a browser refuses to run or apply.
     mimetypes.add_type("text/javascript", ".js")
     mimetypes.add_type("text/css", ".css")
     page = served_page(settings, simulated)
     routes = [
-        Route("/", lambda _: HTMLResponse(page)),
-        Mount("/static", StaticFiles(directory=STATIC)),
+        *answers,
+        Route("/api/cities/{city}/events", events, methods=["GET"]),
+        Route("/", lambda _: HTMLResponse(page), middleware=COMPRESSED),
+        Mount("/static", StaticFiles(directory=STATIC), middleware=COMPRESSED),
         *(
-            Route(f"/maplibre/{name}", lambda _, path=path: FileResponse(path))
+            Route(f"/maplibre/{name}", lambda _, path=path: FileResponse(path), middleware=COMPRESSED)
             for name, path in MAPLIBRE.items()
         ),
-        Route("/api/cities/{city}/events", events, methods=["GET"]),
-        *json_routes(questions),
     ]
     handlers: dict[Any, Any] = {
         BywayError: lambda _, error: error_response(error),
         404: lambda *_: error_response(NotFound("Nothing is at this address. Start from / or /api/cities.")),
     }
-    return Guard(
-        GZipMiddleware(Starlette(routes=routes, exception_handlers=handlers), compresslevel=3), settings
-    )
+    return Guard(Starlette(routes=routes, exception_handlers=handlers), settings)

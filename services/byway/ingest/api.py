@@ -44,8 +44,7 @@ _MAX_LABELLED_CITIES = 1_000
 class Api:
     def __init__(self, reader: Reader) -> None:
         self._node, self._reader = reader.node, reader
-        # Each method has an `Api` of its own, and they must share this.
-        self._barred = reader.shared.get("barred", 1, lambda _: BarredCopy(reader))
+        self._barred = BarredCopy(reader)
 
     def send_photos(self, request: pb.SendPhotosRequest, call: Call) -> pb.SendPhotosResponse:
         return pb.SendPhotosResponse(receipt=self._send_messages("photos", request.source, request.photos))

@@ -13,7 +13,7 @@ from byway.core.privacy.filters import in_whole_years, rank_for_reader
 from byway.core.privacy.floors import Floors
 from byway.core.privacy.gate import Gate
 from byway.core.privacy.reader_spots import ReaderSpots
-from byway.core.privacy.watching import SteadyList
+from byway.core.privacy.watching import with_untold
 from byway.core.spots.clustering.levels import LEVEL_DISTANCES_M
 from byway.core.spots.describing import LINK_FIELDS
 from byway.core.spots.places.candidates import LINKS
@@ -84,12 +84,12 @@ class SpotAnswers:
             note=messages.widening(asked, in_whole_years(asked)) if self.gate else "",
         )
 
-    def listed(self, query: Query, language: str, watched: SteadyList) -> pl.DataFrame:
-        """A whole list, as `messages` takes it. A reader's is what `watched` lets them see of it."""
+    def listed(self, query: Query, language: str) -> pl.DataFrame:
+        """A whole list, as an `Edition` takes it."""
         stored = self._stored(query.include_hidden)
         spots = self._rank(stored, query.scoring).select(query, stored, self._words)
         shown = self._shown(spots, language, query.scoring.score == "contrast")
-        return watched.follow(shown, StoredSpots(self.tables, self.floors).all) if self.gate else shown
+        return with_untold(shown, StoredSpots(self.tables, self.floors).all) if self.gate else shown
 
     def get_spot(self, request: pb.GetSpotRequest) -> pb.GetSpotResponse:
         stored, scoring = self.rankable(), read_scoring(request)

@@ -2,37 +2,42 @@
 
 import time
 from collections.abc import Callable, Collection, Iterator
+from functools import cached_property
+from hashlib import blake2b
+from importlib.metadata import version
 from typing import Any
 
 import polars as pl
 from google.protobuf.message import Message
 
+from byway.core.authority.methods import read_method
 from byway.core.privacy.gate import Gate
-from byway.core.privacy.watching import SteadyList
 from byway.core.spots.queries.stored import StoredSpots
+from byway.core.spots.text.vocabulary import load_vocabulary
 from byway.engine.frontier import from_token, latest, to_token
 from byway.engine.reading.interface import CityView, Reading
-from byway.engine.store.manifests import Superseded
 from byway.errors import NotReady
 from byway.rpc.call import Call
-from byway.spot import messages, visit_answers
+from byway.spot import visit_answers
 from byway.spot.answers import SpotAnswers
 from byway.spot.decisions import decide
+from byway.spot.feeds import Feeds, News
+from byway.spot.kept import kept_answer
 from byway.spot.requests import read_query, read_scoring
+from byway.spot.watched import Edition
 from byway.v1 import spot_pb2 as pb
 from byway.v1 import visits_pb2
-from byway.v1.common_pb2 import Wait
+from byway.v1.common_pb2 import Freshness, Wait
 from byway.v1.ingest_pb2_grpc import IngestServiceStub
 
 _EVENTS_A_MESSAGE = 1000
-# A watcher rests for a multiple of its last look, so that costly watches leave time for other calls.
-_WATCH_REST, _LONGEST_REST_S = 4, 10.0
 
 
 class Api:
     def __init__(self, reader: Reading) -> None:
         self._node, self._reader = reader.node, reader
         self._gate = Gate(reader.node.secret, reader.node.settings.floors)
+        self._feeds = Feeds(reader.node, self._freshness)
 
     def list_spots(self, request: pb.ListSpotsRequest, call: Call) -> pb.ListSpotsResponse:
         return self._answer(SpotAnswers.list_spots, request, call, [read_query(request).scoring.method])
@@ -69,36 +74,30 @@ class Api:
     ) -> visits_pb2.GetCrowdingResponse:
         return self._answer(visit_answers.get_crowding, request, call)
 
-    def watch_spots(self, request: pb.WatchSpotsRequest, call: Call) -> Iterator[pb.WatchSpotsResponse]:
-        """A message is made when the last has been taken, so a slow watcher skips versions."""
-        query = read_query(request.query)
-        view = self._reader.city(call, request.query.city, request.query.wait, [query.scoring.method])
-        watched = SteadyList(self._node.settings.floors)
+    def get_freshness(self, request: pb.GetFreshnessRequest, call: Call) -> pb.GetFreshnessResponse:
+        view = self._reader.city(call, request.city, request.wait, [read_method(request.method)])
+        return pb.GetFreshnessResponse(freshness=self._freshness(view))
 
-        def listed(view: CityView) -> pl.DataFrame:
+    def watch_spots(self, request: pb.WatchSpotsRequest, call: Call) -> Iterator[pb.WatchSpotsResponse]:
+        asked, query = request.query, read_query(request.query)
+        view = self._reader.city(call, asked.city, asked.wait, [query.scoring.method])
+        gate = self._gate_for(asked, call)
+
+        def edition(view: CityView, earlier: Edition | None) -> Edition:
             try:
-                return self._answers(view, request.query, call).listed(query, request.query.lang, watched)
+                listed = self._answers(view, gate).listed(query, asked.lang)
             except NotReady:
                 # A young city is worth watching: its spots appear once it can be ranked.
-                return pl.DataFrame()
+                listed = pl.DataFrame()
+            return Edition(listed, gate.floors if gate else None, earlier)
 
-        held = listed(view)
-        yield from _in_messages(messages.events(held, pb.SPOT_CHANGE_SNAPSHOT), view, first=True)
-        for newer in view.follow(call):
-            began = time.monotonic()
-            try:
-                events, held = messages.events_between(held, listed(newer))
-            except Superseded:
-                continue
-            rest_s = min(_WATCH_REST * (time.monotonic() - began), _LONGEST_REST_S)
-            yield from _in_messages(events, newer, first=False)
-            self._node.stopping.wait(rest_s)
+        return _in_messages(self._feeds.watch((view.city.id, query, asked.lang, gate), edition, view, call))
 
     def curate(self, request: pb.CurateRequest, call: Call) -> pb.CurateResponse:
         view = self._reader.city(call, request.city, Wait(token="latest"))
         stored = StoredSpots(view, self._node.settings.floors, with_hidden=True)
         found, marks = decide(request, stored)
-        spot = None if found is None else self._answers(view, request, call).spots(found)[0]
+        spot = None if found is None else self._answers(view, None).spots(found)[0]
         ingest = self._node.peers["ingest"].stub(IngestServiceStub, call.deadline - time.monotonic())
         receipts = [ingest.SendMark(mark) for mark in marks]
         return pb.CurateResponse(
@@ -113,18 +112,37 @@ class Api:
         methods: Collection[str] = (),
     ) -> Response:
         view = self._reader.city(call, request.city, request.wait, methods)
-        response: Any = question(self._answers(view, request, call), request)
-        response.freshness.CopyFrom(view.freshness)
+        gate = self._gate_for(request, call)
+        response: Any = kept_answer(
+            view, request, not gate, lambda: question(self._answers(view, gate), request)
+        )
+        response.freshness.CopyFrom(self._freshness(view))
         return response
 
-    def _answers(self, view: CityView, request: Any, call: Call) -> SpotAnswers:
-        exact = call.admin and not getattr(request, "as_reader", False)
-        return SpotAnswers(
-            view, self._node.settings.floors, self._node.settings.vocabulary, None if exact else self._gate
-        )
+    def _gate_for(self, request: Any, call: Call) -> Gate | None:
+        return None if call.admin and not getattr(request, "as_reader", False) else self._gate
+
+    def _answers(self, view: CityView, gate: Gate | None) -> SpotAnswers:
+        return SpotAnswers(view, self._node.settings.floors, self._node.settings.vocabulary, gate)
+
+    def _freshness(self, view: CityView) -> Freshness:
+        freshness, state = Freshness(), f"{view.city.id}/{view.stamp}".encode()
+        freshness.CopyFrom(view.freshness)
+        freshness.version = blake2b(state, digest_size=12, key=self._set_up).hexdigest()
+        return freshness
+
+    @cached_property
+    def _set_up(self) -> bytes:
+        """All that answers depend on beside the tables. Replicas that are set up alike have the same."""
+        settings = self._node.settings
+        parts = version("byway"), settings.floors, load_vocabulary(settings.vocabulary).sections
+        return blake2b(repr(parts).encode(), key=self._node.secret).digest()
 
 
-def _in_messages(events: list[pb.SpotEvent], view: CityView, first: bool) -> Iterator[pb.WatchSpotsResponse]:
-    for start in range(0, max(len(events), first), _EVENTS_A_MESSAGE):
-        part = events[start : start + _EVENTS_A_MESSAGE]
-        yield pb.WatchSpotsResponse(events=part, first=first and not start, freshness=view.freshness)
+def _in_messages(news: Iterator[News]) -> Iterator[pb.WatchSpotsResponse]:
+    first = True
+    for events, freshness in news:
+        for start in range(0, max(len(events), first), _EVENTS_A_MESSAGE):
+            part = events[start : start + _EVENTS_A_MESSAGE]
+            yield pb.WatchSpotsResponse(events=part, first=first, freshness=freshness)
+            first = False

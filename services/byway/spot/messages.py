@@ -8,64 +8,22 @@ from byway.core.spots.clustering.levels import PLACES, id_texts
 from byway.core.spots.queries.query import Selection
 from byway.core.spots.queries.stored import Row
 from byway.core.spots.scoring.verdict import SETTLED
-from byway.v1.spot_pb2 import Spot, SpotChange, SpotEvent
+from byway.v1.spot_pb2 import Spot
 
-_FIELDS = [field.name for field in Spot.DESCRIPTOR.fields]
+FIELDS = frozenset(field.name for field in Spot.DESCRIPTOR.fields)
 _CLEAR_RATING, _CLEAR_APPEAL, _CLEAR_RENOWN, _CLEAR_OUTING = 0.06, 0.1, 0.7, 0.25
-# A score that moves by less is no news to a watcher.
-_NOTICEABLE = 0.005
 
 
 def spot_messages(shown: pl.DataFrame) -> list[Spot]:
     """From spots as `SpotAnswers` shows them."""
-    ids = zip(id_texts(shown["key"]), id_texts(shown["parent"]), strict=True)
-    rows = shown[[name for name in shown.columns if name in _FIELDS]].to_dicts()
-    return [Spot(**row, spot_id=own, parent_id=parent) for row, (own, parent) in zip(rows, ids, strict=True)]
+    named = with_ids(shown)
+    return [Spot(**row) for row in named[[name for name in named.columns if name in FIELDS]].to_dicts()]
 
 
-def events_between(before: pl.DataFrame, after: pl.DataFrame) -> tuple[list[SpotEvent], pl.DataFrame]:
-    """What a watcher who holds `before` must be told, and what they then hold."""
-    if after.is_empty() or before.is_empty():
-        return [*events(after, SpotChange.SPOT_CHANGE_APPEARED), *_gone(before)], after
-    old = after.select("key").join(
-        before.with_columns(held=True), on="key", how="left", maintain_order="left"
+def with_ids(spots: pl.DataFrame) -> pl.DataFrame:
+    return spots.hstack(
+        [id_texts(spots["key"]).alias("spot_id"), id_texts(spots["parent"]).alias("parent_id")]
     )
-    moved = (
-        pl.DataFrame(
-            ((after[name] - old[name]).abs() >= _NOTICEABLE).fill_null(
-                after[name].is_null() != old[name].is_null()
-            )
-            if dtype.is_float() and name not in ("lat", "lon")
-            else after[name].ne_missing(old[name])
-            for name, dtype in after.schema.items()
-        )
-        .select(pl.any_horizontal(pl.all()))
-        .to_series()
-    )
-    change = pl.select(
-        pl.when(old["held"].is_null())
-        .then(SpotChange.SPOT_CHANGE_APPEARED)
-        .when((old["obscurity"] > 0) & (after["obscurity"] <= 0))
-        .then(SpotChange.SPOT_CHANGE_MAINSTREAM)
-        .when(moved)
-        .then(SpotChange.SPOT_CHANGE_CHANGED)
-    ).to_series()
-    told = after.filter(change.is_not_null())
-    news = [
-        SpotEvent(change=kind, spot=spot)
-        for kind, spot in zip(change.drop_nulls(), spot_messages(told), strict=True)
-    ]
-    held = pl.concat([told, old.drop("held").filter(change.is_null())])
-    return [*news, *_gone(before.join(after, on="key", how="anti"))], held
-
-
-def events(shown: pl.DataFrame, change: SpotChange.ValueType) -> list[SpotEvent]:
-    return [SpotEvent(change=change, spot=spot) for spot in spot_messages(shown)] if shown.height else []
-
-
-def _gone(spots: pl.DataFrame) -> list[SpotEvent]:
-    ids = id_texts(spots["key"]).sort().to_list() if spots.height else []
-    return [SpotEvent(change=SpotChange.SPOT_CHANGE_GONE, spot=Spot(spot_id=each)) for each in ids]
 
 
 def widening(asked: Selection | None, used: Selection | None) -> str:

@@ -25,19 +25,19 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import descriptor_pb2 as google_dot_protobuf_dot_descriptor__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15\x62yway/v1/common.proto\x12\x08\x62yway.v1\x1a google/protobuf/descriptor.proto\"&\n\x04Wait\x12\r\n\x05token\x18\x01 \x01(\t\x12\x0f\n\x07settled\x18\x02 \x01(\x08\"N\n\tFreshness\x12\r\n\x05token\x18\x01 \x01(\t\x12\x0f\n\x07settled\x18\x02 \x01(\x08\x12\r\n\x05stale\x18\x03 \x01(\x08\x12\x12\n\nupdated_at\x18\x04 \x01(\t\"q\n\x04\x43ity\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x11\n\ttime_zone\x18\x03 \x01(\t\x12\x0b\n\x03lat\x18\x04 \x01(\x01\x12\x0b\n\x03lon\x18\x05 \x01(\x01\x12\x10\n\x08radius_m\x18\x06 \x01(\x01\x12\x10\n\x08\x62oundary\x18\x07 \x01(\t*N\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\x0f\n\x0bROLE_READER\x10\x01\x12\x0f\n\x0bROLE_WRITER\x10\x02\x12\x0e\n\nROLE_ADMIN\x10\x03:>\n\x04role\x12\x1e.google.protobuf.MethodOptions\x18\xb5\x8c\x03 \x01(\x0e\x32\x0e.byway.v1.Roleb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15\x62yway/v1/common.proto\x12\x08\x62yway.v1\x1a google/protobuf/descriptor.proto\"N\n\x04Wait\x12\r\n\x05token\x18\x01 \x01(\t\x12\x0f\n\x07settled\x18\x02 \x01(\x08\x12\x13\n\x0bunless_busy\x18\x03 \x01(\x08\x12\x11\n\town_token\x18\x04 \x01(\t\"_\n\tFreshness\x12\r\n\x05token\x18\x01 \x01(\t\x12\x0f\n\x07settled\x18\x02 \x01(\x08\x12\r\n\x05stale\x18\x03 \x01(\x08\x12\x12\n\nupdated_at\x18\x04 \x01(\t\x12\x0f\n\x07version\x18\x05 \x01(\t\"q\n\x04\x43ity\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x11\n\ttime_zone\x18\x03 \x01(\t\x12\x0b\n\x03lat\x18\x04 \x01(\x01\x12\x0b\n\x03lon\x18\x05 \x01(\x01\x12\x10\n\x08radius_m\x18\x06 \x01(\x01\x12\x10\n\x08\x62oundary\x18\x07 \x01(\t*N\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\x0f\n\x0bROLE_READER\x10\x01\x12\x0f\n\x0bROLE_WRITER\x10\x02\x12\x0e\n\nROLE_ADMIN\x10\x03:>\n\x04role\x12\x1e.google.protobuf.MethodOptions\x18\xb5\x8c\x03 \x01(\x0e\x32\x0e.byway.v1.Roleb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'byway.v1.common_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_ROLE']._serialized_start=304
-  _globals['_ROLE']._serialized_end=382
+  _globals['_ROLE']._serialized_start=361
+  _globals['_ROLE']._serialized_end=439
   _globals['_WAIT']._serialized_start=69
-  _globals['_WAIT']._serialized_end=107
-  _globals['_FRESHNESS']._serialized_start=109
-  _globals['_FRESHNESS']._serialized_end=187
-  _globals['_CITY']._serialized_start=189
-  _globals['_CITY']._serialized_end=302
+  _globals['_WAIT']._serialized_end=147
+  _globals['_FRESHNESS']._serialized_start=149
+  _globals['_FRESHNESS']._serialized_end=244
+  _globals['_CITY']._serialized_start=246
+  _globals['_CITY']._serialized_end=359
 # @@protoc_insertion_point(module_scope)

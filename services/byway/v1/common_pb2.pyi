@@ -55,19 +55,27 @@ class Wait(_message.Message):
 
     TOKEN_FIELD_NUMBER: _builtins.int
     SETTLED_FIELD_NUMBER: _builtins.int
+    UNLESS_BUSY_FIELD_NUMBER: _builtins.int
+    OWN_TOKEN_FIELD_NUMBER: _builtins.int
     token: _builtins.str
     """A write token from a Receipt, or "latest" for every write acknowledged so far."""
     settled: _builtins.bool
     """Also wait until the city-wide fits have been rerun, so that the answer equals a fresh import's."""
+    unless_busy: _builtins.bool
+    """With `settled`: if writes to the city keep coming, start no refit, and answer once `token` is applied."""
+    own_token: _builtins.str
+    """With `unless_busy`: a write token that must be settled even so."""
     def __init__(
         self,
         *,
         token: _builtins.str = ...,
         settled: _builtins.bool = ...,
+        unless_busy: _builtins.bool = ...,
+        own_token: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["settled", b"settled", "token", b"token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["own_token", b"own_token", "settled", b"settled", "token", b"token", "unless_busy", b"unless_busy"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -83,6 +91,7 @@ class Freshness(_message.Message):
     SETTLED_FIELD_NUMBER: _builtins.int
     STALE_FIELD_NUMBER: _builtins.int
     UPDATED_AT_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
     token: _builtins.str
     """The writes that the answer includes, as a write token."""
     settled: _builtins.bool
@@ -91,6 +100,8 @@ class Freshness(_message.Message):
     """Writes from several seconds ago are missing, or the service cannot tell because Kafka is out of reach."""
     updated_at: _builtins.str
     """When the service last stored its progress, in RFC 3339."""
+    version: _builtins.str
+    """Set by SpotService. While it is the same, so is the answer to each question about the city."""
     def __init__(
         self,
         *,
@@ -98,10 +109,11 @@ class Freshness(_message.Message):
         settled: _builtins.bool = ...,
         stale: _builtins.bool = ...,
         updated_at: _builtins.str = ...,
+        version: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["settled", b"settled", "stale", b"stale", "token", b"token", "updated_at", b"updated_at"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["settled", b"settled", "stale", b"stale", "token", b"token", "updated_at", b"updated_at", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

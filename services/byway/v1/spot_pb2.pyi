@@ -1147,6 +1147,62 @@ class WatchSpotsRequest(_message.Message):
 Global___WatchSpotsRequest: _TypeAlias = WatchSpotsRequest  # noqa: Y015
 
 @_typing.final
+class GetFreshnessRequest(_message.Message):
+    """Asks how fresh a city's answers are."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CITY_FIELD_NUMBER: _builtins.int
+    METHOD_FIELD_NUMBER: _builtins.int
+    WAIT_FIELD_NUMBER: _builtins.int
+    city: _builtins.str
+    """The city's id or name."""
+    method: _builtins.str
+    """As in ListSpots. The slow methods settle apart from the others."""
+    @_builtins.property
+    def wait(self) -> _common_pb2.Wait:
+        """How fresh the answer must be."""
+
+    def __init__(
+        self,
+        *,
+        city: _builtins.str = ...,
+        method: _builtins.str = ...,
+        wait: _common_pb2.Wait | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["wait", b"wait"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["city", b"city", "method", b"method", "wait", b"wait"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetFreshnessRequest: _TypeAlias = GetFreshnessRequest  # noqa: Y015
+
+@_typing.final
+class GetFreshnessResponse(_message.Message):
+    """It costs one read of the store."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FRESHNESS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def freshness(self) -> _common_pb2.Freshness:
+        """What any answer about the city would now have."""
+
+    def __init__(
+        self,
+        *,
+        freshness: _common_pb2.Freshness | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["freshness", b"freshness"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["freshness", b"freshness"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetFreshnessResponse: _TypeAlias = GetFreshnessResponse  # noqa: Y015
+
+@_typing.final
 class SpotEvent(_message.Message):
     """One change to a list."""
 

@@ -85,6 +85,11 @@ class SpotServiceStub:
                 request_serializer=byway_dot_v1_dot_visits__pb2.GetCrowdingRequest.SerializeToString,
                 response_deserializer=byway_dot_v1_dot_visits__pb2.GetCrowdingResponse.FromString,
                 _registered_method=True)
+        self.GetFreshness = channel.unary_unary(
+                '/byway.v1.SpotService/GetFreshness',
+                request_serializer=byway_dot_v1_dot_spot__pb2.GetFreshnessRequest.SerializeToString,
+                response_deserializer=byway_dot_v1_dot_spot__pb2.GetFreshnessResponse.FromString,
+                _registered_method=True)
         self.WatchSpots = channel.unary_stream(
                 '/byway.v1.SpotService/WatchSpots',
                 request_serializer=byway_dot_v1_dot_spot__pb2.WatchSpotsRequest.SerializeToString,
@@ -168,6 +173,13 @@ class SpotServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetFreshness(self, request, context):
+        """Says how fresh an answer about a city would be, and so whether one that was kept still holds.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def WatchSpots(self, request, context):
         """Sends a snapshot of a list, then its changes. A slow watcher skips versions and holds up no one.
         """
@@ -229,6 +241,11 @@ def add_SpotServiceServicer_to_server(servicer, server):
                     servicer.GetCrowding,
                     request_deserializer=byway_dot_v1_dot_visits__pb2.GetCrowdingRequest.FromString,
                     response_serializer=byway_dot_v1_dot_visits__pb2.GetCrowdingResponse.SerializeToString,
+            ),
+            'GetFreshness': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetFreshness,
+                    request_deserializer=byway_dot_v1_dot_spot__pb2.GetFreshnessRequest.FromString,
+                    response_serializer=byway_dot_v1_dot_spot__pb2.GetFreshnessResponse.SerializeToString,
             ),
             'WatchSpots': grpc.unary_stream_rpc_method_handler(
                     servicer.WatchSpots,
@@ -489,6 +506,33 @@ class SpotService:
             '/byway.v1.SpotService/GetCrowding',
             byway_dot_v1_dot_visits__pb2.GetCrowdingRequest.SerializeToString,
             byway_dot_v1_dot_visits__pb2.GetCrowdingResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetFreshness(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/byway.v1.SpotService/GetFreshness',
+            byway_dot_v1_dot_spot__pb2.GetFreshnessRequest.SerializeToString,
+            byway_dot_v1_dot_spot__pb2.GetFreshnessResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -57,6 +57,8 @@ class SpotServiceStub:
     """Lists where people go next on the same outing, and the gems on the way."""
     GetCrowding: _grpc.UnaryUnaryMultiCallable[_visits_pb2.GetCrowdingRequest, _visits_pb2.GetCrowdingResponse]
     """Says how the visitors' days divide among places, months and years."""
+    GetFreshness: _grpc.UnaryUnaryMultiCallable[_spot_pb2.GetFreshnessRequest, _spot_pb2.GetFreshnessResponse]
+    """Says how fresh an answer about a city would be, and so whether one that was kept still holds."""
     WatchSpots: _grpc.UnaryStreamMultiCallable[_spot_pb2.WatchSpotsRequest, _spot_pb2.WatchSpotsResponse]
     """Sends a snapshot of a list, then its changes. A slow watcher skips versions and holds up no one."""
     Curate: _grpc.UnaryUnaryMultiCallable[_spot_pb2.CurateRequest, _spot_pb2.CurateResponse]
@@ -90,6 +92,8 @@ class SpotServiceAsyncStub(SpotServiceStub):
     """Lists where people go next on the same outing, and the gems on the way."""
     GetCrowding: _aio.UnaryUnaryMultiCallable[_visits_pb2.GetCrowdingRequest, _visits_pb2.GetCrowdingResponse]  # type: ignore[assignment]
     """Says how the visitors' days divide among places, months and years."""
+    GetFreshness: _aio.UnaryUnaryMultiCallable[_spot_pb2.GetFreshnessRequest, _spot_pb2.GetFreshnessResponse]  # type: ignore[assignment]
+    """Says how fresh an answer about a city would be, and so whether one that was kept still holds."""
     WatchSpots: _aio.UnaryStreamMultiCallable[_spot_pb2.WatchSpotsRequest, _spot_pb2.WatchSpotsResponse]  # type: ignore[assignment]
     """Sends a snapshot of a list, then its changes. A slow watcher skips versions and holds up no one."""
     Curate: _aio.UnaryUnaryMultiCallable[_spot_pb2.CurateRequest, _spot_pb2.CurateResponse]  # type: ignore[assignment]
@@ -174,6 +178,14 @@ class SpotServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_visits_pb2.GetCrowdingResponse, _abc.Awaitable[_visits_pb2.GetCrowdingResponse]]:
         """Says how the visitors' days divide among places, months and years."""
+
+    @_abc_1.abstractmethod
+    def GetFreshness(
+        self,
+        request: _spot_pb2.GetFreshnessRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_spot_pb2.GetFreshnessResponse, _abc.Awaitable[_spot_pb2.GetFreshnessResponse]]:
+        """Says how fresh an answer about a city would be, and so whether one that was kept still holds."""
 
     @_abc_1.abstractmethod
     def WatchSpots(

@@ -10,10 +10,9 @@ import polars as pl
 import pytest
 
 from byway import analyze
-from byway.core.privacy.watching import SteadyList
 from byway.geo.grid import distance_m
-from byway.spot.messages import events_between
 from byway.spot.requests import read_query
+from byway.spot.watched import Edition
 from byway.v1.spot_pb2 import ListSpotsRequest
 from tests.spot.privacy.dresden import CHANCE_AT_MOST, answers, best_guess, listed
 
@@ -53,9 +52,9 @@ def polled(before, after):
 
 def watched(before, after):
     """The list that a watcher holds at first, and then."""
-    query, steady = read_query(ListSpotsRequest()), SteadyList(before.floors)
-    first = listed(before)
-    events, _ = events_between(before.listed(query, "", steady), after.listed(query, "", steady))
+    query, first = read_query(ListSpotsRequest()), listed(before)
+    old, new = (Edition(each.listed(query, ""), each.floors) for each in (before, after))
+    events, _ = new.after(old.held)
     figures = ("spot_id", "obscurity", "locals", "visitors", "lat", "lon")
     told = [[getattr(event.spot, name) for name in figures] for event in events if event.spot.people]
     return first, first.update(pl.DataFrame(told, first.select(figures).schema, orient="row"), on="spot_id")

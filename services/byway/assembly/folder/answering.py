@@ -11,6 +11,7 @@ from byway.assembly.folder.folder import Folder
 from byway.assembly.folder.snapshot import Snapshot
 from byway.assembly.handlers import service_handlers
 from byway.core.batch import BatchTables
+from byway.engine.frontier import from_token
 from byway.engine.node import Node
 from byway.engine.reading.reader import Reader
 from byway.engine.scheduling.city_head import WHOLE
@@ -62,6 +63,10 @@ class FolderView(BatchTables):
     @property
     def freshness(self) -> Freshness:
         return self.snapshot.freshness
+
+    @property
+    def stamp(self) -> int:
+        return sum(from_token(self.freshness.token))
 
     def table(self, name: str, columns: Sequence[str] = ()) -> pl.DataFrame | None:
         rows = super().table(name, columns)

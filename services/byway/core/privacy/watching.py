@@ -4,44 +4,43 @@ import polars as pl
 
 from byway.core.privacy.floors import Floors
 from byway.core.privacy.reader_spots import PLAIN
+from byway.core.spots.queries.stored import Row
 
-_POSITION = ("lat", "lon", "radius_m", "distance_m")
+# The exact figures that decide when a spot has changed. No watcher is told them.
+UNTOLD = ("came", "came_locals")
+_AT_ONCE = {*PLAIN, "spot_id", "parent_id"} - {"event"}
+_POSITION = {"lat", "lon", "radius_m", "distance_m"}
 # With no newcomer at a spot, only a new map or a changed city moves a score by so much.
 _SHIFTS = {"obscurity": 0.25, "quality": 0.1}
 
 
-class SteadyList:
-    """One watcher's list. Names and hiding pass at once, and a spot that is on no map never moves."""
+def with_untold(shown: pl.DataFrame, exact: pl.DataFrame) -> pl.DataFrame:
+    """A reader's list, with `UNTOLD` from the `exact` spots behind it."""
+    behind = exact.select("key", came="people", came_locals=pl.col("people") * pl.col("local_share"))
+    return shown.join(behind, on="key", maintain_order="left")
 
-    def __init__(self, floors: Floors) -> None:
-        self._floors, self._held = floors, pl.DataFrame()
 
-    def follow(self, shown: pl.DataFrame, exact: pl.DataFrame) -> pl.DataFrame:
-        """The list to tell of, from the reader's list as it now is and the `exact` spots behind it."""
-        behind = exact.select("key", came="people", came_locals=pl.col("people") * pl.col("local_share"))
-        now = shown.join(behind, on="key", maintain_order="left")
-        if self._held.schema == now.schema:
-            both = now.join(self._held, on="key", how="left", suffix="_held", maintain_order="left")
-            new = pl.col("came_held").is_null()
-            due = new | self._due(now.columns)
-            now = both.with_columns(
-                pl.when(new | pl.col("mapped") if name in _POSITION else due)
-                .then(name)
-                .otherwise(f"{name}_held")
-                for name in now.columns
-                if name not in PLAIN or name == "event"
-            ).select(now.columns)
-        self._held = now
-        return now.select(shown.columns)
+def steadied(held: Row, now: Row, floors: Floors) -> Row:
+    """What takes the place of the spot that one watcher holds, which may be `held` itself.
 
-    def _due(self, columns: list[str]) -> pl.Expr:
-        def moved(name: str) -> pl.Expr:
-            return (pl.col(name) - pl.col(f"{name}_held")).abs()
+    Names and hiding pass at once, and a spot that is on no map never moves.
+    """
+    passing = now.keys() - _POSITION if _due(held, now, floors.figure) else _AT_ONCE
+    if now["mapped"]:
+        passing = passing | _POSITION
+    news = {name: now[name] for name in passing if name in now and now[name] != held[name]}
+    return held | news if news else held
 
-        several = self._floors.figure
-        shifted = pl.any_horizontal(moved(name) >= least - 1e-9 for name, least in _SHIFTS.items())
-        due = (moved("came") >= several) | (moved("came_locals") >= several) | (moved("came") == 0) & shifted
-        if "matching_people" in columns:
-            # By more than one person and the noise can.
-            due |= moved("matching_people") >= (pl.col("matching_people_held") / 2).clip(2 * several)
-        return due
+
+def _due(held: Row, now: Row, several: int) -> bool:
+    def moved(name: str) -> float:
+        return 0 if now[name] is None or held[name] is None else abs(now[name] - held[name])
+
+    if moved("came") >= several or moved("came_locals") >= several:
+        return True
+    if moved("came") == 0 and any(moved(name) >= least - 1e-9 for name, least in _SHIFTS.items()):
+        return True
+    # By more than one person and the noise can.
+    return "matching_people" in now and moved("matching_people") >= max(
+        held["matching_people"] / 2, 2 * several
+    )

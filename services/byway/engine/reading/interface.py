@@ -15,6 +15,10 @@ class CityView(CityTables, Protocol):
     @property
     def freshness(self) -> Freshness: ...
 
+    @property
+    def stamp(self) -> int:
+        """A number that rises whenever any of the city's tables changes."""
+
     def follow(self, call: Call) -> Iterator[CityView]:
         """A newer view whenever the city's tables change, until the call ends. Versions may be skipped.
 

@@ -37,7 +37,6 @@ class Reader:
         self.node, self.worker, self._slow_methods = node, worker, set(slow_methods)
         self.progress = Progress(node, worker)
         self.cache = Cache()  # a key that begins with a scope is dropped when that scope's rows are erased
-        self.shared = Cache()  # what a service's handlers share for as long as they run
         self._manifests = Cache()
         self._shards_read: set[str] = set()
 
@@ -194,6 +193,10 @@ class View:
             return city_from_row(rows.row(0, named=True))
 
         return self.cached("city", ["city"], read)
+
+    @property
+    def stamp(self) -> int:
+        return max(each.version for each in self.manifests.values())
 
     def table(self, name: str, columns: Sequence[str] = ()) -> pl.DataFrame | None:
         if (key := (name, *columns)) not in self._tables:

@@ -24,6 +24,7 @@ class Vocabulary:
     """Groups of terms. A *concept* is a group that can be searched for, named by its first word."""
 
     def __init__(self, sections: Sections) -> None:
+        self.sections = sections
         listed = {word for groups in sections.values() for name in groups for word in (name, *groups[name])}
         spelt = dict(zip(listed, spellings(listed), strict=True))
         self._concepts = {
