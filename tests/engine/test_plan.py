@@ -15,6 +15,7 @@ from byway.engine.scheduling.plan import (
     Setback,
     next_look,
     plan,
+    rested_after,
     still_due,
     to_load,
 )
@@ -52,6 +53,22 @@ def chosen(fits=(), upstream=(), loaded=IN_MEMORY, finished=(), **lists):
 
 def test_new_rows_are_scored_within_the_tolerance_and_not_refitted():
     assert chosen({KYOTO: changed()}, unscored=["kyoto"]) == Plan({"kyoto"}, set(), [], set())
+
+
+def test_a_reader_who_always_asks_under_a_stream_gets_a_fifth_of_the_time_for_refits():
+    state, now, fitting_s = schedule(), NOW, 0
+    while now < NOW + 3000:
+        state.fits[KYOTO] = Due(BEFORE, True, now, now, asked=REACHED)
+        if plan(head(), state, IN_MEMORY, (), REACHED, now).refit:
+            state.rested_at[KYOTO] = rested_after(state, KYOTO, now, now + 4)
+            fitting_s, now = fitting_s + 4, now + 4
+        else:
+            assert fitting_s > 12, "The first few start at once."
+            now += 1
+    assert fitting_s == pytest.approx(600, abs=20)
+    state.rested_at[KYOTO], quiet_since = math.inf, now - QUIET_S
+    state.fits[KYOTO] = Due(BEFORE, True, quiet_since, quiet_since, asked=REACHED)
+    assert plan(head(), state, IN_MEMORY, (), REACHED, now).refit == [KYOTO]
 
 
 def test_a_removed_city_is_left_alone():

@@ -1,12 +1,14 @@
 import json
 from contextlib import ExitStack
 from dataclasses import replace
+from unittest.mock import patch
 
 import httpx
 import polars as pl
 import pytest
 
 from byway import Client
+from byway.gateway.remote_questions import RemoteQuestions
 from deploy.local.cluster import Cluster
 from tests.deploy.waiting import eventually
 from tests.gateway.town import CITY, gateway
@@ -60,13 +62,45 @@ def test_watchers_are_limited_and_one_who_leaves_frees_a_place(town):
         eventually(lambda: watch().status_code == 200)
 
 
+def test_watchers_share_a_stream_and_a_late_one_starts_from_the_list_as_it_is(town, newcomers):
+    def pond(spots):
+        return next(spot for spot in spots if spot["name"] == "Koi Pond")
+
+    with (
+        patch.object(RemoteQuestions, "watch", autospec=True, side_effect=RemoteQuestions.watch) as opened,
+        gateway(town) as address,
+        httpx.Client(base_url=address, trust_env=False, timeout=60) as web,
+        ExitStack() as stack,
+    ):
+
+        def watch():
+            news = messages(stack.enter_context(web.stream("GET", f"{CITY}/events")))
+            return news, next(news)
+
+        early = [watch() for _ in range(20)]
+        assert opened.call_count == 1
+        assert all(first == early[0][1] for _, first in early)
+        newcomers(shots(STRANGERS[:1], 260, 2000, "2010-05-05T12:00"))
+        _, late = watch()
+        listed = web.get(f"{CITY}/spots").json()
+        assert [event["spot"] for event in late["events"]] == listed["spots"]
+        assert late["freshness"] == listed["freshness"] != early[0][1]["freshness"]
+        town.curate(TOWN.id, "Koi Pond", hidden=True)
+        stack.callback(town.curate, TOWN.id, "Koi Pond", hidden=False)
+        gone = "SPOT_CHANGE_GONE", pond(listed["spots"])["spot_id"]
+        for news, _ in early:
+            assert gone in (
+                (e["change"], e["spot"]["spot_id"]) for message in news for e in message["events"]
+            )
+
+
 @pytest.fixture
 def cluster(kafka, mongo, tmp_path):
     with Cluster(kafka.address, mongo.uri, tmp_path) as running:
         yield running
 
 
-def test_the_gateway_of_seven_processes_relays_what_passes_through_kafka(cluster):
+def test_the_gateway_relays_what_passes_through_kafka_and_never_answers_alone(cluster):
     city = replace(TOWN, id="mapville", name="Mapville", lon=TOWN.lon + 30)
     photos = townsfolk().with_columns(pl.col("lon") + 30)
     with (
@@ -80,6 +114,13 @@ def test_the_gateway_of_seven_processes_relays_what_passes_through_kafka(cluster
                 client.send("photos", photos, source="mapville")
                 spots = (event["spot"] for message in messages(answer) for event in message["events"])
                 assert any(spot["name"] == "Old Cathedral" for spot in spots)
+            path = "api/cities/mapville/spots"
+            assert web.get(path).status_code == 200
+            cluster.pause("spot")
+            with pytest.raises(httpx.ReadTimeout):
+                web.get(path, timeout=0.5)
+            cluster.kill("spot")
+            assert web.get(path).status_code == 503
         finally:
             client.remove_source("mapville")
             client.remove_city("mapville")

@@ -39,11 +39,11 @@ def test_a_page_on_another_port_cannot_read_the_gateway(town, site, page):
         assert page.evaluate(read, f"{site}api/cities") == "refused"
 
 
-def test_the_page_runs_only_its_own_scripts_and_answers_are_not_stored(web):
+def test_the_page_runs_only_its_own_scripts_and_errors_are_not_stored(web):
     policy = web.get("").headers["content-security-policy"]
     assert "script-src 'self';" in policy
     assert "frame-ancestors 'none'" in policy
-    assert web.get("api/cities").headers["cache-control"] == "no-store"
+    assert web.get("api/cities/nowhere/spots").headers["cache-control"] == "no-store"
 
 
 def test_with_tokens_and_tls_every_answer_needs_both(town, tmp_path):

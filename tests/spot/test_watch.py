@@ -3,11 +3,13 @@ import signal
 import subprocess
 import sys
 from contextlib import ExitStack, closing
+from unittest.mock import patch
 
 import pytest
 
 from byway import Client
 from byway.errors import OverLimit, Unavailable
+from byway.spot.answers import SpotAnswers
 from byway.v1.spot_pb2 import SpotChange
 from tests.spot.towns import (
     ADMIN_TOKEN,
@@ -104,6 +106,35 @@ def test_a_reader_hears_of_newcomers_only_at_the_third_and_the_spot_stays_where_
             told = reader.until("CHANGED", f"Meadow of {count}")
             assert (told.obscurity == meadow.obscurity) == (count < 43)
             assert (told.lat, told.lon) == (meadow.lat, meadow.lon)
+
+
+def test_a_late_watcher_shares_the_list_but_counts_newcomers_from_their_own_start(town):
+    def arrive(count):
+        town.admin.send("photos", shots([VISITORS[count]], -2982, 18, "2021-05-05T12:00"))
+        town.admin.wait(settled=True)
+        town.admin.curate(CITY, "Long Meadow" if not count else f"Meadow {count - 1}", name=f"Meadow {count}")
+        return f"Meadow {count}"
+
+    with watching(town.reader) as early:
+        name = arrive(0)
+        with watching(town.reader) as late:
+            held = [early.until("CHANGED", name), late.until("SNAPSHOT", name)]
+            for count, moves in ((1, [False, False]), (2, [True, False]), (3, [False, True])):
+                name = arrive(count)
+                told = [each.until("CHANGED", name) for each in (early, late)]
+                assert [was.obscurity != now.obscurity for was, now in zip(held, told, strict=True)] == moves
+                held = told
+
+
+def test_a_list_is_worked_out_once_for_its_watchers_and_a_readers_is_not_the_admins(tmp_path):
+    spying = patch.object(SpotAnswers, "listed", autospec=True, side_effect=SpotAnswers.listed)
+    with served_town(tmp_path, max_watched_lists=2) as town, spying as listed, ExitStack() as stack:
+        town.admin.spots(CITY, method="location")
+        *readers, admin = (stack.enter_context(watching(each)) for each in [*[town.reader] * 10, town.admin])
+        assert listed.call_count == 2
+        assert all(each.held == readers[0].held != admin.held for each in readers)
+        with pytest.raises(OverLimit, match="BYWAY_MAX_WATCHED_LISTS"):
+            next(town.reader.watch(CITY, "church"))
 
 
 def test_a_watcher_who_does_not_read_holds_up_no_one_and_catches_up(town):

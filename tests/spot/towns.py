@@ -118,19 +118,24 @@ def with_known_secret(folder, secret=b"a sixteen-letter"):
     return folder
 
 
+def _services(folder, port=0, **settings):
+    tokens = {"admin_token": ADMIN_TOKEN, "reader_token": READER_TOKEN}
+    return for_services(Settings(data_dir=folder, **tokens, **settings), port)
+
+
 @contextmanager
 def serving(folder, port=0, **settings):
     """A server on loopback that scores unasked. Yields its address."""
-    tokens = {"admin_token": ADMIN_TOKEN, "reader_token": READER_TOKEN}
-    with for_services(Settings(data_dir=folder, **tokens, **settings), port) as contact:
+    with _services(folder, port, **settings) as contact:
         yield contact.address
 
 
 @contextmanager
 def served_town(folder, *photos, places=(), **settings):
     with (
-        serving(with_known_secret(folder), **settings) as address,
+        _services(with_known_secret(folder), **settings) as (address, *_, process),
         Client(address, ADMIN_TOKEN) as admin,
         Client(address, READER_TOKEN) as reader,
     ):
-        yield SimpleNamespace(address=address, admin=stock(admin, *photos, places=places), reader=reader)
+        stock(admin, *photos, places=places)
+        yield SimpleNamespace(address=address, admin=admin, reader=reader, node=process._node)

@@ -65,7 +65,7 @@ def connect(lasting: bool = False) -> Iterator[Client]:
 
 
 def waiting(no_wait: bool) -> Waiting:
-    return "none" if no_wait else "settled"
+    return "none" if no_wait else "auto"
 
 
 def ensure_city(client: Client, name: str, no_wait: bool = False) -> str:

@@ -1,5 +1,6 @@
 """The client's connection, and what all its calls share."""
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -7,11 +8,23 @@ from typing import Any, Self
 
 import grpc
 
+from byway.engine.frontier import from_token, latest, to_token
 from byway.errors import InvalidInput
+from byway.questions.waiting import Waiting, wait_for
 from byway.rpc.remote import Remote
 from byway.rpc.schema import DESCRIPTORS, stub_of
 from byway.settings import load_settings, reveal
-from byway.v1.common_pb2 import Freshness
+from byway.v1.common_pb2 import Freshness, Wait
+
+
+class _OwnWrites(threading.local):
+    """What the calling thread has written. A thread that only reads need not wait for one that streams."""
+
+    token = ""
+
+    def add(self, token: str) -> None:
+        known, new = from_token(self.token or token), from_token(token)
+        self.token = to_token(latest([known, new])) if len(known) == len(new) else token
 
 
 class Connection:
@@ -42,6 +55,7 @@ class Connection:
             **{name: value for name, value in given.items() if value is not None}
         )
         self.freshness = Freshness()  # of the last answer
+        self._own = _OwnWrites()
         with ExitStack() as stack:
             if settings.server and (server or data_dir is None):
                 self.remote = Remote(settings.server, reveal(settings.token), settings)
@@ -87,4 +101,9 @@ class Connection:
 
     def _noted(self, answer: Any) -> Any:
         self.freshness = getattr(answer, "freshness", self.freshness)
+        if token := getattr(getattr(answer, "receipt", answer), "token", ""):
+            self._own.add(token)
         return answer
+
+    def _waiting(self, wait: Waiting) -> Wait:
+        return wait_for(wait, self._own.token)

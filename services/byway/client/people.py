@@ -24,7 +24,7 @@ class PeopleCalls(Connection):
         method: str = "fused",
         limit: int = 0,
         all_methods: bool = False,
-        wait: Waiting = "settled",
+        wait: Waiting = "auto",
         also_methods: Sequence[str] = (),
     ) -> pl.DataFrame:
         """A city's people by `authority`, the score of `method`, with every other score and the evidence.
@@ -38,7 +38,7 @@ class PeopleCalls(Connection):
             limit=limit,
             all_methods=all_methods,
             also_methods=also_methods,
-            wait=wait_for(wait),
+            wait=self._waiting(wait),
         )
         pieces = [
             from_columns(answer.columns) for answer in self._stub(EnsembleServiceStub).ExportUsers(request)
@@ -52,7 +52,7 @@ class PeopleCalls(Connection):
         source: str = "",
         method: str = "fused",
         all_methods: bool = False,
-        wait: Waiting = "settled",
+        wait: Waiting = "auto",
         also_methods: Sequence[str] = (),
     ) -> GetUserResponse:
         """One person's scores, history and reasons."""
@@ -63,7 +63,7 @@ class PeopleCalls(Connection):
             method=method,
             all_methods=all_methods,
             also_methods=also_methods,
-            wait=wait_for(wait),
+            wait=self._waiting(wait),
         )
         return self._stub(EnsembleServiceStub).GetUser(request)
 
@@ -72,12 +72,12 @@ class PeopleCalls(Connection):
         request = GetHistoryRequest(user_id=user_id, source=source, wait=wait_for(wait))
         return list(self._stub(TemporalServiceStub).GetHistory(request).cities)
 
-    def communities(self, city: str, limit: int = 0, wait: Waiting = "settled") -> list[Community]:
+    def communities(self, city: str, limit: int = 0, wait: Waiting = "auto") -> list[Community]:
         """The groups of friends who know the city best."""
-        request = ListCommunitiesRequest(city=city, limit=limit, wait=wait_for(wait))
+        request = ListCommunitiesRequest(city=city, limit=limit, wait=self._waiting(wait))
         return list(self._stub(GraphServiceStub).ListCommunities(request).communities)
 
-    def regions(self, city: str, wait: Waiting = "settled") -> list[Region]:
+    def regions(self, city: str, wait: Waiting = "auto") -> list[Region]:
         """The location model's regions, largest first."""
-        request = ListRegionsRequest(city=city, wait=wait_for(wait))
+        request = ListRegionsRequest(city=city, wait=self._waiting(wait))
         return list(self._stub(LocationServiceStub).ListRegions(request).regions)

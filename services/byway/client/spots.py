@@ -25,7 +25,7 @@ class SpotCalls(Connection):
         *,
         limit: int = 0,
         offset: int = 0,
-        wait: Waiting = "settled",
+        wait: Waiting = "auto",
         **filters: Unpack[SpotFilters],
     ) -> pl.DataFrame:
         """A city's spots, best first, with a column for each field of `Spot`. A `limit` of 0 is all."""
@@ -38,14 +38,14 @@ class SpotCalls(Connection):
         *,
         limit: int = 0,
         offset: int = 0,
-        wait: Waiting = "settled",
+        wait: Waiting = "auto",
         **filters: Unpack[SpotFilters],
     ) -> SpotList:
         """`spots`, and what the list rests on."""
         return self._about(city, wait).spot_list(topic, limit, offset, filters)
 
     def spot(
-        self, city: str, spot: str, *, wait: Waiting = "settled", **options: Unpack[SpotOptions]
+        self, city: str, spot: str, *, wait: Waiting = "auto", **options: Unpack[SpotOptions]
     ) -> pb.GetSpotResponse:
         """One spot in full, by id or name."""
         return self._about(city, wait).spot(spot, options)
@@ -56,13 +56,13 @@ class SpotCalls(Connection):
         spot: str,
         *,
         limit: int = 10,
-        wait: Waiting = "settled",
+        wait: Waiting = "auto",
         **options: Unpack[AlternativeOptions],
     ) -> Alternatives:
         """Quieter places like a crowded one, and its own quieter months."""
         return self._about(city, wait).alternatives(spot, limit, options)
 
-    def cells(self, city: str, *, wait: Waiting = "settled", **options: Unpack[CellOptions]) -> pl.DataFrame:
+    def cells(self, city: str, *, wait: Waiting = "auto", **options: Unpack[CellOptions]) -> pl.DataFrame:
         """The locals-and-visitors layer: `lat`, `lon`, `people`, `obscurity` and `size_m`."""
         return self._about(city, wait).cells(options)
 
@@ -73,7 +73,7 @@ class SpotCalls(Connection):
         *,
         limit: int = 20,
         as_reader: bool = False,
-        wait: Waiting = "settled",
+        wait: Waiting = "auto",
     ) -> pl.DataFrame:
         """The `text` and `people` of the city's topics."""
         return self._about(city, wait).topics(prefix, limit, as_reader)
@@ -118,4 +118,4 @@ class SpotCalls(Connection):
         return self._stub(SpotServiceStub).Curate(pb.CurateRequest(city=city, exclude=area)).token
 
     def _about(self, city: str, wait: Waiting) -> SpotQuestions:
-        return SpotQuestions(self._stub(SpotServiceStub), city, wait)
+        return SpotQuestions(self._stub(SpotServiceStub), city, self._waiting(wait))

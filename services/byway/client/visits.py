@@ -15,13 +15,13 @@ from byway.v1.spot_pb2_grpc import SpotServiceStub
 
 class VisitCalls(RecordCalls):
     def districts(
-        self, city: str, *, wait: Waiting = "settled", **options: Unpack[DistrictOptions]
+        self, city: str, *, wait: Waiting = "auto", **options: Unpack[DistrictOptions]
     ) -> pl.DataFrame:
         """Each district's user-days by locals and visitors, its share of the visitors' days, and its gems."""
         return self.district_list(city, wait=wait, **options).districts
 
     def district_list(
-        self, city: str, *, wait: Waiting = "settled", **options: Unpack[DistrictOptions]
+        self, city: str, *, wait: Waiting = "auto", **options: Unpack[DistrictOptions]
     ) -> DistrictList:
         """`districts`, and the share that lies outside them."""
         return self._visits(city, wait).districts(options)
@@ -33,7 +33,7 @@ class VisitCalls(RecordCalls):
         after: Span,
         *,
         limit: int = 0,
-        wait: Waiting = "settled",
+        wait: Waiting = "auto",
         **options: Unpack[AnswerOptions],
     ) -> pl.DataFrame:
         """Each place's and district's share of the visitors' days in two periods, such as "2008..2012"."""
@@ -46,7 +46,7 @@ class VisitCalls(RecordCalls):
         after: Span,
         *,
         limit: int = 0,
-        wait: Waiting = "settled",
+        wait: Waiting = "auto",
         **options: Unpack[AnswerOptions],
     ) -> Comparison:
         """`compare`, and whether crowding spread or tightened."""
@@ -58,7 +58,7 @@ class VisitCalls(RecordCalls):
         spot: str | None = None,
         *,
         limit: int = 0,
-        wait: Waiting = "settled",
+        wait: Waiting = "auto",
         **options: Unpack[FlowOptions],
     ) -> pl.DataFrame:
         """Where people go next on an outing, from one `spot` or from any, with the gems on the way."""
@@ -70,13 +70,13 @@ class VisitCalls(RecordCalls):
         spot: str | None = None,
         *,
         limit: int = 0,
-        wait: Waiting = "settled",
+        wait: Waiting = "auto",
         **options: Unpack[FlowOptions],
     ) -> FlowList:
         """`flows`, and whether they are in order or only on the same day."""
         return self._visits(city, wait).flows(spot, limit, options)
 
-    def crowding(self, city: str, *, wait: Waiting = "settled", **options: Unpack[AnswerOptions]) -> Crowding:
+    def crowding(self, city: str, *, wait: Waiting = "auto", **options: Unpack[AnswerOptions]) -> Crowding:
         """How the visitors' days divide among places, months and years."""
         return self._visits(city, wait).crowding(options)
 
@@ -87,7 +87,7 @@ class VisitCalls(RecordCalls):
         before: Span | None = None,
         after: Span | None = None,
         lang: str | None = None,
-        wait: Waiting = "settled",
+        wait: Waiting = "auto",
     ) -> Page:
         """The page of `byway report`. Like that, it holds only a reader's figures."""
         from byway.geo.cities import slug
@@ -96,7 +96,9 @@ class VisitCalls(RecordCalls):
 
         names = {each.id: each.name for each in self.cities("none", boundaries=False)}
         name = names.get(slug(city)) or names.get(known_as(city) or "", city)
-        return make_report(SpotQuestions(self._stub(SpotServiceStub), city, wait), name, before, after, lang)
+        return make_report(
+            SpotQuestions(self._stub(SpotServiceStub), city, self._waiting(wait)), name, before, after, lang
+        )
 
     def _visits(self, city: str, wait: Waiting) -> VisitQuestions:
-        return VisitQuestions(self._stub(SpotServiceStub), city, wait)
+        return VisitQuestions(self._stub(SpotServiceStub), city, self._waiting(wait))

@@ -90,6 +90,10 @@ class Progress:
             return self.node.bus.ends(INPUT)
         return from_token(wait.token, self.node.partitions) if wait.token else [0] * self.node.partitions
 
+    def if_busy(self, wait: Wait, target: Frontier) -> Frontier | None:
+        """The part of `target` that must be settled even in a busy city, or None for all."""
+        return earliest([target, self.target(Wait(token=wait.own_token))]) if wait.unless_busy else None
+
     def wait(
         self,
         call: Call,
@@ -97,17 +101,20 @@ class Progress:
         lane: str | None = None,
         city: str | None = None,
         in_cities: bool = True,
+        if_busy: Frontier | None = None,
     ) -> list[Head]:
         """The heads once `target` is applied and, with a `lane`, settled: in one city, or in all.
 
         If it fails in the one city, that is raised. Of all cities, those that fail are passed over. Without
         `in_cities`, so is each that is behind its shard.
+
+        With `if_busy`, no more than that input need be settled in a city that writes keep coming to.
         """
         partition = None if city is None else city_partition(city, self.node.partitions)
         target = latest([target, self.node.rebuilt_at])
         left_s = call.deadline - time.monotonic()
         until = call.deadline - min(_DIAGNOSIS_S, left_s / 3)
-        ask_at, resend_s = 0.0, _FIRST_RESEND_S
+        ask_at, resend_s, first_arrival = 0.0, _FIRST_RESEND_S, None
         for look, heads in enumerate(self.looks(until, partition)):
             behind, fits = _behind(heads, target, city), _unsettled(heads, target, lane, city)
             outdated = self.unreadable(heads).get(city or "", "")
@@ -123,7 +130,12 @@ class Progress:
                 return heads
             if look == 0:
                 self._check_issued(target)
-            if reached and lane and unsettled and time.monotonic() > ask_at:
+            arrival = _last_arrival(heads, city)
+            if reached and arrival and if_busy and not (outdated or _unsettled(heads, if_busy, lane, city)):
+                # Only a later write shows that the stream has not just ended.
+                if arrival != (first_arrival := first_arrival or arrival):
+                    return heads
+            elif reached and lane and unsettled and time.monotonic() > ask_at:
                 ask_at, resend_s = time.monotonic() + resend_s, min(2 * resend_s, _LAST_RESEND_S)
                 self._ask_to_settle(unsettled, lane, target)
             if not call.active():
@@ -218,6 +230,10 @@ def _unsettled(heads: Sequence[Head], target: Frontier, lane: str | None, city: 
     return {
         (each.city, each.lane) for each in due_fits(heads, lane, city) if not covers(each.through, target)
     }
+
+
+def _last_arrival(heads: Sequence[Head], city: str | None) -> int | None:
+    return next((head.busy[city] for head in _of_cities(heads) if city and city in head.busy), None)
 
 
 def _of_cities(heads: Sequence[Head]) -> list[CityHead]:

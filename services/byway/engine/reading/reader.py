@@ -43,10 +43,14 @@ class Reader:
     def city(self, call: Call, name: str, wait: Wait, methods: Collection[str] = ()) -> View:
         lane = SLOW if self._slow_methods.intersection(methods) else MAIN
         target = self.progress.target(wait)
+        # A slow method has no score for anyone who came after its last fit.
+        if_busy = self.progress.if_busy(wait, target) if lane == MAIN else None
 
         def tracked(city: str) -> View | None:
             while True:
-                [head] = self.progress.wait(call, target, lane if wait.settled else None, city)
+                [head] = self.progress.wait(
+                    call, target, lane if wait.settled else None, city, if_busy=if_busy
+                )
                 if not (isinstance(head, CityHead) and city in head.tracked):
                     return None
                 with suppress(Superseded):

@@ -38,6 +38,8 @@ class CityHead(FactHead):
     cursors: dict[str, dict[str, int]] = {}  # by service and shard, the version last pulled
     due_fits: list[DueFit] = []
     mirroring: list[tuple[str, str]] = []  # the cities' tables whose plain documents are behind
+    # The cities that writes keep coming to, each with the head's version when the last one came.
+    busy: dict[str, int] = {}
     # The cities that need work.
     unscored: list[str] = []  # their results lack some rows
     approximate: list[str] = []  # their results were last written only where they had moved by the tolerance

@@ -17,6 +17,7 @@ from byway.engine.frontier import Frontier, covers, latest
 from byway.engine.node import Node
 from byway.engine.reading.city_records import city_row
 from byway.engine.scheduling import plan
+from byway.engine.scheduling.arrivals import Arrivals
 from byway.engine.scheduling.city_head import WHOLE, CityEntry, CityHead, DueFit, note
 from byway.engine.scheduling.erasure import begin_erasing, end_erasing
 from byway.engine.scheduling.models import Models
@@ -47,6 +48,7 @@ class CityShard(FactShard):
         self.schedule.setbacks = {
             (each.city, each.lane): Setback(each.problem, each.tried) for each in head.failures if each.own
         }
+        self._arrivals = Arrivals(settings.settle_quiet_s)
         self.mirror = Mirror(self, spec.outputs)
         self.models = Models(self)
         self._pulled_once = False
@@ -62,6 +64,8 @@ class CityShard(FactShard):
         super().record(city, table, rows)
         if rows["gone"].any():
             note(self.head.erased, city)
+        if table in self.spec.written:
+            self._arrivals.note(city, self.head.version, time.monotonic())
         if table in self.spec.urgent:
             note(self.head.urgent, city)
         if table not in self.spec.stored_only:
@@ -112,12 +116,14 @@ class CityShard(FactShard):
         )
 
     def due_in_s(self) -> float:
-        return min(self.mirror.due_in_s(), self.score_in_s(), self.models.idle_in_s())
+        calm_in_s = self._arrivals.calm_at() - time.monotonic()
+        return min(self.mirror.due_in_s(), self.score_in_s(), self.models.idle_in_s(), calm_in_s)
 
     def advance(self) -> None:
         super().advance()
         self.models.unload_idle()
         self.mirror.flush(busy=self.ledgers.changed or self.head.frontier != self.head.recorded)
+        self.head.busy = self._arrivals.busy(time.monotonic())
         self.head.mirroring = list(self.mirror.backlog)
         self.head.due_fits = [
             DueFit(city=city, lane=lane, through=due.through, dirty=due.dirty or bool(due.running))

@@ -11,6 +11,7 @@ from byway.engine.commit.shard import Shard, WorkerSpec
 from byway.engine.node import Node
 from byway.engine.scheduling.city_shard import CityShard
 from byway.geo.cities import City
+from byway.topology import CITIES, WORKERS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +42,12 @@ class CityWorkerSpec(WorkerSpec):
         """What the model is given."""
         tables = {**self.facts, **self.pulled}
         return {table: columns for table, columns in tables.items() if table not in self.stored_only}
+
+    @property
+    def written(self) -> set[str]:
+        """The inputs that only a write changes, and no fit upstream."""
+        unfitted = (tables for name, tables in self.upstream.items() if WORKERS[name].topic != CITIES)
+        return set(self.facts).union(*unfitted)
 
     @property
     def fits_alone(self) -> bool:

@@ -121,6 +121,10 @@ class Models:
             self._schedule.setbacks.pop((city, lane), None)
             if due := self._schedule.fits.get((city, lane)):
                 due.through, due.running = latest([due.through, due.running or due.through]), None
+                if due.asked_fit_at is not None:
+                    self._schedule.rested_at[city, lane] = plan.rested_after(
+                        self._schedule, (city, lane), due.asked_fit_at, time.monotonic()
+                    )
         if revising:
             shard.drop_tables(city, kept=(*shard.spec.pulled, *shard.spec.lasting, *each.tables_written))
         return True
@@ -131,6 +135,7 @@ class Models:
             self._schedule.waiting_since = time.monotonic()
             if due := self._schedule.fits.get((city, lane)):
                 due.dirty, due.running = False, settling or due.through
+                due.asked_fit_at = time.monotonic() if settling and due.asked else None
             with self._alone(city, lane):
                 self._cities[city].start_fit(lane)
 

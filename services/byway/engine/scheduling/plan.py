@@ -14,6 +14,8 @@ _ASKED_LOOK_S, _BEHIND_LOOK_S, _IDLE_LOOK_S = 0.02, 0.05, 0.25
 # Looks thin out to this share of the time that a wait has lasted, and so lengthen it by no more than that.
 _LOOK_SHARE = 0.1
 _FIRST_RETRY_S, _LAST_RETRY_S = 1.0, 300.0
+# The refits that readers ask for take this share of the time, and unused time is saved up for so long.
+_ASKED_SHARE, _SAVED_S = 0.2, 60.0
 # A load takes several times the memory of the model that it leaves.
 _LOADS_AT_ONCE = 3
 # A small city is refitted once it has this many times its fitted rows, so that a young stream soon has a fair
@@ -32,6 +34,7 @@ class Due:
     last_change: float = 0.0
     asked: Frontier | None = None  # the input that a reader waits to have settled
     running: Frontier | None = None  # the input that a running fit includes
+    asked_fit_at: float | None = None  # when that began, if it was for a reader
 
 
 @dataclass
@@ -62,6 +65,7 @@ class Schedule:
     behind_upstream: set[str] = field(default_factory=set)  # these cities are not scored here either
     failed_upstream: dict[Fit, Failure] = field(default_factory=dict)
     setbacks: dict[Fit, Setback] = field(default_factory=dict)
+    rested_at: dict[Fit, float] = field(default_factory=dict)  # from when a reader may start it again
     looked_at: float = 0.0
     waiting_since: float = 0.0  # when input or a reader's request last came, or a fit began
     retry_at: float = 0.0
@@ -206,6 +210,11 @@ def settled_input(schedule: Schedule, fit: Fit, reached: Frontier) -> Frontier:
     return earliest([reached, *_held_up(schedule, fit)])
 
 
+def rested_after(schedule: Schedule, fit: Fit, began: float, ended: float) -> float:
+    """When a reader may next start a fit that has just run for one."""
+    return max(schedule.rested_at.get(fit, -math.inf), began - _SAVED_S) + (ended - began) / _ASKED_SHARE
+
+
 def _failing(schedule: Schedule, city: str, lane: str | None = None) -> bool:
     """Whether the city fails or, with a `lane`, a fit that this lane needs."""
     fits = ((city, each) for each in (WHOLE, *(lanes_within(lane) if lane else ())))
@@ -238,7 +247,10 @@ def _ripe(schedule: Schedule, loaded: Mapping[str, Loaded], reached: Frontier, n
         age_s = math.inf if outgrown and fit[1] == MAIN else now - due.first_change
         quiet = now - due.last_change >= schedule.quiet_s and not _held_up(schedule, fit)
         timely = quiet or age_s >= schedule.max_age_s
-        wanted = covers(settled_input(schedule, fit, reached), due.asked) if due.asked else timely
+        wanted = timely
+        if due.asked:
+            rested = now >= schedule.rested_at.get(fit, now)
+            wanted = (rested or timely) and covers(settled_input(schedule, fit, reached), due.asked)
         if due.dirty and wanted and _may_try(schedule, fit, now):
             ripe.append((not due.asked, -age_s, fit))
     return [fit for *_, fit in sorted(ripe)]
