@@ -21,7 +21,7 @@ _MOST_BYTES = 64 << 20
 # An entry holds its text up to three times: open, whole and compressed. This stands for its key and objects.
 _COPIES, _OVERHEAD_BYTES = 3, 8192
 _LONGEST_S = 300
-_THREADS = 40
+_THREADS = 64
 
 
 class Reply:
@@ -45,9 +45,9 @@ class KeptAnswers:
         self._questions = questions
         self._kept = TTLCache[Hashable, Reply](most_bytes, _LONGEST_S, getsizeof=_size)
         # Apart, so that slow questions cannot take the threads that kept answers need.
-        self._asking = SharedCalls[Reply]("ask", _THREADS)
-        self._checking = SharedCalls[FreshnessText]("check", _THREADS)
-        self._listing = SharedCalls[Reply]("cities", _THREADS)
+        self._asking = SharedCalls[Reply]("ask", _THREADS, patience_s=10)
+        self._checking = SharedCalls[FreshnessText]("check", _THREADS, patience_s=1)
+        self._listing = SharedCalls[Reply]("cities", _THREADS, patience_s=1)
 
     async def cities(self) -> Reply:
         return await self._listing.result(None, partial(_reply, self._questions.cities), moment())

@@ -6,9 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from typing import NamedTuple
 
-# A call may be stuck at a frozen replica, where the next would reach another.
-_PATIENCE_S = 1.0
-
 # Each call gives a later moment than the last.
 moment = count().__next__
 
@@ -21,7 +18,9 @@ class _Running[Value](NamedTuple):
 class SharedCalls[Value]:
     """Runs blocking calls on its threads, as a rule one at a time for each key. For one event loop."""
 
-    def __init__(self, name: str, threads: int) -> None:
+    def __init__(self, name: str, threads: int, patience_s: float) -> None:
+        """After `patience_s` a new call starts beside an earlier one, which may be stuck at a frozen replica."""
+        self._patience_s = patience_s
         self._pool = ThreadPoolExecutor(threads, thread_name_prefix=name)
         self._running: dict[Hashable, _Running[Value]] = {}
 
@@ -35,7 +34,7 @@ class SharedCalls[Value]:
         """That of a call which began after the moment `since`, or of an earlier one if it `will_do`."""
         running = self._running.get(key)
         if running and running.began < since:
-            await asyncio.wait([running.outcome], timeout=_PATIENCE_S)
+            await asyncio.wait([running.outcome], timeout=self._patience_s)
             earlier = running.outcome
             if earlier.done() and not earlier.exception() and will_do(earlier.result()):
                 return earlier.result()

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import polars as pl
+from cachetools import LRUCache
 
 from byway.core.model import CityTables
 from byway.core.privacy.cells import cells_for_reader
@@ -37,6 +38,7 @@ from byway.spot.requests import read_box, read_distance, read_language, read_lim
 from byway.v1 import spot_pb2 as pb
 
 _MOST_CELLS = 20_000
+_RECENT_TIMELINES = 64
 _RESCORING_INPUTS = (
     "spots",
     "summary",
@@ -66,6 +68,7 @@ class SpotAnswers:
 
     def list_spots(self, request: pb.ListSpotsRequest) -> pb.ListSpotsResponse:
         limit, query = read_limit(request.limit, 50, request.offset), read_query(request)
+        read_language(request.lang)
         stored = self._stored(query.include_hidden)
         ranking = self._rank(stored, query.scoring)
         spots, asked = ranking.select(query, stored, self._words), query.scoring.selection
@@ -156,7 +159,7 @@ class SpotAnswers:
         )
 
     def spots(self, spots: pl.DataFrame, language: str = "", contrast: bool = False) -> list[pb.Spot]:
-        return messages.spot_messages(self._shown(spots, language, contrast))
+        return messages.spot_messages(self._shown(spots, language, contrast)) if spots.height else []
 
     def rankable(self) -> StoredSpots:
         stored = self._stored()
@@ -213,7 +216,11 @@ class SpotAnswers:
         """When the people of the spot `found` come, and a note on what a reader does not get."""
         if not (selection and self.gate):
             with open_visits(stored, self.counting) as city:
-                return spot_timeline(city, found, selection or Selection(), self._words), ""
+                # A spot's panel and its alternatives are asked for together, and both have its times.
+                recent = self.kept("timelines", lambda: LRUCache[Hashable, Timeline](_RECENT_TIMELINES))
+                if (key := (found["key"][0], selection)) not in recent:
+                    recent[key] = spot_timeline(city, found, selection or Selection(), self._words)
+                return recent[key], ""
         # Crossed with a word or a period, a reader's months and hours would differ by single people.
         note = "Under a filter, a reader gets no figures by month, weekday or hour."
         years = [] if selection.topic or selection.month else self._timeline(stored, found, None)[0].years

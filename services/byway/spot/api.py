@@ -1,8 +1,9 @@
 """SpotService. It reads the store alone, so any replica answers for any city."""
 
 import time
-from collections.abc import Callable, Collection, Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property, partial
 from hashlib import blake2b
 from importlib.metadata import version
 from typing import Any
@@ -10,8 +11,9 @@ from typing import Any
 import polars as pl
 from google.protobuf.message import Message
 
-from byway.core.authority.methods import read_method
+from byway.core.authority.methods import SLOW_METHODS, read_method
 from byway.core.privacy.gate import Gate
+from byway.core.spots.queries.query import Scoring
 from byway.core.spots.queries.stored import StoredSpots
 from byway.core.spots.text.vocabulary import load_vocabulary
 from byway.engine.frontier import from_token, latest, to_token
@@ -22,8 +24,9 @@ from byway.spot import visit_answers
 from byway.spot.answers import SpotAnswers
 from byway.spot.decisions import decide
 from byway.spot.feeds import Feeds, News
-from byway.spot.kept import kept_answer
+from byway.spot.kept import KeptAnswers
 from byway.spot.requests import read_query, read_scoring
+from byway.spot.turns import Turns
 from byway.spot.watched import Edition
 from byway.v1 import spot_pb2 as pb
 from byway.v1 import visits_pb2
@@ -37,13 +40,13 @@ class Api:
     def __init__(self, reader: Reading) -> None:
         self._node, self._reader = reader.node, reader
         self._gate = Gate(reader.node.secret, reader.node.settings.floors)
-        self._feeds = Feeds(reader.node, self._freshness)
+        self._feeds, self._turns = Feeds(reader.node, self._freshness), Turns()
 
     def list_spots(self, request: pb.ListSpotsRequest, call: Call) -> pb.ListSpotsResponse:
-        return self._answer(SpotAnswers.list_spots, request, call, [read_query(request).scoring.method])
+        return self._answer(SpotAnswers.list_spots, request, call, read_query(request).scoring)
 
     def get_spot(self, request: pb.GetSpotRequest, call: Call) -> pb.GetSpotResponse:
-        return self._answer(SpotAnswers.get_spot, request, call, [read_scoring(request).method])
+        return self._answer(SpotAnswers.get_spot, request, call, read_scoring(request))
 
     def list_alternatives(
         self, request: pb.ListAlternativesRequest, call: Call
@@ -83,13 +86,14 @@ class Api:
         view = self._reader.city(call, asked.city, asked.wait, [query.scoring.method])
         gate = self._gate_for(asked, call)
 
-        def edition(view: CityView, earlier: Edition | None) -> Edition:
-            try:
-                listed = self._answers(view, gate).listed(query, asked.lang)
-            except NotReady:
-                # A young city is worth watching: its spots appear once it can be ranked.
-                listed = pl.DataFrame()
-            return Edition(listed, gate.floors if gate else None, earlier)
+        def edition(view: CityView, earlier: Edition | None) -> tuple[CityView, Edition]:
+            with self._turn(SpotAnswers.list_spots, query.scoring, view, lambda: view) as used:
+                try:
+                    listed = self._answers(used, gate).listed(query, asked.lang)
+                except NotReady:
+                    # A young city is worth watching: its spots appear once it can be ranked.
+                    listed = pl.DataFrame()
+            return used, Edition(listed, gate.floors if gate else None, earlier)
 
         return _in_messages(self._feeds.watch((view.city.id, query, asked.lang, gate), edition, view, call))
 
@@ -109,15 +113,27 @@ class Api:
         question: Callable[[SpotAnswers, Any], Response],
         request: Any,
         call: Call,
-        methods: Collection[str] = (),
+        scoring: Scoring | None = None,
     ) -> Response:
-        view = self._reader.city(call, request.city, request.wait, methods)
-        gate = self._gate_for(request, call)
-        response: Any = kept_answer(
-            view, request, not gate, lambda: question(self._answers(view, gate), request)
-        )
+        view = self._reader.city(call, request.city, request.wait, [scoring.method] if scoring else [])
+        gate, kept = self._gate_for(request, call), KeptAnswers.of(view)
+        if (response := kept.find(view.stamp, request, not gate)) is None:
+            newest = partial(self._reader.city, call, view.city.id, Wait())
+            with self._turn(question, scoring, view, newest) as view:
+                if (response := kept.find(view.stamp, request, not gate)) is None:
+                    response = question(self._answers(view, gate), request)
+                    kept.keep(view.stamp, request, not gate, response)
         response.freshness.CopyFrom(self._freshness(view))
         return response
+
+    def _turn(
+        self, question: object, scoring: Scoring | None, view: CityView, newest: Callable[[], CityView]
+    ) -> AbstractContextManager[CityView]:
+        """For a filtered list, or a spot in full. A slow method has a view of its own."""
+        filtered = question is SpotAnswers.list_spots and scoring and not scoring.stored
+        wanted = filtered or question in (SpotAnswers.get_spot, SpotAnswers.list_alternatives)
+        slow = scoring and scoring.method in SLOW_METHODS
+        return self._turns.take(view, newest) if wanted and not slow else nullcontext(view)
 
     def _gate_for(self, request: Any, call: Call) -> Gate | None:
         return None if call.admin and not getattr(request, "as_reader", False) else self._gate

@@ -20,8 +20,8 @@ from byway.v1.spot_pb2 import SpotEvent
 _REST, _LONGEST_REST_S = 4, 10.0
 
 News = tuple[list[SpotEvent], Freshness]
-# From a view and the edition before.
-MakeEdition = Callable[[CityView, Edition | None], Edition]
+# From a view and the edition before. It may use a later view, and says which.
+MakeEdition = Callable[[CityView, Edition | None], tuple[CityView, Edition]]
 
 
 class _Latest(NamedTuple):
@@ -46,8 +46,8 @@ class Feed:
         with self._working:
             latest = self._latest
             if latest is None or view.stamp > latest.stamp:
-                edition = self._make(view, latest.edition if latest else None)
-                latest = self._latest = _Latest(view.stamp, self._freshness(view), edition)
+                used, edition = self._make(view, latest.edition if latest else None)
+                latest = self._latest = _Latest(used.stamp, self._freshness(used), edition)
                 self.wake()
         return latest._replace(freshness=self._freshness(view)) if view.stamp == latest.stamp else latest
 

@@ -1,8 +1,8 @@
 """The answers about one city that have been given at its latest version."""
 
 import threading
-from collections.abc import Callable, Hashable
-from typing import Any
+from collections.abc import Hashable
+from typing import Any, Self
 
 from cachetools import LRUCache
 from google.protobuf.message import Message
@@ -14,31 +14,34 @@ _MOST_BYTES = 8 << 20
 _OVERHEAD_BYTES = 512
 
 
-class _Kept:
+class KeptAnswers:
+    """An `exact` answer is kept apart from a reader's."""
+
     def __init__(self) -> None:
-        self.lock, self.stamp = threading.Lock(), 0
-        self.answers = LRUCache[Hashable, tuple[Any, bytes, int]](_MOST_BYTES, lambda entry: entry[2])
+        self._lock, self._stamp = threading.Lock(), 0
+        self._answers = LRUCache[Hashable, tuple[Any, bytes, int]](_MOST_BYTES, lambda entry: entry[2])
 
+    @classmethod
+    def of(cls, view: CityView) -> Self:
+        """The city's own, which go when it is idle or someone is erased."""
+        return view.cached("answers", [], lambda _: cls())
 
-def kept_answer[Response: Message](
-    view: CityView, request: Any, exact: bool, work_out: Callable[[], Response]
-) -> Response:
-    """The caller's own copy of the answer. An `exact` one is kept apart from a reader's."""
-    kept, question = view.cached("answers", [], lambda _: _Kept()), _without_wait(request)
-    key = type(request), exact, question
-    with kept.lock:
-        if view.stamp > kept.stamp:
-            kept.stamp = view.stamp
-            kept.answers.clear()
-        found = kept.answers.get(key) if view.stamp == kept.stamp else None
-    if found:
-        return found[0].FromString(found[1])
-    answer = work_out()
-    data = answer.SerializeToString()
-    with kept.lock:
-        if view.stamp == kept.stamp and (size := len(question) + len(data) + _OVERHEAD_BYTES) <= _MOST_BYTES:
-            kept.answers[key] = type(answer), data, size
-    return answer
+    def find(self, stamp: int, request: Any, exact: bool) -> Any:
+        """A copy of the answer at this stamp, or None."""
+        key = type(request), exact, _without_wait(request)
+        with self._lock:
+            found = self._answers.get(key) if stamp == self._stamp else None
+        return found and found[0].FromString(found[1])
+
+    def keep(self, stamp: int, request: Any, exact: bool, answer: Message) -> None:
+        question, data = _without_wait(request), answer.SerializeToString()
+        size = len(question) + len(data) + _OVERHEAD_BYTES
+        with self._lock:
+            if stamp > self._stamp:
+                self._stamp = stamp
+                self._answers.clear()
+            if stamp == self._stamp and size <= _MOST_BYTES:
+                self._answers[type(request), exact, question] = type(answer), data, size
 
 
 def _without_wait(request: Any) -> bytes:

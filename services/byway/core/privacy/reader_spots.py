@@ -1,6 +1,6 @@
 """A city's stored results as a reader may see them. Every question about spots works on these unchanged."""
 
-from collections.abc import Callable
+from collections.abc import Hashable
 from functools import cached_property
 
 import numpy as np
@@ -49,7 +49,7 @@ class ReaderSpots(StoredSpots):
     def details(self, spots: pl.DataFrame) -> pl.DataFrame:
         if self.tables.table("details") is None:
             return super().details(spots)
-        details = self._cached("details", self._details)
+        details = self.kept("details", self._details)
         return spots.join(details, on="key", maintain_order="left")
 
     def heads(self, groups: pl.DataFrame) -> pl.DataFrame:
@@ -63,10 +63,11 @@ class ReaderSpots(StoredSpots):
 
     @cached_property
     def _view(self) -> tuple[pl.DataFrame, dict[str, float]]:
-        return self._cached("spots", self._spots)
+        return self.kept("spots", self._spots)
 
-    def _cached[Value](self, name: str, build: Callable[[], Value]) -> Value:
-        return self.tables.cached((self.gate, name), ["spots", "summary", "details"], lambda _: build())
+    @property
+    def _viewer(self) -> Hashable:
+        return self.gate
 
     def _spots(self) -> tuple[pl.DataFrame, dict[str, float]]:
         spots = self.heads(self._exact.all)

@@ -83,11 +83,14 @@ class Sample:
 
         It must have more people then, too: a steady place has no season when the rest of the city is empty.
         """
-        observed = self._observed(visits, size)
+        groups, numbered = np.unique(visits.group, return_inverse=True)
+        observed = self._observed(visits._replace(group=numbered), len(groups))
         best = unusual.above(observed, self._expected(observed, self.people), floors.figure)
         seen = observed.sum(axis=1).round(9)
         best &= seen > self._expected(observed, self.size).sum(axis=1).round(9)
-        return best & ((seen * best).sum(axis=1, keepdims=True) >= floors.spot)
+        found = np.zeros((size, 12), bool)
+        found[groups] = best & ((seen * best).sum(axis=1, keepdims=True) >= floors.spot)
+        return found
 
     def crowding(self, visits: Visits, floors: Floors) -> Crowding:
         """When the one group 0 is full and empty, whether or not the rest of the city is."""

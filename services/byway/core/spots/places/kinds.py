@@ -62,10 +62,18 @@ def family_of(kind: pl.Expr) -> pl.Expr:
 
 def kinds_in_topic(topic: str, vocabulary: Vocabulary) -> list[str]:
     """The kinds that a topic's words, separated by commas, name in any language."""
+    if not topic:
+        return []
     table, terms = kind_table(), set[str]().union(*spellings(topic.split(",")))
-    named = [kind for kind, own in zip(table["kind"], fold_all(table["kind"]), strict=True) if own in terms]
+    named = [kind for kind, own in _folded_kinds() if own in terms]
     named += [concept for concept in vocabulary.concepts_of(terms) if concept in table["kind"]]
     return sorted({*named, *(kind for general in named for kind in _ALSO.get(general, ()))})
+
+
+@cache
+def _folded_kinds() -> list[tuple[str, str]]:
+    kinds = kind_table()["kind"]
+    return list(zip(kinds, fold_all(kinds), strict=True))
 
 
 def kinds_meant(text: str, vocabulary: Vocabulary) -> list[str]:

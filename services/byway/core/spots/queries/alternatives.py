@@ -64,8 +64,9 @@ def alike(
     least: float = _MIN_SIMILARITY,
 ) -> pl.DataFrame:
     """The other `spots` that are like the one `found`, with their `similarity` and `shared_terms`."""
-    own = _offers(stored, found, vocabulary).select("family", own="weight", own_term="term")
-    shared = _offers(stored, spots.filter(pl.col("key") != found["key"][0]), vocabulary).join(
+    offers, key = stored.kept("offers", lambda: _offers(stored, stored.spots, vocabulary)), found["key"][0]
+    own = offers.filter(key=key).select("family", own="weight", own_term="term")
+    shared = offers.filter(pl.col("key") != key, pl.col("key").is_in(spots["key"].implode())).join(
         own, on="family"
     )
     kinship = pl.when(pl.col("term") == pl.col("own_term")).then(1.0).otherwise(_SAME_FAMILY)

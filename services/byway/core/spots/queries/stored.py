@@ -1,5 +1,6 @@
 """A city's stored results, as one call reads them."""
 
+from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import Any
 
@@ -50,7 +51,7 @@ class StoredSpots:
 
     @cached_property
     def spots(self) -> pl.DataFrame:
-        return self.visible(self.all)
+        return self.kept("visible", lambda: self.visible(self.all))
 
     @cached_property
     def districts(self) -> pl.DataFrame:
@@ -59,7 +60,15 @@ class StoredSpots:
         return DISTRICTS.to_frame() if table is None else table.select(DISTRICTS.names()).sort("key")
 
     def at_level(self, level: int = PLACES) -> pl.DataFrame:
-        return self.spots.filter(pl.col("level") == level)
+        return self.kept(("level", level), lambda: self.spots.filter(pl.col("level") == level))
+
+    def kept[Value](self, key: Hashable, build: Callable[[], Value]) -> Value:
+        """A value made from the spots and their details as this caller sees them, until those change."""
+        return self.tables.cached((key, self._viewer), ["spots", "summary", "details"], lambda _: build())
+
+    @property
+    def _viewer(self) -> Hashable:
+        return self.with_hidden
 
     def baseline(self, level: int) -> float:
         return self.summary[f"baseline_{level_name(level)}"]

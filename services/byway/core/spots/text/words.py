@@ -93,7 +93,7 @@ def word_runs(group: str, length: int) -> pl.Expr:
 
 
 def words_of(text: str) -> list[str]:
-    return pl.Series([text]).str.extract_all(WORD)[0].to_list()
+    return pl.Series([text]).str.extract_all(WORD)[0].to_list() if text else []
 
 
 def usual_spellings(said: pl.LazyFrame, by: str) -> pl.LazyFrame:
