@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 
 from byway.core.arrays.keys import text_key, text_keys
-from byway.core.arrays.table import Rows
+from byway.core.arrays.table import Rows, distinct
+from byway.core.arrays.tally import distinct_pairs
 from byway.core.spots.text.topics import Flags, TopicSearch
 from byway.core.spots.text.words import spellings, words_of
 
@@ -28,7 +29,7 @@ class WordGroups(TopicSearch):
             self._origins = {}
             found.append(self._alternative(phrase))
             origins = self._origins | origins
-        uses, self._origins = pl.concat(found).unique(), origins
+        uses, self._origins = _distinct(pl.concat(found)), origins
         return uses, self._terms(self._flags(uses))
 
     def _alternative(self, phrase: str) -> pl.DataFrame:
@@ -79,14 +80,24 @@ class WordGroups(TopicSearch):
 
     def _each(self, codes: Rows, origin: str) -> pl.DataFrame:
         row, code = self._index.photos_with(codes)
-        uses = pl.DataFrame({"row": row, "code": code, "person": self._photos.table["person"][row]})
-        uses = uses.filter(self._usable[row]).filter(pl.col("person").n_unique().over("code") >= self._floor)
-        common = uses["code"].unique()
-        self._origins = dict.fromkeys(common, origin) | self._origins
-        words = common.to_frame().with_columns(word=text_keys(self._index.terms[common]))
-        return uses.join(words, on="code").select(USES.names()).cast(USES)
+        row, code = row[usable := self._usable[row]], code[usable]
+        people = np.bincount(distinct_pairs(code, self._photos.table["person"][row])[0])
+        common = np.flatnonzero(people >= self._floor)
+        self._origins = dict.fromkeys(common.tolist(), origin) | self._origins
+        words = np.zeros(len(people), np.uint64)
+        words[common] = text_keys(self._index.terms[common])
+        kept = people[code] >= self._floor
+        return pl.DataFrame({"row": row[kept], "word": words[code[kept]]}, USES)
 
     def _flags(self, uses: pl.DataFrame) -> Flags:
         found = np.zeros(len(self._usable), bool)
         found[uses["row"].to_numpy()] = True
         return found
+
+
+def _distinct(uses: pl.DataFrame) -> pl.DataFrame:
+    """As `unique`. There are few words, so sorting numbers is several times as quick."""
+    word = uses["word"].to_numpy()
+    words = distinct(word)
+    number, row = distinct_pairs(np.searchsorted(words, word), uses["row"].to_numpy())
+    return pl.DataFrame({"row": row, "word": words[number]}, USES)

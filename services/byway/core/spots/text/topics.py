@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from byway.core.arrays.lazy import collect
 from byway.core.arrays.table import Rows
-from byway.core.arrays.tally import distinct_pairs
+from byway.core.arrays.tally import Indices, distinct_pairs, pair_keys, unpack_pairs
 from byway.core.spots.photos import Photos
 from byway.core.spots.text.vocabulary import Vocabulary
 from byway.core.spots.text.word_index import WordIndex
@@ -102,12 +102,9 @@ class TopicSearch:
         likely = (together >= least_people) & (together >= index.uses * least_share / 2)
         likely[list(self._origins)] = False
         row, code = index.photos_with(np.flatnonzero(likely))
-        uses = pl.LazyFrame({"code": code, "person": person[row], "found": found[row]}).filter(
-            self._usable[row]
-        )
-        votes = uses.group_by("code", "person").agg(share=pl.col("found").mean()).group_by("code")
-        terms = votes.agg(pl.col("share").mean().round(9), people=(pl.col("share") > 0).sum())
-        related = terms.filter(pl.col("share") >= least_share, pl.col("people") >= least_people).pipe(collect)
+        row, code = row[usable := self._usable[row]], code[usable]
+        terms = _votes(code, person[row], found[row])
+        related = terms.filter(pl.col("share") >= least_share, pl.col("people") >= least_people)
         related = related.hstack(self._vocabulary.classify(index.terms[related["code"]]))
         # The vocabulary already says what its own words mean.
         ranked = related.filter(~pl.col("generic")).sort("people", "term", descending=[True, False])
@@ -127,10 +124,10 @@ class TopicSearch:
 
         shots = pl.DataFrame({"moment": moments(untagged), "shot": untagged}).sort("moment")
         # The keys decide among a person's photos of the same second, not the order of arrival.
-        tagged = pl.DataFrame(
-            {"moment": moments(matching), "key": table["key"][matching], "beside": matching}
-        )
-        tagged = tagged.sort("key").unique("moment", keep="first").sort("moment")
+        tagged = pl.DataFrame({"moment": moments(matching), "beside": matching}).sort("moment")
+        keys, starts = table["key"][tagged["beside"].to_numpy()], _starts(tagged["moment"].to_numpy())
+        least = np.repeat(np.minimum.reduceat(keys, starts), np.diff(starts, append=len(keys)))
+        tagged = tagged.filter(keys == least)
         pairs = shots.join_asof(tagged, on="moment", strategy="nearest", tolerance=_NEIGHBOUR_S)
         shot, beside = pairs.drop_nulls().select("shot", "beside").to_numpy().T
         gap_m = distance_m(table["lat"][shot], table["lon"][shot], table["lat"][beside], table["lon"][beside])
@@ -155,3 +152,17 @@ class TopicSearch:
         )
         origins = pl.Series([self._origins[code] for code in spelt["code"]], dtype=pl.String)
         return spelt.select("text", "people", origin=origins)
+
+
+def _votes(codes: Indices, people: Indices, found: Flags) -> pl.DataFrame:
+    """For each `code`: the mean `share` of a person's uses that are found, and the `people` with any."""
+    uses = np.sort(pair_keys(codes, people) << np.uint64(1) | found)
+    starts = _starts(pairs := uses >> np.uint64(1))
+    share = np.add.reduceat(uses & np.uint64(1), starts) / np.diff(starts, append=len(uses))
+    votes = pl.DataFrame({"code": unpack_pairs(pairs[starts])[0], "share": share})
+    return votes.group_by("code").agg(pl.col("share").mean().round(9), people=(pl.col("share") > 0).sum())
+
+
+def _starts(ordered: Indices) -> Rows:
+    """Where each run of equal numbers begins."""
+    return np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)])
