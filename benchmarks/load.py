@@ -32,27 +32,38 @@ _CITY = "/api/cities/kyoto"
 _TOPICS = 8
 # One list in so many is around a point of its own, and so was never asked before.
 _NEW_EVERY = 50
-_READS_A_SECOND, _READING_S, _JOINING_S = 100, 15, 5
+_READS_A_SECOND, _READING_S, _JOINING_S = 100, 10, 5
 _GRPC_EVERY = 8  # of the watchers; the others take server-sent events
-_SINGLE_PHOTOS = 20_000
-_RATE, _BATCH, _ARRIVAL_S, _LOOK_S = 1_000, 100, 40, 2
+_SMALL_CITY, _SINGLE_PHOTOS = 20_000, 40_000
+_RATE, _BATCH, _ARRIVAL_S, _LOOK_S = 1_000, 100, 30, 2
 
 
 def reading_under_load(scratch: Path, scale: Scale, seed: int) -> Iterator[Figure]:
-    more = _SINGLE_PHOTOS + _RATE * _ARRIVAL_S
-    simulation = simulate(scale.photos + more, scale.people, scale.friendships, seed)
-    later, rng = simulation.photos.tail(more), random.Random(seed)
+    small = min(_SMALL_CITY, scale.photos // 2)
+    simulation = simulate(
+        scale.photos + _SINGLE_PHOTOS + _RATE * _ARRIVAL_S, scale.people, scale.friendships, seed
+    )
+    photos, rng = simulation.photos, random.Random(seed)
+    writes = single_photos(photos.slice(scale.photos, _SINGLE_PHOTOS))
     with deployed(scratch) as (cluster, mongo, client), MongoClient(mongo.uri) as server:
-        for kind in ("users", "friendships", "places"):
-            client.send(kind, getattr(simulation, kind))
-        client.send("photos", simulation.photos.head(scale.photos))
+
+        def written_to(size: int, watchers: int) -> list[Figure]:
+            work = f"Lists, topics and months in {size:,} photos, {_WRITERS} writers, {watchers:,} watchers"
+            return asyncio.run(beside_writers(work, cluster.http, client, writes, watchers, rng))
+
+        first = np.random.default_rng(seed).permutation(scale.photos) < small
+        client.send("places", simulation.places)
+        client.send("photos", photos.head(scale.photos).filter(first))
+        rest_fully(client)
+        for watchers in (64, 1000):
+            yield from written_to(small, watchers)
+        client.send("users", simulation.users)
+        client.send("friendships", simulation.friendships)
+        client.send("photos", photos.head(scale.photos).filter(~first))
         rest_fully(client)
         yield from asyncio.run(many_clients(cluster.http, client, rng))
-        yield from documents_behind(client, server[cluster.namespace], later.slice(_SINGLE_PHOTOS))
-        client.wait()
-        writes = single_photos(later.head(_SINGLE_PHOTOS))
-        for watchers in (64, 1000):
-            yield from asyncio.run(beside_writers(cluster.http, client, writes, watchers, rng))
+        yield from documents_behind(client, server[cluster.namespace], photos.tail(_RATE * _ARRIVAL_S))
+        yield from written_to(scale.photos, 64)
 
 
 def _filters(client: Client) -> list[dict]:
@@ -117,10 +128,17 @@ def single_photos(photos: pl.DataFrame) -> Iterator[SendPhotosRequest]:
 
 
 async def beside_writers(
-    address: str, client: Client, writes: Iterator[SendPhotosRequest], watchers: int, rng: random.Random
+    work: str,
+    address: str,
+    client: Client,
+    writes: Iterator[SendPhotosRequest],
+    watchers: int,
+    rng: random.Random,
 ) -> list[Figure]:
     """The watchers come one by one while the writers run, and so begin at different versions."""
     site, filters, heard = Site(address), _filters(client), Counter[int]()
+    for each in filters[:2]:
+        await site.get(_list(**each))  # A process's first topic builds its word index.
     sent = count()
     counted = (request for request, _ in zip(writes, sent, strict=False))
     async with grpc.aio.insecure_channel(client.remote.address) as channel, asyncio.TaskGroup() as group:
@@ -144,7 +162,6 @@ async def beside_writers(
         for task in tasks:
             task.cancel()
     site.close()
-    work = f"Lists, topics and months, {_WRITERS} writers, {watchers:,} watchers"
     return [
         *_delays(work, asked, 100),
         Figure(f"{work}: photos written", rate, "a second"),
@@ -182,6 +199,7 @@ def documents_behind(client: Client, database: Database, photos: pl.DataFrame) -
             time.sleep(max(0, began + _LOOK_S - time.perf_counter()))
         arriving.result()
     for name, seconds in worst_s.items():
+        assert looks[name][0][1] != looks[name][-1][1], f"No photo reached {name} while it was measured."
         yield Figure(f"`{name}` at {_RATE:,} photos a second: furthest behind, at most", seconds, "s", 10)
 
 

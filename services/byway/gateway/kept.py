@@ -43,7 +43,7 @@ class KeptAnswers:
 
     def __init__(self, questions: RemoteQuestions, most_bytes: int = _MOST_BYTES) -> None:
         self._questions = questions
-        self._kept = TTLCache[Hashable, Reply](most_bytes, _LONGEST_S, getsizeof=_size)
+        self._kept: TTLCache[Hashable, Reply] = TTLCache(most_bytes, _LONGEST_S, getsizeof=_size)
         # Apart, so that slow questions cannot take the threads that kept answers need.
         self._asking = SharedCalls[Reply]("ask", _THREADS, patience_s=10)
         self._checking = SharedCalls[FreshnessText]("check", _THREADS, patience_s=1)

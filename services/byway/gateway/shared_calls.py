@@ -19,7 +19,7 @@ class SharedCalls[Value]:
     """Runs blocking calls on its threads, as a rule one at a time for each key. For one event loop."""
 
     def __init__(self, name: str, threads: int, patience_s: float) -> None:
-        """After `patience_s` a new call starts beside an earlier one, which may be stuck at a frozen replica."""
+        """After `patience_s` a call starts beside an earlier one, which a frozen replica may hold."""
         self._patience_s = patience_s
         self._pool = ThreadPoolExecutor(threads, thread_name_prefix=name)
         self._running: dict[Hashable, _Running[Value]] = {}

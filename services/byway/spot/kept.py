@@ -28,7 +28,7 @@ class KeptAnswers:
 
     def find(self, stamp: int, request: Any, exact: bool) -> Any:
         """A copy of the answer at this stamp, or None."""
-        key = type(request), exact, _without_wait(request)
+        key = request.DESCRIPTOR.name, exact, _without_wait(request)
         with self._lock:
             found = self._answers.get(key) if stamp == self._stamp else None
         return found and found[0].FromString(found[1])
@@ -41,7 +41,7 @@ class KeptAnswers:
                 self._stamp = stamp
                 self._answers.clear()
             if stamp == self._stamp and size <= _MOST_BYTES:
-                self._answers[type(request), exact, question] = type(answer), data, size
+                self._answers[request.DESCRIPTOR.name, exact, question] = type(answer), data, size
 
 
 def _without_wait(request: Any) -> bytes:

@@ -26,7 +26,7 @@ class Turns:
 
     @contextmanager
     def take(self, view: CityView, newest: Callable[[], CityView]) -> Iterator[CityView]:
-        """`view`, or a later one: that of the turn before, or the `newest`, which will do for all who wait."""
+        """`view`, or a later one: that of the turn before, or the `newest`, which serves all who wait."""
         with self._lock:
             queue = self._queues.setdefault(view.city.id, _Queue())
         waits = queue.lock.locked()
