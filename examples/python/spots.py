@@ -11,6 +11,6 @@ with Client() as client:
     client.add_city("Dresden")
     sent = client.send("photos", batch["photos"], source=batch["source"])
     print(f"accepted {sent.accepted}")
-    # By default a read waits until every acknowledged write has settled.
+    # By default a read waits until the writes that came before it have settled.
     for spot in client.spots("Dresden", sort="obscurity").iter_rows(named=True):
         print(f"{spot['name']}: obscurity {spot['obscurity']:.2f}, {spot['people']} people")
