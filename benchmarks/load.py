@@ -32,7 +32,7 @@ _CITY = "/api/cities/kyoto"
 _TOPICS = 8
 # One list in so many is around a point of its own, and so was never asked before.
 _NEW_EVERY = 50
-_READS_A_SECOND, _READING_S, _JOINING_S = 100, 10, 5
+_READS_A_SECOND, _READING_S, _JOINING_S = 25, 12, 4
 _GRPC_EVERY = 8  # of the watchers; the others take server-sent events
 _SMALL_CITY, _SINGLE_PHOTOS = 20_000, 40_000
 _RATE, _BATCH, _ARRIVAL_S, _LOOK_S = 1_000, 100, 30, 2
@@ -82,7 +82,7 @@ def _list(**fields: object) -> str:
 
 
 def _p99_ms(asked: list[Asked]) -> float:
-    return 1000 * np.percentile([each.seconds for each in asked], 99)
+    return 1000 * np.percentile([each.seconds for each in asked], 99, method="higher")
 
 
 def _delays(work: str, asked: list[Asked], target_ms: float) -> Iterator[Figure]:
@@ -164,6 +164,9 @@ async def beside_writers(
     site.close()
     return [
         *_delays(work, asked, 100),
+        Figure(
+            f"{work}: p99 of plain lists", _p99_ms([each for each in asked if each.path == _list()]), "ms"
+        ),
         Figure(f"{work}: photos written", rate, "a second"),
         Figure(f"{work}: updates to each watcher", (heard.total() - before) / watchers, "messages"),
     ]

@@ -1,6 +1,7 @@
 """An app's traffic, from one event loop. It parses no answer, so that it costs far less than the gateway."""
 
 import asyncio
+import math
 import random
 import re
 import time
@@ -21,7 +22,8 @@ _MOST_CONNECTIONS = 512
 
 
 class Asked(NamedTuple):
-    seconds: float
+    path: str
+    seconds: float  # infinite if it was not answered in the gateway's time
     kept: bool  # whether the very same answer had come before this request was sent
 
 
@@ -45,7 +47,11 @@ class Site:
             await reader.readexactly(int(_LENGTH.search(head)[1]))
             self._idle.append((reader, writer))
         now = time.perf_counter()
-        return Asked(now - began, self._first_seen.setdefault((path, _ETAG.search(head)[1]), now) < began)
+        if not head.startswith(b"HTTP/1.1 200"):
+            return Asked(path, math.inf, kept=False)
+        return Asked(
+            path, now - began, self._first_seen.setdefault((path, _ETAG.search(head)[1]), now) < began
+        )
 
     async def watch(self, path: str, heard: Callable[[], object]) -> None:
         reader, writer = await self._connect()
@@ -69,7 +75,7 @@ class Site:
     async def _send(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, path: str) -> bytes:
         writer.write(f"GET {path} HTTP/1.1\r\nHost: localhost\r\nAccept-Encoding: gzip\r\n\r\n".encode())
         head = await reader.readuntil(b"\r\n\r\n")
-        assert head.startswith(b"HTTP/1.1 200"), (path, head)
+        assert head.startswith((b"HTTP/1.1 200", b"HTTP/1.1 504")), (path, head)
         return head
 
 

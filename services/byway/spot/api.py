@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from functools import cached_property, partial
 from hashlib import blake2b
 from importlib.metadata import version
@@ -34,6 +35,7 @@ from byway.v1.common_pb2 import Freshness, Wait
 from byway.v1.ingest_pb2_grpc import IngestServiceStub
 
 _EVENTS_A_MESSAGE = 1000
+_FEED_WAIT_S = 600
 
 
 class Api:
@@ -84,10 +86,17 @@ class Api:
     def watch_spots(self, request: pb.WatchSpotsRequest, call: Call) -> Iterator[pb.WatchSpotsResponse]:
         asked, query = request.query, read_query(request.query)
         view = self._reader.city(call, asked.city, asked.wait, [query.scoring.method])
-        gate = self._gate_for(asked, call)
+        city, gate = view.city.id, self._gate_for(asked, call)
+
+        def newest() -> CityView:
+            # A feed outlasts the call that began it.
+            lasting = replace(
+                call, deadline=time.monotonic() + _FEED_WAIT_S, active=lambda: True, missed=set()
+            )
+            return self._reader.city(lasting, city, Wait())
 
         def edition(view: CityView, earlier: Edition | None) -> tuple[CityView, Edition]:
-            with self._turn(SpotAnswers.list_spots, query.scoring, view, lambda: view) as used:
+            with self._turn(SpotAnswers.list_spots, query.scoring, view, newest) as used:
                 try:
                     listed = self._answers(used, gate).listed(query, asked.lang)
                 except NotReady:
@@ -95,7 +104,7 @@ class Api:
                     listed = pl.DataFrame()
             return used, Edition(listed, gate.floors if gate else None, earlier)
 
-        return _in_messages(self._feeds.watch((view.city.id, query, asked.lang, gate), edition, view, call))
+        return _in_messages(self._feeds.watch((city, query, asked.lang, gate), edition, view, call))
 
     def curate(self, request: pb.CurateRequest, call: Call) -> pb.CurateResponse:
         view = self._reader.city(call, request.city, Wait(token="latest"))

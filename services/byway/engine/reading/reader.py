@@ -188,6 +188,8 @@ class View:
     manifests: dict[str, Manifest]
     freshness: Freshness
     _tables: dict[tuple[str, ...], pl.DataFrame | None] = field(default_factory=dict)
+    # The cache holds one version of each value, and a newer view may replace it while this one is in use.
+    _values: dict[Hashable, Any] = field(default_factory=dict)
 
     @property
     def city(self) -> City:
@@ -215,6 +217,7 @@ class View:
         city, progress, seen = self.city_id, self.reader.progress, self.manifests
         # The caller may hold this view for as long as it follows.
         self._tables.clear()
+        self._values.clear()
         for [head] in progress.looks(math.inf, city_partition(city, self.reader.node.partitions)):
             if not call.active():
                 return
@@ -242,4 +245,7 @@ class View:
         return self.reader.changes(self.manifests.get(name), since, columns)
 
     def cached[Value](self, key: Hashable, tables: Sequence[str], build: Callable[[Any], Value]) -> Value:
-        return self.reader.cache.get((self.city_id, key), tuple(map(self.version, tables)), build)
+        if (value := self._values.get(key)) is None:
+            versions = tuple(map(self.version, tables))
+            value = self._values[key] = self.reader.cache.get((self.city_id, key), versions, build)
+        return value
