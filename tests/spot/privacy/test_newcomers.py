@@ -53,7 +53,7 @@ def polled(before, after):
 def watched(before, after):
     """The list that a watcher holds at first, and then."""
     query, first = read_query(ListSpotsRequest()), listed(before)
-    old, new = (Edition(each.listed(query, ""), each.floors) for each in (before, after))
+    old, new = (Edition(each.listed(query, ""), each.gate and each.floors) for each in (before, after))
     events, _ = new.after(old.held)
     figures = ("spot_id", "obscurity", "locals", "visitors", "lat", "lon")
     told = [[getattr(event.spot, name) for name in figures] for event in events if event.spot.people]
