@@ -37,17 +37,20 @@ class Reader:
         self.node, self.worker, self._slow_methods = node, worker, set(slow_methods)
         self.progress = Progress(node, worker)
         self.cache = Cache()  # a key that begins with a scope is dropped when that scope's rows are erased
-        self.shared = Cache()  # what a service's handlers share for as long as they run
         self._manifests = Cache()
         self._shards_read: set[str] = set()
 
     def city(self, call: Call, name: str, wait: Wait, methods: Collection[str] = ()) -> View:
         lane = SLOW if self._slow_methods.intersection(methods) else MAIN
         target = self.progress.target(wait)
+        # A slow method has no score for anyone who came after its last fit.
+        if_busy = self.progress.if_busy(wait, target) if lane == MAIN else None
 
         def tracked(city: str) -> View | None:
             while True:
-                [head] = self.progress.wait(call, target, lane if wait.settled else None, city)
+                [head] = self.progress.wait(
+                    call, target, lane if wait.settled else None, city, if_busy=if_busy
+                )
                 if not (isinstance(head, CityHead) and city in head.tracked):
                     return None
                 with suppress(Superseded):
@@ -185,6 +188,8 @@ class View:
     manifests: dict[str, Manifest]
     freshness: Freshness
     _tables: dict[tuple[str, ...], pl.DataFrame | None] = field(default_factory=dict)
+    # The cache holds one version of each value, and a newer view may replace it while this one is in use.
+    _values: dict[Hashable, Any] = field(default_factory=dict)
 
     @property
     def city(self) -> City:
@@ -194,6 +199,10 @@ class View:
             return city_from_row(rows.row(0, named=True))
 
         return self.cached("city", ["city"], read)
+
+    @property
+    def stamp(self) -> int:
+        return max(each.version for each in self.manifests.values())
 
     def table(self, name: str, columns: Sequence[str] = ()) -> pl.DataFrame | None:
         if (key := (name, *columns)) not in self._tables:
@@ -208,6 +217,7 @@ class View:
         city, progress, seen = self.city_id, self.reader.progress, self.manifests
         # The caller may hold this view for as long as it follows.
         self._tables.clear()
+        self._values.clear()
         for [head] in progress.looks(math.inf, city_partition(city, self.reader.node.partitions)):
             if not call.active():
                 return
@@ -235,4 +245,7 @@ class View:
         return self.reader.changes(self.manifests.get(name), since, columns)
 
     def cached[Value](self, key: Hashable, tables: Sequence[str], build: Callable[[Any], Value]) -> Value:
-        return self.reader.cache.get((self.city_id, key), tuple(map(self.version, tables)), build)
+        if (value := self._values.get(key)) is None:
+            versions = tuple(map(self.version, tables))
+            value = self._values[key] = self.reader.cache.get((self.city_id, key), versions, build)
+        return value

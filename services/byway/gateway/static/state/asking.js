@@ -26,7 +26,7 @@ export function askAll(source) {
 
 export const isOverdue = (entry) => entry.asking && Date.now() - entry.askedAt > OVERDUE_MS;
 
-/** Asks for the topics at each beat. Their freshness tells whether any other answer is out of date. */
+/** Asks for the topics at each beat. Their version tells whether any other answer is out of date. */
 export function keepFresh(source) {
   const beat = async () => {
     if (document.hidden) return;
@@ -37,9 +37,9 @@ export function keepFresh(source) {
     if (!(await ask(source, topics)) || topics.error?.passing) return;
     if (interrupted) change({ unsaved: null });
     for (const [name, entry] of Object.entries(state.answers)) {
-      const outdated = versionOf(entry) !== versionOf(topics) && isRested(name);
-      if (entry !== topics && (entry.error || interrupted || (outdated && entry !== cities)))
-        ask(source, entry);
+      if (entry === topics) continue;
+      const outdated = entry !== cities && versionOf(entry) !== versionOf(topics) && isRested(name);
+      if (entry.error || outdated) ask(source, entry);
     }
   };
   setInterval(beat, BEAT_MS);
@@ -48,7 +48,7 @@ export function keepFresh(source) {
 
 const isRested = (name) => Date.now() - state.answers[name].askedAt >= (REST_MS[name] ?? 0);
 
-const versionOf = ({ value }) => value && `${value.freshness.token} ${value.freshness.settled}`;
+const versionOf = ({ value }) => value?.freshness.version;
 
 /** Says whether it asked. An entry that has been replaced meanwhile is read by no one. */
 async function ask(source, entry) {
