@@ -56,18 +56,6 @@ class Questions:
     def get_crowding(self, fields: Fields) -> visits_pb2.GetCrowdingResponse:
         return self._spots.GetCrowding(read_request(visits_pb2.GetCrowdingRequest(), fields))
 
-    def ask(self, method: str, fields: Fields) -> Any:
-        """One of the above, by its name in the API."""
-        questions = {
-            "ListSpots": self.list_spots,
-            "GetSpot": self.get_spot,
-            "ListAlternatives": self.list_alternatives,
-            "ListCells": self.list_cells,
-            "ListGround": self.list_ground,
-            "ListTopics": self.list_topics,
-        }
-        return questions[method](fields)
-
 
 def as_json(message: Message) -> Json:
     return MessageToDict(message, always_print_fields_with_no_presence=True, preserving_proto_field_name=True)

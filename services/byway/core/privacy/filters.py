@@ -65,7 +65,7 @@ class _Rescoring:
     def ranking(self) -> Ranking:
         scoring, stored, floor = self._scoring, self._stored, self._floors.figure
         spots, listed = stored.all, (stored.all["level"] == scoring.level).to_numpy()
-        meant = meant_by(stored, self._selection, scoring.level, self._vocabulary)
+        meant = meant_by(stored, self._searchable, self._selection, scoring.level, self._vocabulary)
         wholes, baseline, expected = self._wholes()
         crowds = whole = crowds_of(wholes)
         spots = spots.with_columns(local_share=wholes["locals"] / wholes["people"])

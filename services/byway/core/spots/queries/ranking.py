@@ -87,7 +87,7 @@ def _rescore(
     selection, listed = scoring.selection or Selection(), (spots["level"] == scoring.level).to_numpy()
     authority, support = authority_of(stored, searchable, scoring.method), searchable.support(stored)
     spot_of, usable = searchable.places(stored, scoring.level)
-    lead = meant_by(stored, selection, scoring.level, vocabulary).lead
+    lead = meant_by(stored, searchable, selection, scoring.level, vocabulary).lead
     any_month, terms = selected(stored, searchable, replace(selection, month=0), scoring.level, vocabulary)
     rows = in_month(searchable, any_month, selection.month)
     spot, person, month = spot_of[rows], table["person"][rows], table["month"][rows]
@@ -146,18 +146,29 @@ class Meant(NamedTuple):
     wholly: Flags
 
 
-def meant_by(stored: StoredSpots, selection: Selection, level: int, vocabulary: Vocabulary) -> Meant:
+def meant_by(
+    stored: StoredSpots,
+    searchable: SearchablePhotos,
+    selection: Selection,
+    level: int,
+    vocabulary: Vocabulary,
+) -> Meant:
     """The places that a topic names, or names the kind of. An area is neither.
 
     Every photo at a church is on the topic "church", whatever was written on it, unless the topic is exact.
     """
-    lead = np.zeros(stored.all.height, np.int64)
-    if selection.topic and level == PLACES:
-        kinds = [] if selection.exact else kinds_in_topic(selection.topic, vocabulary)
+    topic, exact = selection.topic, selection.exact
+
+    def build() -> Indices:
+        kinds = [] if exact else kinds_in_topic(topic, vocabulary)
         of_kind = pl.col("kind").is_in(kinds).fill_null(False) & (pl.col("level") == PLACES)
-        either = pl.max_horizontal(named_by(stored, selection.topic, vocabulary), of_kind.cast(pl.Int64))
-        lead = stored.all.select(either).to_series().to_numpy()
-    return Meant(lead, (lead > 0) & (not selection.exact))
+        either = pl.max_horizontal(named_by(stored, topic, vocabulary), of_kind.cast(pl.Int64))
+        return stored.all.select(either).to_series().to_numpy()
+
+    lead = np.zeros(stored.all.height, np.int64)
+    if topic and level == PLACES:
+        lead = searchable.remember(stored, ("meant", topic, exact), build)
+    return Meant(lead, (lead > 0) & (not exact))
 
 
 def judged(spots: pl.DataFrame, scores: dict[str, Floats], scale: float, lead: Indices) -> pl.DataFrame:
@@ -195,7 +206,7 @@ def selected(
     """The photos that pass. Terms are counted over all dates, so a period cannot single out a word."""
     spot_of, usable = searchable.places(stored, level)
     if topic := selection.topic:
-        wholly = np.append(meant_by(stored, selection, level, vocabulary).wholly, False)[spot_of]
+        wholly = np.append(meant_by(stored, searchable, selection, level, vocabulary).wholly, False)[spot_of]
         floor, exact = stored.floors.figure, selection.exact
         heard = usable & ~searchable.telltales(stored)
         search = TopicSearch(searchable.photos, searchable.index(), heard, vocabulary, floor, exact)
