@@ -108,7 +108,7 @@ class SearchablePhotos:
         return self._telltales.flags
 
     def remember[Value](self, stored: StoredSpots, key: Hashable, build: Callable[[], Value]) -> Value:
-        """Keeps a few values until the photos or spots change, since a topic is asked for month after month."""
+        """Keeps a few values until the photos or spots change, since a topic is asked for again."""
         versions = [stored.tables.version(name) for name in ("spots", "muted", "struck")]
         state = self._photos_version, self._cells_version, versions, stored.with_hidden
         if state != self._state:
