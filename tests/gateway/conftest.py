@@ -2,7 +2,7 @@ import httpx
 import pytest
 
 from byway import Client
-from tests.gateway.town import furnish, gateway
+from tests.gateway.town import furnish, gateway, map_places
 from tests.spot.towns import with_known_secret
 
 
@@ -18,6 +18,16 @@ def newcomers(town):
     """Sends photos to the town for the length of one test."""
     yield lambda photos: town.send("photos", photos, source="newcomers")
     town.remove_source("newcomers")
+    town.wait(settled=True)
+
+
+@pytest.fixture
+def mapped(town):
+    """Gives the town places from OpenStreetMap for the length of one test."""
+    map_places(town, "mapped", "mapped")
+    town.wait(settled=True)
+    yield
+    town.remove_source("mapped")
     town.wait(settled=True)
 
 

@@ -142,7 +142,7 @@ def test_a_month_may_be_named(web, town, month):
 def test_scripts_are_served_as_scripts_whatever_the_system_calls_them(town):
     mimetypes.add_type("text/plain", ".js")
     with gateway(town) as site, httpx.Client(base_url=site, trust_env=False) as web:
-        for script in ("static/main.js", "maplibre/maplibre-gl.js"):
+        for script in ("page.js", "maplibre/maplibre-gl.js"):
             assert web.get(script).headers["content-type"].startswith("text/javascript")
 
 

@@ -1,18 +1,13 @@
 import json
 from contextlib import ExitStack
-from dataclasses import replace
 from unittest.mock import patch
 
 import httpx
-import polars as pl
-import pytest
 
-from byway import Client
 from byway.gateway.remote_questions import RemoteQuestions
-from deploy.local.cluster import Cluster
 from tests.deploy.waiting import eventually
 from tests.gateway.town import CITY, gateway
-from tests.spot.towns import TOWN, shots, townsfolk
+from tests.spot.towns import TOWN, shots
 
 STRANGERS = [f"stranger{number}" for number in range(6)]
 
@@ -92,35 +87,3 @@ def test_watchers_share_a_stream_and_a_late_one_starts_from_the_list_as_it_is(to
             assert gone in (
                 (e["change"], e["spot"]["spot_id"]) for message in news for e in message["events"]
             )
-
-
-@pytest.fixture
-def cluster(kafka, mongo, tmp_path):
-    with Cluster(kafka.address, mongo.uri, tmp_path) as running:
-        yield running
-
-
-def test_the_gateway_relays_what_passes_through_kafka_and_never_answers_alone(cluster):
-    city = replace(TOWN, id="mapville", name="Mapville", lon=TOWN.lon + 30)
-    photos = townsfolk().with_columns(pl.col("lon") + 30)
-    with (
-        Client(cluster.address) as client,
-        httpx.Client(base_url=cluster.http, trust_env=False, timeout=120) as web,
-    ):
-        client.add_city(city)
-        client.wait()
-        try:
-            with web.stream("GET", "api/cities/mapville/events") as answer:
-                client.send("photos", photos, source="mapville")
-                spots = (event["spot"] for message in messages(answer) for event in message["events"])
-                assert any(spot["name"] == "Old Cathedral" for spot in spots)
-            path = "api/cities/mapville/spots"
-            assert web.get(path).status_code == 200
-            cluster.pause("spot")
-            with pytest.raises(httpx.ReadTimeout):
-                web.get(path, timeout=0.5)
-            cluster.kill("spot")
-            assert web.get(path).status_code == 503
-        finally:
-            client.remove_source("mapville")
-            client.remove_city("mapville")

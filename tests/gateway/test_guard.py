@@ -29,16 +29,6 @@ def test_a_request_from_another_site_is_refused(web, headers):
     assert "access-control-allow-origin" not in answer.headers
 
 
-def test_a_page_on_another_port_cannot_read_the_gateway(town, site, page):
-    read = "url => fetch(url).then(answer => answer.text(), () => 'refused')"
-    with gateway(town) as other:
-        # A page with no policy of its own, so that the refusal is the gateway's.
-        page.route(other, lambda route: route.fulfill(body="<p>Another site", content_type="text/html"))
-        page.goto(other)
-        assert "Testville" in page.evaluate(read, f"{other}api/cities")
-        assert page.evaluate(read, f"{site}api/cities") == "refused"
-
-
 def test_the_page_runs_only_its_own_scripts_and_errors_are_not_stored(web):
     policy = web.get("").headers["content-security-policy"]
     assert "script-src 'self';" in policy

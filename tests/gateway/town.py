@@ -7,9 +7,11 @@ import sys
 from contextlib import contextmanager
 from itertools import product
 
+import polars as pl
+
 from byway.gateway.remote_questions import RemoteQuestions
 from byway.gateway.web import listen, serving_http
-from tests.spot.towns import LOCALS, TOWN, VISITORS, point, shots, stock
+from tests.spot.towns import LOCALS, TOWN, VISITORS, place, point, shots, stock
 
 CITY = f"api/cities/{TOWN.id}"
 MARKUP = "</script><img src=x onerror=alert(1)>"
@@ -17,6 +19,7 @@ FORMULA = "=HYPERLINK(1)"
 SCRIPT = "javascript:alert(1)"
 # Four people's courtyard, and two people's word, month and year at the pond.
 COURTYARD, SECRETS = (0, -4000), ("courtyard", "rendezvous")
+CREDIT = "© OpenStreetMap contributors"
 
 
 def furnish(client, *more):
@@ -48,6 +51,28 @@ def furnish(client, *more):
     client.send("places", [{"name": name, "lat": lat, "lon": lon} for name, (lat, lon) in places.items()])
     client.wait(settled=True)
     return client
+
+
+def map_places(client, source, photo_source):
+    """North of the town: a park with a fountain as its part, a museum within it, and their district."""
+    park = {
+        "names": {"en": "City Park", "zh-Hant": "城市公園"},
+        "website": "https://park.example/",
+        "wikipedia": "de:Stadtpark (Testville)?",
+        "opening_hours": f"Mo-Su 06:00-22:00 {MARKUP}",
+    }
+    places = [
+        place("Stadtpark", 0, 6000, "leisure=park", square_m=1000, **park),
+        place("Froschbrunnen", -300, 6000, "amenity=fountain"),
+        place("Uhrenmuseum", 300, 6000, "tourism=museum", square_m=80),
+        place("Nordstadt", 0, 6000, "place=suburb", square_m=1800),
+    ]
+    client.send("places", pl.concat(places), source=source)
+    photos = [
+        shots(LOCALS[:15], -300, 6000, "2020-06-20T12:00"),
+        shots(LOCALS[:25], 300, 6000, "2020-06-20T13:00", title="Uhrenmuseum"),
+    ]
+    client.send("photos", pl.concat(photos), source=photo_source, different_people=True)
 
 
 @contextmanager

@@ -13,12 +13,9 @@ from urllib.parse import urljoin, urlsplit
 from byway.gateway.questions import Json
 from byway.settings import Settings
 
-STATIC = Path(__file__).with_name("static")
-MAPLIBRE = {
-    name: Path(str(distribution("maplibre").locate_file(f"maplibre/srcjs/{name}")))
-    for name in ("maplibre-gl.js", "maplibre-gl.css")
-}
-_STYLES = [f"styles/{name}.css" for name in ("base", "results", "panel", "map", "layout")]
+_STATIC = Path(__file__).with_name("static")
+MAPLIBRE = Path(str(distribution("maplibre").locate_file("maplibre/srcjs")))
+_STYLES = ("base", "results", "panel", "map", "layout")
 # The verdicts of the places whose panel offers alternatives.
 CROWDED = ("famous sight", "tourist stop", "mixed crowd")
 _IMPORT = re.compile(r'^import (\{[^}]*\}) from "([\w./]+)";$', re.MULTILINE)
@@ -34,20 +31,25 @@ def content_policy(settings: Settings, scripts: str, styles: str) -> str:
     )
 
 
-def served_page(settings: Settings, simulated: bool) -> str:
-    sheets = ("maplibre/maplibre-gl.css", *(f"static/{name}" for name in _STYLES))
-    return _fill(
-        head="".join(f'<link rel="stylesheet" href="{sheet}">' for sheet in sheets),
+def served_files(settings: Settings, simulated: bool) -> dict[str, tuple[str, str]]:
+    """The text and media type at each path. Files are joined, since each request costs a phone a wait."""
+    page = _fill(
+        head='<link rel="stylesheet" href="maplibre/maplibre-gl.css"><link rel="stylesheet" href="page.css">',
         scripts='<script src="maplibre/maplibre-gl.js"></script>'
-        '<script type="module" src="static/main.js"></script>',
+        '<script type="module" src="page.js"></script>',
         site={"basemaps": _basemaps(settings), "simulated": simulated},
     )
+    return {
+        "/": (page, "text/html"),
+        "/page.css": (_style(), "text/css"),
+        "/page.js": (_bundle("main.js"), "text/javascript"),
+    }
 
 
 def standalone_page(settings: Settings, saved: Json) -> str:
     """One file with the library, the page and the `saved` answers. Only those two scripts may run in it."""
-    style = "".join(map(_read, (MAPLIBRE["maplibre-gl.css"], *(STATIC / name for name in _STYLES))))
-    library, program = _read(MAPLIBRE["maplibre-gl.js"]), _bundle("main.js")
+    style = _read(MAPLIBRE / "maplibre-gl.css") + _style()
+    library, program = _read(MAPLIBRE / "maplibre-gl.js"), _bundle("main.js")
     policy = content_policy(settings, f"{_digest(library)} {_digest(program)}", _digest(style))
     return _fill(
         head=f'<meta http-equiv="Content-Security-Policy" content="{policy}"><style>{style}</style>',
@@ -61,11 +63,15 @@ def _fill(head: str, scripts: str, site: Json) -> str:
     data = json.dumps(site | {"crowded": CROWDED}, ensure_ascii=False, separators=(",", ":")).replace(
         "<", r"\u003c"
     )
-    return Template(_read(STATIC / "index.html")).substitute(head=head, scripts=scripts, site=data)
+    return Template(_read(_STATIC / "index.html")).substitute(head=head, scripts=scripts, site=data)
+
+
+def _style() -> str:
+    return "".join(_read(_STATIC / "styles" / f"{name}.css") for name in _STYLES)
 
 
 def _bundle(entry: str) -> str:
-    """The modules as one script, since a page on disk cannot import. They import by name, with no cycle."""
+    """The modules as one script. They import by name, with no renaming and no cycle."""
     scoped: dict[str, str] = {}
 
     def add(name: str) -> None:
@@ -75,7 +81,7 @@ def _bundle(entry: str) -> str:
                 add(needed)
             return f'const {found[1]} = modules["{needed}"];'
 
-        source = _read(STATIC / name)
+        source = _read(_STATIC / name)
         exports = ", ".join(exported for _, exported in _EXPORT.findall(source))
         body = _EXPORT.sub(r"\1", _IMPORT.sub(take, source))
         scoped[name] = f'modules["{name}"] = (() => {{\n{body}return {{ {exports} }};\n}})();\n'

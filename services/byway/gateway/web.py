@@ -9,7 +9,7 @@ from typing import Any
 
 import uvicorn
 from starlette.applications import Starlette
-from starlette.responses import FileResponse, HTMLResponse
+from starlette.responses import Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
@@ -19,7 +19,7 @@ from byway.gateway.endpoints import COMPRESSED, error_response, json_routes
 from byway.gateway.events import Events
 from byway.gateway.guard import Guard
 from byway.gateway.kept import KeptAnswers
-from byway.gateway.page import MAPLIBRE, STATIC, served_page
+from byway.gateway.page import MAPLIBRE, served_files
 from byway.gateway.protocol import BoundedProtocol
 from byway.gateway.remote_questions import RemoteQuestions
 from byway.gateway.streams import Streams
@@ -85,16 +85,17 @@ def _application(settings: Settings, answers: list[Route], events: Events, simul
     # Windows' registry may call these plain text, which a browser refuses to run or apply.
     mimetypes.add_type("text/javascript", ".js")
     mimetypes.add_type("text/css", ".css")
-    page = served_page(settings, simulated)
+    files = served_files(settings, simulated)
     routes = [
         *answers,
         Route("/api/cities/{city}/events", events, methods=["GET"]),
-        Route("/", lambda _: HTMLResponse(page), middleware=COMPRESSED),
-        Mount("/static", StaticFiles(directory=STATIC), middleware=COMPRESSED),
         *(
-            Route(f"/maplibre/{name}", lambda _, path=path: FileResponse(path), middleware=COMPRESSED)
-            for name, path in MAPLIBRE.items()
+            Route(
+                path, lambda _, text=text, kind=kind: Response(text, media_type=kind), middleware=COMPRESSED
+            )
+            for path, (text, kind) in files.items()
         ),
+        Mount("/maplibre", StaticFiles(directory=MAPLIBRE), middleware=COMPRESSED),
     ]
     handlers: dict[Any, Any] = {
         BywayError: lambda _, error: error_response(error),

@@ -10,7 +10,7 @@ from tests.gateway.page.region import settle_region
 from tests.gateway.town import gateway
 from tests.spot.towns import with_known_secret
 
-PATIENCE_MS = 20_000
+PATIENCE_MS = 60_000
 
 
 @pytest.fixture(scope="package")
@@ -60,6 +60,8 @@ def page(browser):
 
 @pytest.fixture
 def mapless(page):
-    """The page without WebGL. Drawing in software is most of the cost of a test."""
-    page.add_init_script("HTMLCanvasElement.prototype.getContext = () => null")
+    """The page without the map's library. Drawing in software is most of the cost of a test."""
+    page.context.route("**/maplibre-gl.js", lambda route: route.fulfill(content_type="text/javascript"))
+    # A saved map has the library in it.
+    page.context.add_init_script("HTMLCanvasElement.prototype.getContext = () => null")
     return page

@@ -20,8 +20,8 @@ from tests.gateway.page.browsing import (
 from tests.gateway.town import MARKUP, gateway
 
 
-def test_a_search_finds_a_topic_across_languages_or_suggests_others_even_without_webgl(mapless, site):
-    page = mapless
+def test_a_search_finds_a_topic_across_languages_or_suggests_others_even_without_webgl(page, site):
+    page.add_init_script("HTMLCanvasElement.prototype.getContext = () => null")
     visit(page, site)
     expect(page.locator("main")).to_contain_text("needs WebGL")
     search(page, "maples")
@@ -107,3 +107,13 @@ def test_the_city_is_drawn_though_its_base_map_fails(page, region):
             visit(page, address, at(0, 6000, 13))
         expect(page.locator(".name", has_text="City Park")).to_be_visible()
         page.wait_for_function("() => probes.map.queryRenderedFeatures({layers: ['byway-green']}).length")
+
+
+def test_a_page_on_another_port_cannot_read_the_gateway(region, site, mapless):
+    read = "url => fetch(url).then(answer => answer.text(), () => 'refused')"
+    with gateway(region) as other:
+        # A page with no policy of its own, so that the refusal is the gateway's.
+        mapless.route(other, lambda route: route.fulfill(body="<p>Another site", content_type="text/html"))
+        mapless.goto(other)
+        assert "Testville" in mapless.evaluate(read, f"{other}api/cities")
+        assert mapless.evaluate(read, f"{site}api/cities") == "refused"

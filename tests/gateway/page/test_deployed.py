@@ -21,6 +21,7 @@ from tests.gateway.page.proxy import nginx
 from tests.spot.towns import LOCALS, TOWN, shots, townsfolk
 
 CITY = replace(TOWN, id="mapville", name="Mapville", lon=TOWN.lon + 30)
+SPOTS = "api/cities/mapville/spots"
 
 
 def publish(folder, address):
@@ -99,8 +100,12 @@ def test_the_page_and_a_stream_follow_what_passes_through_kafka(page, deployed, 
     expect(page.locator("#photos img").first).to_have_js_property("naturalWidth", 256)
     expect(page.get_by_text("Its credit")).to_be_visible()
 
+    assert web.get(SPOTS).status_code == 200
     deployed.cluster.pause("spot")
     expect_status(page, "Not live")
+    # The gateway gives no answer that it has kept, since it cannot tell whether that still holds.
+    with pytest.raises(httpx.ReadTimeout):
+        web.get(SPOTS, timeout=0.5)
     deployed.cluster.resume("spot")
     admin.curate(CITY.id, "Rose Garden", name="Rosarium")
     admin.wait(settled=True)
@@ -110,6 +115,10 @@ def test_the_page_and_a_stream_follow_what_passes_through_kafka(page, deployed, 
     check(page, answers := Answers(page, web))
     for form in ("GeoJSON", "CSV", "GPX"):
         check_download(page, answers, form, tmp_path)
+
+    assert web.get(SPOTS).status_code == 200
+    deployed.cluster.kill("spot")
+    assert web.get(SPOTS).status_code == 503
 
     fetched = (tmp_path / "access.log").read_text()
     assert "/blank.png?1" in fetched

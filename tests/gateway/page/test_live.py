@@ -32,7 +32,6 @@ def test_a_page_opened_on_an_empty_store_follows_cities_as_they_come_and_go(mapl
     page = mapless
     # The page opens no stream, so no limit on streams can stop it.
     with gateway(store, max_watchers=1) as site, page.context.new_page() as other:
-        other.add_init_script("HTMLCanvasElement.prototype.getContext = () => null")
         other.goto(site)
         page.goto(site)
         expect(page.locator("#welcome")).to_contain_text("No city yet")

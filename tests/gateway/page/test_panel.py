@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 
 from byway.sources.flickr import NOTICE
 from tests.gateway.page.browsing import at, download, features, press, row, search, visit
-from tests.gateway.page.region import CREDIT, HEBREW
-from tests.gateway.town import FORMULA, MARKUP, SCRIPT
+from tests.gateway.page.region import HEBREW
+from tests.gateway.town import CREDIT, FORMULA, MARKUP, SCRIPT
 
 ONE_SPOT = re.compile(r"/spots/[^/]+\?")
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from importlib import resources
 from itertools import pairwise
 
 import httpx
@@ -83,14 +84,17 @@ def test_from_far_off_places_are_grouped_into_areas_that_split_on_zooming_in(pag
     expect(page.locator("#list button").nth(30)).to_be_focused()
 
 
-def test_an_area_only_ever_splits(page, site):
-    visit(page, site)
-    groups = page.evaluate("""async () => {
-        const { areasAt } = await import("./static/map/areas.js");
-        const { spots } = await (await fetch("api/cities/gridville/spots?limit=5000")).json();
-        const ids = (zoom, order) => areasAt(zoom, order).map((area) => area.map((s) => s.spot_id).sort());
-        return [8, 8.7, 9.4, 10.1, 10.8].map((zoom) => [ids(zoom, spots), ids(zoom, spots.toReversed())]);
-    }""")
+def test_an_area_only_ever_splits_whatever_the_order_of_the_list(page, site, web):
+    source = resources.read_text("byway.gateway", "static/map/areas.js").replace("export ", "")
+    page.goto(f"{site}#city=hamlet")
+    groups = page.evaluate(
+        f"""(spots) => {{
+            {source}
+            const ids = (zoom, order) => areasAt(zoom, order).map((all) => all.map((s) => s.spot_id).sort());
+            return [8, 8.7, 9.4, 10.1, 10.8].map((zoom) => [ids(zoom, spots), ids(zoom, spots.toReversed())]);
+        }}""",
+        web.get("api/cities/gridville/spots?limit=5000").json()["spots"],
+    )
     assert all(forwards == backwards for forwards, backwards in groups)
     levels = [list(map(set, forwards)) for forwards, _ in groups]
     assert len(levels[0]) < len(levels[-1])

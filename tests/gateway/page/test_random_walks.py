@@ -109,7 +109,8 @@ def test_the_list_panel_pins_address_and_downloads_always_agree_with_the_api(
     page.context.set_geolocation({"latitude": HERE[0], "longitude": HERE[1]})
     chance, walk = random.Random(f"{seed} {size}"), Walk(page, f"{size} {seed}")
     visit(page, site)
-    steps = chance.sample([*ACTIONS, "slow", "slow", "slow", "failed", "failed"] * 2, 2 * (len(ACTIONS) + 5))
+    steps = [*ACTIONS, *QUESTIONS, "slow", "slow", "slow", "failed", "failed"]
+    chance.shuffle(steps)
     seen = {"pins": 0, "panels": 0, "files": 0}
     for step in steps:
         walk.leave_a_dead_end()

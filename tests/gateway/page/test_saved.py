@@ -12,8 +12,7 @@ from byway.gateway.page import standalone_page
 from byway.gateway.remote_questions import RemoteQuestions
 from tests.gateway.page.agreeing import Answers, check
 from tests.gateway.page.browsing import features, row, rows, search, settle, shown, visit
-from tests.gateway.page.region import CREDIT
-from tests.gateway.town import MARKUP
+from tests.gateway.town import CREDIT, MARKUP
 from tests.spot.towns import point
 
 

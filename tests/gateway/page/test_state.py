@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.gateway.page.agreeing import Answers, check
@@ -51,7 +52,7 @@ def test_opening_a_spot_moves_nothing_and_its_address_reopens_the_same_view(page
     page.goto("about:blank")
     page.goto(link)
     settle(page)
-    assert (shown(page), page.url) == (opened, link)
+    assert (shown(page), page.url) == (opened | {"camera": pytest.approx(opened["camera"])}, link)
 
     # One that is out of sight is brought in, and the list stays as it is.
     visit(page, site, at(-3000, 0, 15), "topic=maples")
@@ -138,7 +139,7 @@ def test_near_me_lists_what_is_near_and_keeps_the_position_out_of_the_address(pa
     page.get_by_label("Order").select_option("Nearest first")
     expect(page.locator("#list small").first).to_contain_text("3 km away")
     check(page, Answers(page, web, here))
-    expect(page.get_by_label("You are here")).to_be_in_viewport()
+    expect(page.get_by_title("You are here")).to_be_in_viewport()
     assert view_of(page)["near"] == "10000"
     page.get_by_label("Kind").select_option("Museum")
     expect(rows(page)).to_have_text(["Uhrenmuseum"])

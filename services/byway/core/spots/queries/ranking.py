@@ -165,7 +165,7 @@ def meant_by(
         either = pl.max_horizontal(named_by(stored, topic, vocabulary), of_kind.cast(pl.Int64))
         return stored.all.select(either).to_series().to_numpy()
 
-    lead = np.zeros(stored.all.height, np.int64)
+    lead: Indices = np.zeros(stored.all.height, np.int64)
     if topic and level == PLACES:
         lead = searchable.remember(stored, ("meant", topic, exact), build)
     return Meant(lead, (lead > 0) & (not exact))

@@ -34,7 +34,7 @@ export function label(map, { discs, areas }) {
   const boxOf = ({ pixel, radius }) => around(pixel, radius - 1);
   const room = new Room(map, leading.map(boxOf), standing.map(boxOf));
   if (here) {
-    markers.push(mark(map, here, el("div", { class: "here", role: "img", "aria-label": "You are here" })));
+    markers.push(mark(map, here, el("div", { class: "here", title: "You are here" })));
     room.take(rectangleOf(map, markers.at(-1).getElement()));
   }
   if (chosen) {
