@@ -49,7 +49,7 @@ def check_download(page, answers, form, folder):
     fields, points = read_with_gdal(download(page, form, folder))
     spots = answers.spots
     # A spreadsheet would run a name that starts as a formula does.
-    assert [name.lstrip("'") for name in fields["name"]] == [spot["name"] for spot in spots]
+    assert [name.lstrip("'") for name in fields["name"]] == [spot["name"].lstrip("'") for spot in spots]
     assert fields["type" if form == "GPX" else "quadrant"] == [spot["quadrant"] for spot in spots]
     positions = [degrees for spot in spots for degrees in (spot["lon"], spot["lat"])]
     assert shapely.get_coordinates(shapely.from_wkb(points)).ravel() == pytest.approx(positions, abs=1e-5)
@@ -57,7 +57,7 @@ def check_download(page, answers, form, folder):
 
 def crowd_of(spot):
     some = spot.get("matching_people", spot["people"])
-    return f"{some} of " * (some < spot["people"]) + f"{spot['people']} people"
+    return f"{some:,} of " * (some < spot["people"]) + f"{spot['people']:,} people"
 
 
 def _check_list(now, answers):
@@ -71,7 +71,7 @@ def _check_list(now, answers):
     if "error" in answers.list:
         assert now["headline"] == answers.list["error"].replace("`", "")
     else:
-        assert now["headline"].startswith(f"{len(spots):,} spot" if spots else "No spot")
+        assert now["headline"].startswith(f"{answers.list['total']:,} spot" if spots else "No spot")
 
 
 def _check_pins(now, answers, waiting):
