@@ -5,10 +5,12 @@ import numpy as np
 import pytest
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from byway.core.authority.evidence import Evidence
+from byway.core.authority.logistic import logit
 from byway.core.authority.logistic import logit
 from byway.core.authority.published import dwe, published, supervised, svm
 from tests.ensemble.towns import given, only, people_with, town
@@ -96,6 +98,19 @@ def test_labels_and_photos_alone_train_the_ensembles():
     assert roc_auc_score(local, scores["svm"]) > 0.65
     assert scores["svm"].mean() == pytest.approx(local.mean(), abs=0.03)
     assert roc_auc_score(local, scores["dwe"]) > 0.5
+
+
+def test_the_svm_is_the_one_that_scikit_learns_grid_search_finds():
+    rng = np.random.default_rng(0)
+    familiar = (rng.random(120) < 0.3).astype(float)
+    rows = np.round((rng.random((120, 2)) + 0.4 * familiar[:, None]) / 1.4 * 1024) / 1024
+    grid = {"C": [0.5, 2, 8, 32, 128], "gamma": [0.125, 0.5, 2, 8]}
+    search = GridSearchCV(SVC(class_weight="balanced"), grid, scoring="balanced_accuracy", cv=3)
+    best, machine = search.fit(rows, familiar).best_estimator_, svm.train(rows, familiar)
+    assert (machine["penalty"], machine["gamma"]) == (best.C, best.gamma)
+    assert machine["vectors"] == best.support_vectors_.tolist()
+    log_odds = logit(svm.predict(machine, rows))
+    assert np.corrcoef(log_odds, best.decision_function(rows))[0, 1] == pytest.approx(1, abs=1e-9)
 
 
 def test_six_clear_examples_give_the_svm_an_opinion():

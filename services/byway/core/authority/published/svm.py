@@ -1,14 +1,17 @@
 """The paper's SVM ensemble (section 3.4): an RBF kernel, tuned by grid search over three folds."""
 
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypedDict
 
 import numpy as np
 
-from byway.core.authority.evidence import Floats
+from byway.core.authority.evidence import Floats, Ints
 from byway.core.authority.logistic import regress, sigmoid
 
 FOLDS = 3
-_GRID = {"C": [0.5, 2.0, 8.0, 32.0, 128.0], "gamma": [0.125, 0.5, 2.0, 8.0]}
+_PENALTIES, _GAMMAS = (0.5, 2.0, 8.0, 32.0, 128.0), (0.125, 0.5, 2.0, 8.0)
 _BLOCK_ROWS = 512
 _LEAST_SPREAD, _LEAST_SLOPE = 0.01, 0.1
 # The solver stops early, wherever its path has led, so it must see the same rows despite rounding error.
@@ -27,30 +30,58 @@ class Svm(TypedDict):
 
 def train(rows: Floats, familiar: Floats) -> Svm:
     """`rows` is (n, scores) within 0 to 1, with at least `FOLDS` people of each class."""
-    from sklearn import config_context
-    from sklearn.model_selection import GridSearchCV, cross_val_predict
-    from sklearn.svm import SVC
+    from sklearn.model_selection import StratifiedKFold
 
     rows = np.round(rows * _TRAINING_STEPS) / _TRAINING_STEPS
-    # Where locals are few, an unweighted machine calls everyone a visitor, and its ranking is arbitrary.
-    search = GridSearchCV(SVC(class_weight="balanced"), _GRID, scoring=_balanced_accuracy, cv=FOLDS)
-    with config_context(assume_finite=True, skip_parameter_validation=True):
-        machine = search.fit(rows, familiar).best_estimator_
-        decisions = cross_val_predict(machine, rows, familiar, cv=FOLDS, method="decision_function")
-    slope, level = _platt(decisions, familiar)
+    distances, folds = _distances(rows, rows), list(StratifiedKFold(FOLDS).split(rows, familiar))
+    # The solver lets other threads run.
+    with ThreadPoolExecutor(os.process_cpu_count()) as pool:
+        by_gamma = pool.map(lambda gamma: _held_out(np.exp(-gamma * distances), familiar, folds), _GAMMAS)
+        decisions = np.stack(list(by_gamma), axis=1)
+    right = (decisions >= 0) == familiar
+    merits = [
+        (right[..., test[familiar[test] == 0]].mean(-1) + right[..., test[familiar[test] == 1]].mean(-1)) / 2
+        for _, test in folds
+    ]
+    best = np.unravel_index(np.mean(merits, axis=0).argmax(), decisions.shape[:2])
+    penalty, gamma = _PENALTIES[best[0]], _GAMMAS[best[1]]
+    machine = _solve(np.exp(-gamma * distances), familiar, penalty)
+    slope, level = _platt(decisions[best], familiar)
     return Svm(
-        penalty=machine.C,
-        gamma=machine.gamma,
-        vectors=machine.support_vectors_.tolist(),
+        penalty=penalty,
+        gamma=gamma,
+        vectors=rows[machine.support_].tolist(),
         coefficients=(slope * machine.dual_coef_[0]).tolist(),
         intercept=float(slope * machine.intercept_[0] + level),
     )
 
 
-def _balanced_accuracy(machine: Any, rows: Floats, familiar: Floats) -> float:
-    """scikit-learn's own spends longer on checking its input than the machine does on its fit."""
-    right = machine.predict(rows) == familiar
-    return (right[familiar == 0].mean() + right[familiar == 1].mean()) / 2
+def _held_out(kernel: Floats, familiar: Floats, folds: Sequence[tuple[Ints, Ints]]) -> Floats:
+    """By (penalty, person), the decision of a machine that has not seen them.
+
+    The machines share one `kernel`. In scikit-learn's own search, each spends most of its time on another.
+    """
+    decisions = np.empty((len(_PENALTIES), len(familiar)))
+    for known, test in folds:
+        among, across = kernel[np.ix_(known, known)], kernel[np.ix_(known, test)]
+        for found, penalty in zip(decisions, _PENALTIES, strict=True):
+            machine = _solve(among, familiar[known], penalty)
+            found[test] = machine.dual_coef_[0] @ across[machine.support_] + machine.intercept_[0]
+    return decisions
+
+
+def _solve(kernel: Floats, familiar: Floats, penalty: float) -> Any:
+    from sklearn import config_context
+    from sklearn.svm import SVC
+
+    # Where locals are few, an unweighted machine calls everyone a visitor, and its ranking is arbitrary.
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        return SVC(C=penalty, kernel="precomputed", class_weight="balanced").fit(kernel, familiar)
+
+
+def _distances(rows: Floats, others: Floats) -> Floats:
+    """Squared, by (row, other)."""
+    return (rows**2).sum(axis=1)[:, None] + (others**2).sum(axis=1) - 2 * rows @ others.T
 
 
 def _platt(decisions: Floats, familiar: Floats) -> tuple[float, float]:
@@ -69,10 +100,8 @@ def _platt(decisions: Floats, familiar: Floats) -> tuple[float, float]:
 def predict(svm: Svm, rows: Floats) -> Floats:
     """The probability of being familiar. Costs rows × support vectors, in bounded memory."""
     vectors, coefficients = np.array(svm["vectors"]), np.array(svm["coefficients"])
-    lengths = (vectors**2).sum(axis=1)
     log_odds = np.empty(len(rows))
     for start in range(0, len(rows), _BLOCK_ROWS):
-        block = rows[start : start + _BLOCK_ROWS]
-        distances = (block**2).sum(axis=1)[:, None] + lengths - 2 * block @ vectors.T
+        distances = _distances(rows[start : start + _BLOCK_ROWS], vectors)
         log_odds[start : start + _BLOCK_ROWS] = np.exp(-svm["gamma"] * distances) @ coefficients
     return sigmoid(log_odds + svm["intercept"])
