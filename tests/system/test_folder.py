@@ -118,6 +118,17 @@ def test_users_trains_only_what_it_prints(byway, imported, runs):
     assert runs() == set()
 
 
+def test_forget_drops_the_results_and_leaves_the_fits_to_the_next_read(byway, imported, runs):
+    with Client() as client:
+        person = client.users("Kyoto", limit=1)["user_id"][0]
+    byway("forget", person)
+    assert not runs()
+    with Client() as client:
+        assert person not in client.users("Kyoto", limit=0)["user_id"]
+        client.spots("Kyoto")
+    assert runs() == MAIN_STEPS
+
+
 def test_a_city_without_photos_runs_no_model(client, runs):
     play(plain_import(), client).add_city(circle("Empty", -30, 20, 5))
     client.wait(settled=True)

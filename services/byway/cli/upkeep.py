@@ -76,11 +76,20 @@ def forget(
         erasure = Erasure.of(client.call("IngestService/Forget", request))
         if not no_wait:
             with working(f"Forgetting {user}"):
-                client.wait(erasure, settled=True)
+                _await_purge(client, erasure)
     for line in _account_of(erasure, user, source, no_wait):
         notice(line)
     if erasure.erased.is_empty() and not erasure.repeated:
         raise typer.Exit(1)
+
+
+def _await_purge(client: Client, token: str) -> None:
+    """Services must settle. A data folder has dropped its results, and its next read fits the models."""
+    from byway.v1.common_pb2 import Wait
+    from byway.v1.gateway_pb2 import AwaitRequest
+
+    if not client.call("GatewayService/Await", AwaitRequest(wait=Wait(token=token))).freshness.settled:
+        client.wait(token, settled=True)
 
 
 def _account_of(erasure: Erasure, user: str, source: str, no_wait: bool) -> Iterator[str]:
