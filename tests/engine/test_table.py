@@ -2,8 +2,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from byway.core.arrays.keys import city_partition, person_keys
-from byway.core.arrays.table import Table
+from byway.core.arrays.keys import city_partition, person_keys, text_key, text_keys
+from byway.core.arrays.table import Table, order_of
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -17,6 +17,19 @@ def test_a_table_numbers_keys_like_a_dictionary(seed):
         assert rows == [numbers.setdefault(key, row) for key, row in zip(keys.tolist(), rows, strict=True)]
     assert sorted(numbers.values()) == list(range(len(table)))
     assert table["key"][list(numbers.values())].tolist() == list(numbers)
+
+
+@pytest.mark.parametrize("size", [0, 1, 2, 1024, 5000])
+def test_keys_are_ordered_as_a_stable_sort_orders_them(size):
+    rng = np.random.default_rng(size)
+    hashes, small = rng.integers(0, 2**64, size, np.uint64), rng.integers(0, 50, size, np.uint64)
+    for keys in hashes, small, small + np.uint64(2**63), small | hashes & np.uint64(2**63), np.sort(small):
+        assert order_of(keys).tolist() == np.argsort(keys, kind="stable").tolist()
+
+
+def test_a_column_of_texts_hashes_as_each_does_alone():
+    texts = ["紅葉", *("x" * length for length in range(300))]
+    assert text_keys(pl.Series(texts)).tolist() == list(map(text_key, texts))
 
 
 def test_a_gone_row_keeps_its_number_and_stops_being_live():

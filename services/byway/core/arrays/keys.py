@@ -2,6 +2,7 @@
 
 import numpy as np
 import polars as pl
+import polars_hash
 from xxhash import xxh3_64_intdigest
 
 from byway.core.arrays.table import Keys, distinct
@@ -14,7 +15,9 @@ def text_key(text: str) -> int:
 
 
 def text_keys(texts: pl.Series) -> Keys:
-    return np.fromiter(map(xxh3_64_intdigest, texts.cast(pl.Binary).to_list()), np.uint64, len(texts))
+    """The `text_key` of each."""
+    hashes = polars_hash.col("text").nchash.xxh3_64()
+    return texts.cast(pl.String).to_frame("text").select(hashes).to_series().to_numpy(writable=True)
 
 
 def mix(first: Keys, second: Keys | int) -> Keys:
@@ -23,9 +26,7 @@ def mix(first: Keys, second: Keys | int) -> Keys:
 
 
 def person_keys(source: str, user_ids: pl.Series) -> Keys:
-    # Files usually hold each person's records together.
-    runs = user_ids.rle().struct.unnest()
-    return np.repeat(mix(text_keys(runs["value"]), text_key(source)), runs["len"].to_numpy())
+    return mix(text_keys(user_ids), text_key(source))
 
 
 def in_source(source: str, people: Keys, theirs: str) -> Keys:
@@ -52,9 +53,12 @@ def count_of(sketch: bytes) -> float:
 
 
 def _scramble(keys: Keys) -> Keys:
-    keys = (keys ^ (keys >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    keys = (keys ^ (keys >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return keys ^ (keys >> np.uint64(31))
+    keys = keys ^ (keys >> np.uint64(30))
+    keys *= np.uint64(0xBF58476D1CE4E5B9)
+    keys ^= keys >> np.uint64(27)
+    keys *= np.uint64(0x94D049BB133111EB)
+    keys ^= keys >> np.uint64(31)
+    return keys
 
 
 def _unscramble(keys: Keys) -> Keys:

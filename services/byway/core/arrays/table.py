@@ -9,6 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 
 Keys = NDArray[np.uint64]
 Rows = NDArray[np.int64]
+Slots = NDArray[np.int32]
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -16,6 +17,22 @@ def distinct(keys: Keys) -> Keys:
     """As `np.unique`, which hashes, and is many times slower on large arrays."""
     ordered = np.sort(keys)
     return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
+
+
+def order_of(keys: Keys) -> Rows:
+    """As a stable `np.argsort`, by way of `np.sort`, which is several times as fast."""
+    if (keys[1:] >= keys[:-1]).all():
+        return np.arange(len(keys))
+    # Each key's position takes the place of its lowest bits, if the keys leave no room for it.
+    position_bits, packed = len(keys).bit_length(), keys - keys.min()
+    lost_bits = max(int(packed.max()).bit_length() + position_bits - 64, 0)
+    packed >>= np.uint64(lost_bits)
+    packed <<= np.uint64(position_bits)
+    packed |= np.arange(len(keys), dtype=np.uint64)
+    packed.sort()
+    order = packed.view(np.int64)
+    order &= (1 << position_bits) - 1
+    return order[np.argsort(keys[order], kind="stable")] if lost_bits else order
 
 
 class Table:
@@ -29,8 +46,9 @@ class Table:
     def __init__(self, columns: Mapping[str, DTypeLike] | None = None) -> None:
         dtypes = {"key": np.uint64, "live": np.bool_, **(columns or {})}
         self._columns = {name: np.zeros(0, dtype) for name, dtype in dtypes.items()}
-        # A hash table of rows, with linear probing, at most half full.
-        self._slots = np.full(2, -1, np.int32)
+        # A hash table of rows, with linear probing, at most half full. The first search builds it, since
+        # many a table is filled once and then only read by row.
+        self._slots: Slots | None = None
         self._size = 0
 
     def __len__(self) -> int:
@@ -43,15 +61,19 @@ class Table:
         """The row of each key, or -1."""
         if not self._size:
             return np.full(len(keys), -1)
-        held, slots = self["key"], self._home(keys)
-        rows = self._slots[slots].astype(np.int64)
-        probing = np.flatnonzero((rows >= 0) & (held[rows] != keys))
-        slots = slots[probing]
+        if (slots := self._slots) is None:
+            slots = np.full(2 << self._size.bit_length(), -1, np.int32)
+            self._index(slots, 0)
+            self._slots = slots
+        held, at = self["key"], _home(keys, slots)
+        rows = slots.take(at).astype(np.int64)
+        probing = np.flatnonzero((rows >= 0) & (held.take(rows) != keys))
+        at = at[probing]
         while len(probing):
-            slots = (slots + 1) % len(self._slots)
-            rows[probing] = found = self._slots[slots]
-            onward = (found >= 0) & (held[found] != keys[probing])
-            probing, slots = probing[onward], slots[onward]
+            at = (at + 1) & (len(slots) - 1)
+            rows[probing] = found = slots.take(at)
+            onward = (found >= 0) & (held.take(found) != keys[probing])
+            probing, at = probing[onward], at[onward]
         return rows
 
     def add(self, keys: Keys) -> Rows:
@@ -59,14 +81,11 @@ class Table:
 
         Keys may repeat. New rows come in the order of their keys.
         """
+        if not self._size:
+            return self._append(keys)
         rows = self.find(keys)
         if len(unknown := np.flatnonzero(rows < 0)):
-            keys, first = keys[unknown], self._size
-            new = distinct(keys)
-            self._grow(first + len(new))
-            self["key"][first:] = new
-            self._index(first)
-            rows[unknown] = self.find(keys)
+            rows[unknown] = self._append(keys[unknown])
         return rows
 
     def upsert(self, frame: pl.DataFrame) -> Rows:
@@ -86,27 +105,44 @@ class Table:
     def live_rows(self) -> Rows:
         """The live rows in key order, which depends on the contents alone."""
         rows = np.flatnonzero(self["live"])
-        return rows[np.argsort(self["key"][rows])]
+        return rows[order_of(self["key"][rows])]
 
-    def _home(self, keys: Keys) -> Rows:
-        # Fibonacci hashing, since a grid's keys are far from random.
-        return (keys * _GOLDEN >> np.uint64(65 - len(self._slots).bit_length())).view(np.int64)
+    def _append(self, keys: Keys) -> Rows:
+        """Adds keys that the table lacks, and returns their rows."""
+        order, first = order_of(keys), self._size
+        ordered = keys.take(order)
+        is_new = np.ones(len(keys), bool)
+        is_new[1:] = ordered[1:] != ordered[:-1]
+        self._grow(first + int(is_new.sum()))
+        self["key"][first:] = ordered[is_new]
+        if self._slots is not None and 2 * self._size <= len(self._slots):
+            self._index(self._slots, first)
+        else:
+            self._slots = None
+        rows = np.empty(len(keys), np.int64)
+        rows[order] = np.cumsum(is_new) + (first - 1)
+        return rows
 
-    def _index(self, first: int) -> None:
+    def _index(self, slots: Slots, first: int) -> None:
         """Gives a slot to each row from `first` on. Of rows that want the same free slot, one wins."""
-        if 2 * self._size > len(self._slots):
-            self._slots, first = np.full(2 << self._size.bit_length(), -1, np.int32), 0
-        rows, slots = np.arange(first, self._size, dtype=np.int32), self._home(self["key"][first:])
+        rows, at = np.arange(first, self._size, dtype=np.int32), _home(self["key"][first:], slots)
         while len(rows):
-            taken = self._slots[slots]
-            self._slots[slots] = np.where(taken < 0, rows, taken)
-            lost = self._slots[slots] != rows
-            rows, slots = rows[lost], (slots[lost] + 1) % len(self._slots)
+            taken = slots.take(at)
+            slots[at] = np.where(taken < 0, rows, taken)
+            lost = slots.take(at) != rows
+            rows, at = rows[lost], (at[lost] + 1) & (len(slots) - 1)
 
     def _grow(self, size: int) -> None:
+        # The first rows get no room to spare, since they are often the only ones.
+        room = size + size // 4 if self._size else size
         for name, column in self._columns.items():
             if size > len(column):
-                grown = np.full(size + size // 4, np.nan if column.dtype.kind == "f" else 0, column.dtype)
+                grown = np.full(room, np.nan if column.dtype.kind == "f" else 0, column.dtype)
                 grown[: self._size] = column[: self._size]
                 self._columns[name] = grown
         self._size = size
+
+
+def _home(keys: Keys, slots: Slots) -> Rows:
+    # Fibonacci hashing, since a grid's keys are far from random.
+    return (keys * _GOLDEN >> np.uint64(65 - len(slots).bit_length())).view(np.int64)

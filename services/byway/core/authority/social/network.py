@@ -8,12 +8,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from byway.core.arrays.table import Keys, Rows, Table
+from byway.core.arrays.rows import live
+from byway.core.arrays.table import Keys, Rows, Table, order_of
 
 if TYPE_CHECKING:
     from byway.core.authority.social.propagation import Graph
 
 HOME = ("lat", "lon", "radius_m")
+_EDGES = pl.Schema({"key": pl.UInt64, "lister": pl.Int32, "friend": pl.Int32})
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ class Snapshot:
         present = np.add(*self.degrees) > 0
         present[self.homes["row"].to_numpy()] = True
         rows = np.flatnonzero(present)
-        rows = rows[np.argsort(self.people[rows])]
+        rows = rows[order_of(self.people[rows])]
         number = np.zeros(len(self.people), np.uint64)
         number[rows] = np.arange(len(rows))
         pairs = np.sort(number[self.listers] << np.uint64(32) | number[self.friends])
@@ -76,7 +78,7 @@ class Network:
     def clear(self) -> None:
         self.generation += 1
         self.people = Table(dict.fromkeys(HOME, np.float64))
-        self._edges = Table({"lister": np.int32, "friend": np.int32})
+        self._edges = _EDGES.to_frame()
         self._snapshot: Snapshot | None = None
 
     def refresh(self) -> None:
@@ -84,13 +86,12 @@ class Network:
 
     def snapshot(self) -> Snapshot:
         if self._snapshot is None:
-            edges, people = self._edges, self.people
-            live = edges["live"]
+            people = self.people
             housed = np.flatnonzero(~np.isnan(people["lat"]))
             homes = pl.DataFrame({"row": housed, **{name: people[name][housed] for name in HOME}})
-            self._snapshot = Snapshot(
-                people["key"].copy(), edges["key"][live], edges["lister"][live], edges["friend"][live], homes
-            )
+            self._edges = self._edges.rechunk()
+            keys, listers, friends = (column.to_numpy() for column in self._edges)
+            self._snapshot = Snapshot(people["key"].copy(), keys, listers, friends, homes)
         return self._snapshot
 
     def apply(self, table: str, rows: pl.DataFrame) -> None:
@@ -99,9 +100,11 @@ class Network:
         if table == "users":
             self.people.upsert(rows)
             return
-        ends = np.concatenate([rows[name].fill_null(0).to_numpy() for name in ("person", "friend")])
-        lister, friend = self.people.add(ends).reshape(2, -1)
-        self._edges.upsert(rows.select("key", "gone", lister=lister, friend=friend))
+        kept, added = self._edges, live(rows)
+        if kept.height:
+            kept = kept.filter(~pl.col("key").is_in(rows["key"].implode()))
+        lister, friend = (self.people.add(added[name].to_numpy()) for name in ("person", "friend"))
+        self._edges = kept.vstack(added.select("key", lister=lister, friend=friend).cast(_EDGES))
 
 
 def with_homes(users: pl.DataFrame) -> pl.DataFrame:
