@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 from byway.core.arrays.keys import city_partition, person_keys, text_key, text_keys
-from byway.core.arrays.table import Table, order_of
+from byway.core.arrays.table import Table, numbered, order_of
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -25,6 +25,9 @@ def test_keys_are_ordered_as_a_stable_sort_orders_them(size):
     hashes, small = rng.integers(0, 2**64, size, np.uint64), rng.integers(0, 50, size, np.uint64)
     for keys in hashes, small, small + np.uint64(2**63), small | hashes & np.uint64(2**63), np.sort(small):
         assert order_of(keys).tolist() == np.argsort(keys, kind="stable").tolist()
+        assert [*map(list, numbered(keys))] == [*map(list, np.unique(keys, return_inverse=True))]
+    columns = small.astype(np.int32) - 25, hashes.view(np.int64) >> 62 << 62, hashes
+    assert order_of(*columns).tolist() == np.lexsort(columns[::-1]).tolist()
 
 
 def test_a_column_of_texts_hashes_as_each_does_alone():

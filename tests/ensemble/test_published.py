@@ -11,7 +11,6 @@ from sklearn.tree import DecisionTreeClassifier
 
 from byway.core.authority.evidence import Evidence
 from byway.core.authority.logistic import logit
-from byway.core.authority.logistic import logit
 from byway.core.authority.published import dwe, published, supervised, svm
 from tests.ensemble.towns import given, only, people_with, town
 

@@ -3,8 +3,8 @@
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
@@ -12,7 +12,7 @@ import polars as pl
 
 from byway.core.arrays.cache import Cache
 from byway.core.arrays.rows import Delta
-from byway.core.model import MAIN, SLOW, CityModel, Frames, run_once
+from byway.core.model import MAIN, SLOW, CityModel, Frames, ResultsInMemory
 from byway.core.privacy.floors import Floors
 from byway.core.records.routing import Router, as_changes
 from byway.geo.cities import City
@@ -35,12 +35,16 @@ class Kept(Protocol):
 
 
 class Step(NamedTuple):
-    """One model's run. Its `inputs` are routed records, or the `outputs` of other steps."""
+    """One model's run. Its `inputs` are routed records, or the `outputs` of other steps.
+
+    Those that are also `unfitted` have no part in its fit, so another thread works them out meanwhile.
+    """
 
     model: Callable[[Batch, City], CityModel]
     lane: str | None
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
+    unfitted: tuple[str, ...] = ()
 
 
 # Models are imported when they are run, since kept results need none of them.
@@ -66,6 +70,10 @@ def _authority(ensembles: bool) -> Callable[[Batch, City], CityModel]:
 
 
 def _spots(batch: Batch, city: City) -> CityModel:
+    # Two threads are about to use these, and SciPy's parts cannot be imported by both at once.
+    import numba  # noqa: F401
+    import scipy.spatial  # noqa: F401
+
     from byway.core.spots.context import Context
     from byway.core.spots.model import SpotModel
     from byway.core.spots.text.vocabulary import load_vocabulary
@@ -99,6 +107,7 @@ STEPS = {
             "voices",
             "districts",
         ),
+        unfitted=("scores",),
     ),
 }
 # The kinds of record that each routed table comes from.
@@ -132,7 +141,9 @@ class Batch:
         self._router = Router(sorted(cities, key=lambda city: city.id))
         self.cities = self._router.cities
         self._values: dict[Hashable, Any] = {}
-        self._lock = threading.RLock()
+        self._locks: dict[Hashable, threading.Lock] = {}
+        # By kind of record, city and table. A table that is let go of is routed again if it is asked for.
+        self._facts: dict[tuple[str, str, str], list[pl.DataFrame]] = {}
         self.answers = Cache()
 
     def tables(self, city: str, methods: Collection[str] = ()) -> BatchTables:
@@ -145,11 +156,15 @@ class Batch:
         )
         return BatchTables(self, self.cities[city], next(fitted, None))
 
+    def settle(self, city: str) -> None:
+        """Works out a city's spots in the least memory, for a caller who has no question about its photos."""
+        self.once((city, "step", "spots"), lambda: self._run(city, "spots", sparing=True))
+
     def table(self, city: str, name: str, published: str | None = None) -> pl.DataFrame | None:
         """The table's rows, or None if it has none. `published` names the step for the slow methods."""
         if name in _KINDS:
-            frames = [rows for kind in _KINDS[name] for rows in self._routed(kind)[city, name]]
-            return self.once((city, name), lambda: pl.concat(frames, how="diagonal") if frames else None)
+            frames = [rows for kind in _KINDS[name] for rows in self._routed(kind, city, name)]
+            return pl.concat(frames, how="diagonal") if frames else None
         if name == "history":
             return self._result(city, "history", name)
         if name in _PUBLISHED[1]:
@@ -157,14 +172,19 @@ class Batch:
         return self._result(city, next(step for step in STEPS if name in STEPS[step].outputs), name)
 
     def once[Value](self, key: Hashable, build: Callable[[], Value]) -> Value:
-        if key not in self._values:
-            with self._lock:
-                if key not in self._values:
-                    self._values[key] = build()
-        return self._values[key]
+        with self._lock(key):
+            if key not in self._values:
+                self._values[key] = build()
+            return self._values[key]
 
-    @cached_property
+    @property
     def network(self) -> Network:
+        return self.once("network", self._network)
+
+    def _lock(self, key: Hashable) -> threading.Lock:
+        return self._locks.setdefault(key, threading.Lock())
+
+    def _network(self) -> Network:
         from byway.core.authority.social.network import Network, with_homes
 
         network = Network()
@@ -181,7 +201,7 @@ class Batch:
 
         return self.once((city, step, table), read)
 
-    def _run(self, city: str, name: str) -> Frames:
+    def _run(self, city: str, name: str, sparing: bool = False) -> Frames:
         if self._kept and (kept := self._kept.read(city, name)) is not None:
             return kept
         if name != "history" and self.table(city, "history") is None:
@@ -191,24 +211,57 @@ class Batch:
             histories = self.once("histories", self._histories)
             results = {name: histories[city]} if city in histories else {}
         else:
-            step = STEPS[name]
-            inputs = {table: self.table(city, table) for table in step.inputs}
-            found = run_once(step.model(self, self.cities[city]), inputs, step.lane)
-            results = {table: found[table] for table in step.outputs if table in found}
+            results = self._run_model(city, STEPS[name], sparing)
         if self._kept:
             self._kept.write(city, name, results)
         return results
+
+    def _run_model(self, city: str, step: Step, sparing: bool) -> Frames:
+        model, results = step.model(self, self.cities[city]), ResultsInMemory()
+
+        def apply(table: str, rows: pl.DataFrame | None) -> None:
+            if rows is not None:
+                model.apply(table, rows)
+
+        with ThreadPoolExecutor(1) as beside:
+            unfitted = {table: beside.submit(self.table, city, table) for table in step.unfitted}
+            for table in step.inputs:
+                if table not in unfitted:
+                    apply(table, self.table(city, table))
+            if sparing:
+                beside.submit(self._let_go, city)
+            if step.lane:
+                model.install(step.lane, model.fit(step.lane)())
+            for table, rows in unfitted.items():
+                apply(table, rows.result())
+        model.score(results)
+        return {table: results.tables[table] for table in step.outputs if table in results.tables}
+
+    def _let_go(self, city: str) -> None:
+        """Drops what a city's steps have finished with, once its spot model has the photos."""
+        with self._lock("photos"):
+            self._facts.pop(("photos", city, "photos"), None)
+        if all((each, "step", "scores") in self._values for each in self.cities):
+            with self._lock("network"):
+                self._values.pop("network", None)
 
     def _histories(self) -> dict[str, pl.DataFrame]:
         from byway.core.authority.temporal.photo_days import PhotoDays
 
         days = PhotoDays()
-        for rows in self._routed("photos")["", "days"]:
+        for rows in self._routed("photos", "", "days"):
             days.apply(rows)
+        with self._lock("photos"):
+            del self._facts["photos", "", "days"]
         return days.renew()[0]
 
-    def _routed(self, kind: str) -> dict[tuple[str, str], list[pl.DataFrame]]:
-        return self.once(kind, lambda: self._route(kind))
+    def _routed(self, kind: str, city: str, table: str) -> list[pl.DataFrame]:
+        with self._lock(kind):
+            if (kind, city, table) not in self._facts:
+                facts = self._route(kind)
+                for each in {*facts, (city, table), *((other, table) for other in self.cities)}:
+                    self._facts.setdefault((kind, *each), facts[each])
+            return self._facts[kind, city, table]
 
     def _route(self, kind: str) -> dict[tuple[str, str], list[pl.DataFrame]]:
         facts = defaultdict(list)

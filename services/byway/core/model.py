@@ -1,6 +1,6 @@
 """What every model of a city is: rows in, result tables out, with city-wide fits in between."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -97,14 +97,3 @@ class ResultsInMemory:
     def retain(self, table: str, keys: Keys) -> None:
         if (rows := self.tables.get(table)) is not None:
             self.tables[table] = rows.filter(np.isin(rows["key"].to_numpy(), keys))
-
-
-def run_once(model: CityModel, inputs: Mapping[str, pl.DataFrame | None], lane: str | None) -> Frames:
-    """A new model's results for whole tables, under a fit in `lane` if there is one."""
-    for table, rows in inputs.items():
-        if rows is not None:
-            model.apply(table, rows)
-    if lane:
-        model.install(lane, model.fit(lane)())
-    model.score(results := ResultsInMemory())
-    return results.tables

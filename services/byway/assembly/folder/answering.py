@@ -113,7 +113,7 @@ class FolderReader:
             batch = self._folder.snapshot().batch
             for city in batch.cities.values():
                 try:
-                    batch.table(city.id, "spots")
+                    batch.settle(city.id)
                 except OUTAGES:
                     raise
                 except FAULTS as error:

@@ -42,6 +42,8 @@ class Folder:
     def snapshot(self) -> Snapshot:
         """The archive as it is now. Reads share it, and all that it has computed, until the next write."""
         with self._database.transaction():
+            # The shard's index of the photos would only take memory from the models.
+            self._shard = None
             self._snapshot = self._snapshot or Snapshot(self.node, self._database, self._kept)
             return self._snapshot
 

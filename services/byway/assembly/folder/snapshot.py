@@ -24,7 +24,7 @@ class Snapshot:
 
         ledgers = Ledgers(node.store, "ingest", 0)
         self._archive = Archive(ledgers, node.secret)
-        self._records: dict[str, list[tuple[str, pl.DataFrame]]] = {}
+        self._saved: dict[str, list[tuple[str, pl.DataFrame]]] = {}
         rows = ledgers.get("", "cities").read()
         tracked = [] if rows is None else rows.filter("tracked").sort("id").to_dicts()
         cities = [city_from_row(row) for row in tracked]
@@ -41,9 +41,8 @@ class Snapshot:
         }
 
     def outlive_write(self) -> None:
-        """Reads the rest of the archive before a write changes it, for the calls that are under way."""
-        for kind in KINDS:
-            self._records_of(kind)
+        """Reads the archive before a write changes it, for the calls that are under way."""
+        self._saved = {kind: self._records_of(kind) for kind in KINDS}
         self.outdated = True
 
     def former(self, city: str) -> pl.DataFrame | None:
@@ -65,8 +64,8 @@ class Snapshot:
 
     def _records_of(self, kind: str) -> list[tuple[str, pl.DataFrame]]:
         with self._database.transaction():
-            if kind not in self._records:
-                sources = sorted(source for each, source in self._archive.shelves() if each == kind)
-                found = ((source, self._archive.records(kind, source)) for source in sources)
-                self._records[kind] = [(s, rows) for s, rows in found if rows is not None and rows.height]
-            return self._records[kind]
+            if self.outdated:
+                return self._saved[kind]
+            sources = sorted(source for each, source in self._archive.shelves() if each == kind)
+            found = ((source, self._archive.records(kind, source)) for source in sources)
+            return [(source, rows) for source, rows in found if rows is not None and rows.height]

@@ -9,6 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 
 Keys = NDArray[np.uint64]
 Rows = NDArray[np.int64]
+Integers = NDArray[np.integer[Any]]
 Slots = NDArray[np.int32]
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
@@ -19,20 +20,38 @@ def distinct(keys: Keys) -> Keys:
     return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
 
 
-def order_of(keys: Keys) -> Rows:
-    """As a stable `np.argsort`, by way of `np.sort`, which is several times as fast."""
-    if (keys[1:] >= keys[:-1]).all():
-        return np.arange(len(keys))
-    # Each key's position takes the place of its lowest bits, if the keys leave no room for it.
-    position_bits, packed = len(keys).bit_length(), keys - keys.min()
+def order_of(*columns: Integers) -> Rows:
+    """The stable order of rows by their first column, then the next. `np.lexsort` takes five times as long."""
+    order = _order_of(columns[-1])
+    for column in reversed(columns[:-1]):
+        order = order.take(_order_of(column.take(order)))
+    return order
+
+
+def numbered[Values: Integers](values: Values) -> tuple[Values, Rows]:
+    """The distinct values in order, and the position of each value among them."""
+    order = order_of(values)
+    ordered, is_new, positions = values.take(order), np.ones(len(values), bool), np.empty_like(order)
+    is_new[1:] = ordered[1:] != ordered[:-1]
+    positions[order] = np.cumsum(is_new) - 1
+    return ordered[is_new], positions
+
+
+def _order_of(values: Integers) -> Rows:
+    if (values[1:] >= values[:-1]).all():
+        return np.arange(len(values))
+    # `np.sort` is far quicker than `np.argsort`, so each value carries its position in its lowest bits.
+    position_bits, packed = len(values).bit_length(), values.astype(np.uint64)
+    packed -= values.min().astype(np.uint64)
     lost_bits = max(int(packed.max()).bit_length() + position_bits - 64, 0)
     packed >>= np.uint64(lost_bits)
     packed <<= np.uint64(position_bits)
-    packed |= np.arange(len(keys), dtype=np.uint64)
+    packed |= np.arange(len(values), dtype=np.uint64)
     packed.sort()
     order = packed.view(np.int64)
     order &= (1 << position_bits) - 1
-    return order[np.argsort(keys[order], kind="stable")] if lost_bits else order
+    # The bits that made room leave few rows out of order, which a stable sort mends in one pass.
+    return order.take(np.argsort(values.take(order), kind="stable")) if lost_bits else order
 
 
 class Table:
@@ -109,19 +128,14 @@ class Table:
 
     def _append(self, keys: Keys) -> Rows:
         """Adds keys that the table lacks, and returns their rows."""
-        order, first = order_of(keys), self._size
-        ordered = keys.take(order)
-        is_new = np.ones(len(keys), bool)
-        is_new[1:] = ordered[1:] != ordered[:-1]
-        self._grow(first + int(is_new.sum()))
-        self["key"][first:] = ordered[is_new]
+        first, (new, positions) = self._size, numbered(keys)
+        self._grow(first + len(new))
+        self["key"][first:] = new
         if self._slots is not None and 2 * self._size <= len(self._slots):
             self._index(self._slots, first)
         else:
             self._slots = None
-        rows = np.empty(len(keys), np.int64)
-        rows[order] = np.cumsum(is_new) + (first - 1)
-        return rows
+        return positions + first
 
     def _index(self, slots: Slots, first: int) -> None:
         """Gives a slot to each row from `first` on. Of rows that want the same free slot, one wins."""

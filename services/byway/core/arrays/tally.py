@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from byway.core.arrays.table import Rows, Table, distinct
+from byway.core.arrays.table import Integers, Rows, Table, distinct, numbered
 
-Indices = NDArray[np.integer[Any]]
+Indices = Integers
 
 
 def pair_keys(groups: Indices, people: Indices) -> NDArray[np.uint64]:
-    return groups.astype(np.uint64) << np.uint64(32) | people.astype(np.uint64)
+    return (groups.astype(np.int64, copy=False) << 32 | people).view(np.uint64)
 
 
 def unpack_pairs(keys: NDArray[np.uint64]) -> tuple[Rows, Rows]:
@@ -38,19 +38,21 @@ class Tally:
         self.people = np.zeros(0, np.int64)
         self.photos = np.zeros(0, np.int64)
 
-    def add(self, groups: Indices, people: Indices, sign: int) -> None:
-        """Counts one photo more (`sign` 1) or fewer (-1) for each pair given. Costs what the batch costs."""
-        keys, counts = np.unique(pair_keys(groups, people), return_counts=True)
+    def add(self, groups: Indices, people: Indices, photos: Indices | int) -> None:
+        """Counts so many `photos` more, or fewer, for each pair given. Costs what the batch costs."""
+        keys, pair = numbered(pair_keys(groups, people))
+        counts = np.zeros(len(keys), np.int64)
+        np.add.at(counts, pair, photos)
         group, person = unpack_pairs(keys)
         rows = self._pairs.add(keys)
         self._pairs["group"][rows], self._pairs["person"][rows] = group, person
         before = self._pairs["photos"][rows]
-        after = before + sign * counts
+        after = before + counts
         self._pairs["photos"][rows], self._pairs["weight"][rows] = after, after > 0
         size = int(group.max(initial=-1)) + 1
         self.people, self.photos = padded(self.people, size), padded(self.photos, size)
         np.add.at(self.people, group, (after > 0).astype(np.int64) - (before > 0))
-        np.add.at(self.photos, group, sign * counts)
+        np.add.at(self.photos, group, counts)
 
     def sum(self, values: NDArray[np.float64], among: NDArray[np.bool_] | bool = True) -> NDArray[np.float64]:
         """For each group, the sum of its people's `values`. One pass over the pairs, or those `among`."""

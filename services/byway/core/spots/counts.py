@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from byway.core.arrays.table import Rows
-from byway.core.arrays.tally import Tally, padded
+from byway.core.arrays.table import Rows, numbered
+from byway.core.arrays.tally import Tally, padded, pair_keys, unpack_pairs
 from byway.core.privacy.batches import BatchedTally
 from byway.core.privacy.floors import Floors
 from byway.core.spots.clustering.levels import ALL_LEVELS
@@ -80,9 +80,15 @@ class Counts:
         np.add.at(self.photos_of, people, sign)
 
     def _in_spots(self, photos: Photos, rows: Rows, included: Flags, sign: int) -> None:
-        wanted = included[:, self.patch_of[rows]]
-        spots = self._tree.holders(self.patch_of[rows])[wanted]
-        each = np.broadcast_to(rows, wanted.shape)[wanted]
-        people = photos.table["person"][each]
-        self.spots.add(spots, people, sign)
-        self.spots.queue(spots, people, photos.table["local_s"][each], photos.people["key"])
+        # A person's photos in a patch are summed first, since each level repeats them.
+        visits, visit = numbered(pair_keys(self.patch_of[rows], photos.table["person"][rows]))
+        patches, people = unpack_pairs(visits)
+        first_s = np.full(len(visits), np.iinfo(np.int64).max)
+        np.minimum.at(first_s, visit, photos.table["local_s"][rows])
+        wanted = included[:, patches]
+        spots = self._tree.holders(patches)[wanted]
+        people, first_s, counts = (
+            np.broadcast_to(each, wanted.shape)[wanted] for each in (people, first_s, np.bincount(visit))
+        )
+        self.spots.add(spots, people, sign * counts)
+        self.spots.queue(spots, people, first_s, photos.people["key"])

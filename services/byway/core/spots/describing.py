@@ -6,11 +6,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from byway.core.arrays.groups import Groups
 from byway.core.arrays.lazy import collect, schema_of
 from byway.core.arrays.table import Rows
 from byway.core.privacy.batch_figures import BATCH_FIGURES, TERM, batch_figures, queued
 from byway.core.spots.context import Context
-from byway.core.spots.photos import DAY_S, REACTIONS, Photos
+from byway.core.spots.photos import REACTIONS, Photos
 from byway.core.spots.scoring import events, quality
 from byway.core.spots.scoring.spread import radius_m
 from byway.core.spots.text.spot_words import SpotWords, Usage
@@ -80,14 +81,14 @@ class Describer:
             person_key=photos.people["key"][photos.table["person"][rows]],
         )
         placed, norms = quality.rate_photos(placed, fit.norms if fit else None)
-        self._visits = placed.group_by("patch", "person").agg(
-            pl.col("x", "y", "appreciation", "attention", "outing").mean(),
-            pl.col("person_key", "voice").first(),
-            photos=pl.len(),
-            first_s=pl.col("local_s").min(),
-            last_s=pl.col("local_s").max(),
+        by_visit = Groups(placed, "patch", "person")
+        self._visits = by_visit.rows("person_key", "voice").with_columns(
+            *by_visit.means("x", "y", "appreciation", "attention", "outing"),
+            photos=by_visit.sizes(),
+            first_s=by_visit.min("local_s"),
+            last_s=by_visit.max("local_s"),
         )
-        self._dates = placed.select("patch", "person", day=pl.col("local_s") // DAY_S).unique()
+        self._dates = pl.DataFrame(photos.visits(patches, rows)._asdict()).rename({"group": "patch"})
         self.words = SpotWords(photos, placed, context, voices, fit.usage if fit else None)
         self.fit = fit or Fit(norms, self.words.usage)
 
@@ -98,15 +99,15 @@ class Describer:
             .select("patch", "person", "person_key", "row", "key", merit=merit)
         )
         # A spot's best photos are among the best of its patches.
-        self._links = _best_by("patch", linked)
+        self._links = _best_by("patch", collect(linked))
 
     def describe(self, members: pl.DataFrame) -> pl.DataFrame:
         """A row of DESCRIPTION for each spot of `members`, (patch, spot, standing, batch_standing)."""
-        dates = self._dates.join(members["patch", "spot"], on="patch")
-        people = queued(collect(self._people(members)), self._context.floors)
+        people = queued(self._people(members), self._context.floors)
         spots = self._figures(people).sort("spot")
-        position = np.searchsorted(spots["spot"].to_numpy(), dates["spot"].to_numpy())
-        visits = Visits.of(position, dates["person"].to_numpy(), dates["day"].to_numpy())
+        patches = members.select("patch", position=spots["spot"].search_sorted(members["spot"]))
+        dates = self._dates.join(patches, on="patch").select("position", "person", "day")
+        visits = Visits.of(*map(pl.Series.to_numpy, dates))
         brief, seasonal = self._events(visits, spots.height)
         lat, lon = unproject(spots.select("x", "y").to_numpy(), self._origin)
         spots = spots.with_columns(
@@ -125,9 +126,9 @@ class Describer:
         return spots.select(DESCRIPTION.names()).cast(DESCRIPTION).with_columns(pl.col(lists).fill_null([]))
 
     def _seasons(self, visits: Visits, people: pl.DataFrame, size: int) -> list[pl.Series]:
-        """A reader's months come from those who have a ticket. `people` has each spot's, once each."""
+        """A reader's months come from those who have a ticket. `people` is in the order of `visits`."""
         floors = self._context.floors
-        has_ticket = people.sort("spot", "person")["ticket"].is_not_null().to_numpy()
+        has_ticket = people["ticket"].is_not_null().to_numpy()
         counted = visits.where(has_ticket[np.cumsum(visits.firsts()) - 1])
         return [
             as_months(self._sample.best_months(visits, size, floors), "best_months"),
@@ -144,17 +145,19 @@ class Describer:
         lasting = self._calendar.lasting(spots[known], people[known], days[known], size, floor)
         return brief & ~lasting, seasonal & ~lasting
 
-    def _people(self, members: pl.DataFrame) -> pl.LazyFrame:
-        """Each person counts once, however many photos they took."""
-        visits = self._visits.lazy().join(members.lazy(), on="patch")
-        people = visits.group_by("spot", "person").agg(
-            pl.col("x", "y", "appreciation", "attention", "outing", "standing", "batch_standing").mean(),
-            pl.col("person_key", "voice").first(),
-            pl.col("photos").sum(),
-            pl.col("first_s").min(),
-            pl.col("last_s").max(),
+    def _people(self, members: pl.DataFrame) -> pl.DataFrame:
+        """Each person counts once, however many photos they took. In order of spot and person."""
+        by_person = Groups(self._visits.join(members, on="patch", maintain_order="left"), "spot", "person")
+        people = by_person.rows("person_key", "voice").with_columns(
+            *by_person.means("x", "y", "appreciation", "attention", "outing", "standing", "batch_standing"),
+            by_person.sum("photos"),
+            by_person.min("first_s"),
+            by_person.max("last_s"),
         )
-        return people.join(self.words.appeal(members), on=["spot", "person"], how="left")
+        appeal = collect(self.words.appeal(members))
+        return people.join(appeal, on=["spot", "person"], how="left", maintain_order="left").set_sorted(
+            "spot"
+        )
 
     def _figures(self, people: pl.DataFrame) -> pl.DataFrame:
         return people.group_by("spot").agg(
@@ -168,7 +171,7 @@ class Describer:
     def _best_photos(self, members: pl.DataFrame, spots: pl.DataFrame) -> pl.DataFrame:
         busy = spots.filter(pl.col("people") >= self._context.floors.links)
         heard = members.join(busy, on="spot", how="semi")
-        best = _best_by("spot", self._links.lazy().join(heard.lazy(), on="patch"))
+        best = _best_by("spot", self._links.join(heard, on="patch"))
         text = self._photos.text(best["row"].to_numpy(), *LINK_FIELDS)
         text = text.select(printable(pl.col(LINK_FIELDS)).fill_null(""))
         return (
@@ -178,9 +181,10 @@ class Describer:
         )
 
 
-def _best_by(place: str, links: pl.LazyFrame) -> pl.DataFrame:
+def _best_by(place: str, links: pl.DataFrame) -> pl.DataFrame:
     """Each place's best photos in order, one a person."""
-    own_best = links.filter(pl.col("merit") == pl.col("merit").max().over(place, "person"))
+    by_person = Groups(links, place, "person")
+    own_best = links.filter(pl.col("merit") == by_person.max("merit").gather(by_person.of_row))
     ranked = own_best.sort("merit", "key", descending=[True, False])
     each = ranked.unique([place, "person"], keep="first", maintain_order=True)
-    return collect(each.group_by(place).head(_MOST_PHOTOS))
+    return each.group_by(place).head(_MOST_PHOTOS)

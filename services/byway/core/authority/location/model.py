@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from byway.core.arrays.keys import mix
-from byway.core.arrays.table import Rows, Table
+from byway.core.arrays.table import Rows, Table, numbered, order_of
 from byway.core.authority.evidence import VISIT_CELL_M
 from byway.core.model import CityModel, Results
 from byway.core.records.fields import CITY_ACCURACY
@@ -37,11 +37,11 @@ def fit_groups(origin: tuple[float, float], rows: Rows, photos: pl.DataFrame) ->
     from byway.core.authority.location.groups import sample_groups
     from byway.core.authority.location.regions import fit_regions
 
-    order = np.argsort(photos["key"].to_numpy())
+    order = order_of(photos["key"].to_numpy())
     xy = project(photos["lat"].to_numpy()[order], photos["lon"].to_numpy()[order], origin)
     regions = fit_regions(xy[:REGION_PHOTOS])
     region = regions.assign(xy)
-    people, person = np.unique(photos["person"].to_numpy()[order], return_inverse=True)
+    people, person = numbered(photos["person"].to_numpy()[order])
     return Fitted(
         regions,
         rows[order],

@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from byway.core.arrays.keys import mix
-from byway.core.arrays.table import Keys, Rows
+from byway.core.arrays.table import Keys, Rows, numbered
+from byway.core.arrays.tally import distinct_pairs
 from byway.core.spots.photos import Photos
 from byway.geo.cities import City
 from byway.geo.grid import METRES_PER_DEGREE, distance_m
@@ -27,7 +28,8 @@ def picked_cells(photos: Photos, rows: Rows, city: City) -> Keys:
     lat, lon, cell = (photos.table[name][rows] for name in ("lat", "lon", "cell"))
     lat_off, lon_off = (np.abs(angle - np.round(angle * 60) / 60) for angle in (lat, lon))
     suspect = np.maximum(lat_off, lon_off) <= _TOLERANCE_DEG
-    suspect |= distance_m(lat, lon, city.lat, city.lon) <= _CENTER_M
+    abreast = np.abs(lat - city.lat) <= 2 * _CENTER_M / METRES_PER_DEGREE
+    suspect[abreast] |= distance_m(lat[abreast], lon[abreast], city.lat, city.lon) <= _CENTER_M
     by_cell = photos.frame(rows[suspect], "cell", "person", "month").group_by("cell")
     month = pl.col("month")
     piles = by_cell.agg(
@@ -49,11 +51,8 @@ class Geotags(NamedTuple):
 def read_geotags(photos: Photos, rows: Rows) -> Geotags:
     lat, lon, person = (photos.table[name][rows] for name in ("lat", "lon", "person"))
     points = mix(lat.view(np.uint64), lon.view(np.uint64))
-    visits = (
-        pl.DataFrame({"point": points, "person": person}).filter(pl.col("point").is_duplicated()).unique()
-    )
-    piles = visits.group_by("point").len().filter(pl.col("len") >= _MIN_PEOPLE)
-    piled = np.isin(points, piles["point"].to_numpy())
+    _, point = numbered(points)
+    piled = (np.bincount(distinct_pairs(point, person)[0]) >= _MIN_PEOPLE)[point]
     rounded = sum(
         2 * np.sum(np.abs(axis * 1000 - np.rint(axis * 1000)) < 1e-6) > len(rows) for axis in (lat, lon)
     )

@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from byway.core.arrays.keys import mix
-from byway.core.arrays.table import Keys, Rows, Table
+from byway.core.arrays.table import Keys, Rows, Table, numbered, order_of
 from byway.core.spots.clustering.levels import (
     CELL_M,
     LEAF_LEVEL,
@@ -53,8 +53,11 @@ class SpotTree:
 
     def extend(self, photos: pl.DataFrame) -> None:
         """Adds the new cells of (cell, local_s, key), each to an area in reach or a new one."""
-        firsts = photos.sort("local_s", "key").with_row_index("age").unique("cell", keep="first").sort("cell")
-        cells, age = firsts["cell"].to_numpy(), firsts["age"].to_numpy()
+        by_age = order_of(photos["local_s"].to_numpy(), photos["key"].to_numpy())
+        cells, cell_of = numbered(photos["cell"].to_numpy()[by_age])
+        age = np.full(len(cells), len(by_age))
+        np.minimum.at(age, cell_of, np.arange(len(by_age)))
+        first_photos = photos["key"].to_numpy()[by_age[age]]
         xy = project(*cell_centers(cells, CELL_M), self.origin)
         rows = self.cells.add(cells)
         leaves = self._nearest(LEAF_LEVEL, xy, LEVEL_DISTANCES_M[LEAF_LEVEL])
@@ -75,7 +78,7 @@ class SpotTree:
                 [np.bincount(group, axis) / np.bincount(group) for axis in xy[loose].T], axis=1
             )
             anchors = loose[first]
-            made = self._start(level, firsts["key"].to_numpy()[anchors], cells[anchors], centers)
+            made = self._start(level, first_photos[anchors], cells[anchors], centers)
             table[column][below] = made[group]
             orphan = self.spots["parent"][made[group]] < 0
             table, column, below, loose = self.spots, "parent", made[group][orphan], loose[orphan]

@@ -89,9 +89,7 @@ class PlaceFinder:
         chosen = self._matcher.fit(xy, cell_of, people, named, context.floors.spot)
         self.places = self._described(nesting.whole, nesting.parent)
         self.keys = self._on_streets(self._keys[self._with_neighbours(chosen, leaf_of)], leaf_xy)
-        self.passers_by = PassersBy(
-            leaf_of[cell_of], leaf_xy[cell_of], self.keys[cell_of], people, support[people]
-        )
+        self.passers_by = PassersBy(leaf_of, leaf_xy, self.keys, cell_of, people, support)
 
     def assign(self, xy: Floats, leaf_xy: Floats) -> Keys:
         """The same keys for new cells, from where they lie alone."""

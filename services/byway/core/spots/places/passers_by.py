@@ -1,9 +1,9 @@
 """How many of a place's people would be there anyway: in a busy quarter, every door is photographed."""
 
 import numpy as np
-import polars as pl
 
-from byway.core.arrays.table import Keys, Rows
+from byway.core.arrays.table import Keys, Rows, numbered
+from byway.core.arrays.tally import distinct_pairs, pair_keys
 from byway.geo.grid import Floats
 
 _AROUND_M = 300.0
@@ -11,24 +11,27 @@ _LEAST_RADIUS_M, _MOST_RADIUS_M = 50.0, 80.0
 
 
 class PassersBy:
-    """Made from each photo's finest area, the middle of that, its place, its person and their support."""
+    """Made from each cell's finest area, the middle of that and its place, and each photo's cell and person."""
 
-    def __init__(self, leaves: Rows, xy: Floats, places: Keys, people: Rows, support: Floats) -> None:
+    def __init__(
+        self, leaves: Rows, xy: Floats, places: Keys, cell_of: Rows, people: Rows, support: Floats
+    ) -> None:
+        """`support` is by person."""
         from scipy.spatial import KDTree
 
-        photos = pl.DataFrame(
-            {"leaf": leaves, "place": places, "person": people, "x": xy[:, 0], "y": xy[:, 1]}
+        _, cell, patch_of = np.unique(
+            pair_keys(leaves, numbered(places)[1]), return_index=True, return_inverse=True
         )
-        visits = photos.with_columns(visits=support).unique(["leaf", "place", "person"])
-        self._patches = visits.group_by("leaf", "place").agg(pl.col("x", "y").first(), pl.col("visits").sum())
-        self._index = KDTree(self._patches["x", "y"].to_numpy().reshape(-1, 2))
+        patch, person = distinct_pairs(patch_of[cell_of], people)
+        self._places, self._visits = places[cell], np.bincount(patch, support[person], len(cell))
+        self._index = KDTree(xy[cell])
 
     def at(self, xy: Floats, places: Keys, radius_m: Floats) -> Floats:
         """The visits that a circle would get at the density of the other places' visits around it."""
         from scipy.spatial import KDTree
 
         pairs = KDTree(xy).sparse_distance_matrix(self._index, _AROUND_M, output_type="ndarray")
-        others = self._patches["place"].to_numpy()[pairs["j"]] != places[pairs["i"]]
-        around = np.bincount(pairs["i"], self._patches["visits"].to_numpy()[pairs["j"]] * others, len(xy))
+        others = self._places[pairs["j"]] != places[pairs["i"]]
+        around = np.bincount(pairs["i"], self._visits[pairs["j"]] * others, len(xy))
         inside = radius_m.clip(_LEAST_RADIUS_M, _MOST_RADIUS_M) ** 2
         return around * inside / (_AROUND_M**2 - inside)

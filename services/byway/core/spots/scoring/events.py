@@ -7,7 +7,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from byway.core.arrays.table import numbered
 from byway.core.arrays.tally import Indices, distinct_pairs, pair_keys
+from byway.core.visits.visits import years_of_days
 
 Flags = NDArray[np.bool_]
 
@@ -42,7 +44,7 @@ class Calendar:
         `days` has each photo's day since 1970.
         """
         counts = _spread(groups, people, days, size)
-        years = days.astype("datetime64[D]").astype("datetime64[Y]").astype(np.int64)
+        years = years_of_days(days)
         recurs = np.bincount(distinct_pairs(groups, years)[0], minlength=size) >= _SEASON_YEARS
         return self._bunched(counts, _SHORT_DAYS), self._bunched(counts, _SEASON_DAYS) & recurs
 
@@ -64,15 +66,12 @@ class Calendar:
 
 def _spread(groups: Indices, people: Indices, days: Indices, size: int) -> NDArray[np.float64]:
     """People by (group, day of the year). One who came on several days is shared out among them."""
-    dates = days.astype("datetime64[D]")
-    day = np.minimum((dates - dates.astype("datetime64[Y]")).astype(np.int64), _YEAR_DAYS - 1)
+    dates = np.arange(first := days.min(initial=0), days.max(initial=0) + 1).astype("datetime64[D]")
+    day = np.minimum((dates - dates.astype("datetime64[Y]")).astype(np.int64), _YEAR_DAYS - 1)[days - first]
     slots, person = distinct_pairs(groups * _YEAR_DAYS + day, people)
-    _, visit, lengths = np.unique(
-        pair_keys(slots // _YEAR_DAYS, person), return_inverse=True, return_counts=True
-    )
-    return (
-        np.bincount(slots, 1 / lengths[visit], size * _YEAR_DAYS).reshape(size, _YEAR_DAYS).astype(np.float64)
-    )
+    _, visit = numbered(pair_keys(slots // _YEAR_DAYS, person))
+    shares = 1 / np.bincount(visit)[visit]
+    return np.bincount(slots, shares, size * _YEAR_DAYS).reshape(size, _YEAR_DAYS).astype(np.float64)
 
 
 def _windows(counts: NDArray[np.float64], length: int) -> NDArray[np.float64]:

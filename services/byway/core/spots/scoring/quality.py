@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from byway.core.arrays.lazy import collect
+from byway.core.arrays.groups import Groups
 from byway.core.spots.photos import DAY_S, REACTIONS, is_late, is_weekend
 from byway.core.spots.places.kinds import PLAIN_ROLES, UNKNOWN_WORTH
 from byway.core.spots.voices.hearing import weights
@@ -82,23 +82,22 @@ def rate_photos(photos: pl.DataFrame, norms: Norms | None) -> tuple[pl.DataFrame
     the photographer's usual ground, and on a weekend's day.
     """
     reactions = photos.select("person", pl.col(REACTIONS).cast(pl.Float64).log1p())
-    clock = pl.col("clock")
-    outings = (
-        photos.lazy()
-        .with_columns(
-            day=pl.col("local_s") // DAY_S,
-            clock=pl.when("timed").then("local_s"),
-            free=is_weekend() & ~(pl.col("timed") & is_late()),
-        )
-        .group_by("sight", "person", "day")
-        .agg(pl.col("x", "y", "free").mean(), shots=pl.len(), stay=(clock.max() - clock.min()) / 60)
-        .with_columns(pl.col("shots").log(), pl.col("stay").clip(0, _MAX_STAY_MIN).log1p())
+    timed = photos.select(
+        *("sight", "person", "x", "y"),
+        day=pl.col("local_s") // DAY_S,
+        clock=pl.when("timed").then("local_s"),
+        free=is_weekend() & ~(pl.col("timed") & is_late()),
     )
-    visits = (
-        outings.group_by("sight", "person")
-        .agg(pl.col("shots", "stay", "x", "y", "free").mean(), returns=pl.len())
-        .with_columns(pl.col("returns").clip(1, _MAX_RETURN_DAYS).log())
-        .pipe(collect)
+    by_day = Groups(timed, "sight", "person", "day")
+    outings = by_day.rows().with_columns(
+        *by_day.means("x", "y", "free"),
+        shots=by_day.sizes().log(),
+        stay=((by_day.max("clock") - by_day.min("clock")) / 60).clip(0, _MAX_STAY_MIN).log1p(),
+    )
+    by_visit = Groups(outings, "sight", "person")
+    visits = by_visit.rows().with_columns(
+        *by_visit.means("shots", "stay", "x", "y", "free"),
+        returns=by_visit.sizes().clip(1, _MAX_RETURN_DAYS).log(),
     )
     bases = (
         norms.bases
@@ -106,21 +105,21 @@ def rate_photos(photos: pl.DataFrame, norms: Norms | None) -> tuple[pl.DataFrame
         else visits.group_by("person").agg(home_x=pl.col("x").median(), home_y=pl.col("y").median())
     )
     away_m = ((pl.col("x") - pl.col("home_x")) ** 2 + (pl.col("y") - pl.col("home_y")) ** 2).sqrt()
-    visits = visits.join(bases, on="person", how="left").with_columns(trip=(away_m + _WALK_M).log())
+    visits = visits.join(bases, on="person", how="left", maintain_order="left")
+    visits = visits.with_columns(trip=(away_m + _WALK_M).log())
     norms = norms or Norms(
         Norm.fit(reactions, REACTIONS),
         Norm.fit(visits, ("shots", "stay", "returns")),
         Norm.fit(visits, ("trip", "free")),
         bases,
     )
-    attention = visits.select(
-        "sight",
-        "person",
-        attention=norms.attention.deviations(visits),
-        outing=norms.outing.deviations(visits),
+    visit = by_visit.of_row[by_day.of_row]
+    rated = photos.with_columns(
+        appreciation=norms.appreciation.deviations(reactions),
+        attention=norms.attention.deviations(visits).gather(visit),
+        outing=norms.outing.deviations(visits).gather(visit),
     )
-    rated = photos.with_columns(appreciation=norms.appreciation.deviations(reactions))
-    return rated.join(attention, on=["sight", "person"], how="left", maintain_order="left"), norms
+    return rated, norms
 
 
 def shrunk_mean(name: str) -> pl.Expr:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from byway.core.arrays.lazy import collect, collect_all
+from byway.core.arrays.table import order_of
 from byway.core.privacy.batch_figures import TERM, batch_counts
 from byway.core.spots.context import Context
 from byway.core.spots.photos import Photos
@@ -159,7 +160,10 @@ def sample_photos(
     placed: pl.DataFrame, group: str, people: int = _SAMPLE_PEOPLE, photos: int = _SAMPLE_PHOTOS
 ) -> pl.DataFrame:
     """(row, patch, person) of a few `worded` photos by each of some people in each group."""
-    worded = placed.lazy().filter("worded").sort(group, "person_key", "key")
+    worded = collect(
+        placed.lazy().filter("worded").select(*{group, "patch"}, "row", "person", "person_key", "key")
+    )
+    order = order_of(*(worded[name].to_numpy() for name in (group, "person_key", "key")))
     position = pl.int_range(pl.len())
     new_group = (pl.col(group).diff() != 0).fill_null(True)
     new_visit = new_group | (pl.col("person").diff() != 0).fill_null(True)
@@ -168,7 +172,7 @@ def sample_photos(
         return count - pl.when(start).then(count).forward_fill()
 
     kept = (since(new_visit, position) < photos) & (since(new_group, new_visit.cum_sum()) < people)
-    return worded.filter(kept).select("row", "patch", "person").pipe(collect)
+    return worded[order].filter(kept).select("row", "patch", "person")
 
 
 def telling_words(photos: Photos, sample: pl.DataFrame, context: Context) -> pl.DataFrame:

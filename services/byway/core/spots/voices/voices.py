@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from byway.core.arrays.table import Keys, Rows
+from byway.core.arrays.table import Keys, Rows, numbered
 from byway.core.arrays.tally import distinct_pairs, padded
 from byway.core.spots.photos import Photos
 from byway.core.spots.voices.hearing import ESTABLISHED, RING
@@ -91,7 +91,7 @@ class Voices:
         A weak voice may echo an established one nearby. Where those do not go it may say something new,
         unless nearly all the support there lies with people who say something else.
         """
-        rows, photo = np.unique(said["row"].to_numpy(), return_inverse=True)
+        rows, photo = numbered(said["row"].to_numpy())
         person = photos.table["person"][rows]
         lat, lon = cell_centers(_squares(photos, rows), _SQUARE_M)
         block = cell_keys(lat, lon, _BLOCK_M)
@@ -121,7 +121,7 @@ class _Trails:
     def __init__(self, photos: Photos, rows: Rows, roamed: Flags) -> None:
         """`roamed` is by person: whether they went to more than one site."""
         self._people, self._roamed = len(photos.people), roamed
-        squares, square = np.unique(_squares(photos, rows), return_inverse=True)
+        squares, square = numbered(_squares(photos, rows))
         blocks = cell_keys(*cell_centers(squares, _SQUARE_M), _BLOCK_M)
         self.blocks, self._block_of = np.unique(blocks, return_inverse=True)
         self.square, self.person = distinct_pairs(square, photos.table["person"][rows])
