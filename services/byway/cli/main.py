@@ -1,6 +1,7 @@
 """The `byway` command. Command modules import little at the top, so that help is quick."""
 
 import ctypes
+import gc
 import logging
 import os
 import sys
@@ -27,6 +28,7 @@ from byway.cli.common import notice
 from byway.errors import BywayError
 
 _M_ARENA_MAX = -8
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
@@ -99,6 +101,8 @@ def run() -> None:
     if sys.platform == "linux":
         # With a heap for each thread, one stage's freed memory is of no use to the next.
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+    # Starting up makes many objects and no garbage, and the collector would keep looking through them.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     logging.basicConfig(format="%(message)s")
     status = main(sys.argv[1:])
     sys.stdout.flush()

@@ -21,7 +21,7 @@ def distinct(keys: Keys) -> Keys:
 
 
 def order_of(*columns: Integers) -> Rows:
-    """The stable order of rows by their first column, then the next. `np.lexsort` takes five times as long."""
+    """The stable order of rows by their first column, then the next: a quicker `np.lexsort`."""
     order = _order_of(columns[-1])
     for column in reversed(columns[:-1]):
         order = order.take(_order_of(column.take(order)))

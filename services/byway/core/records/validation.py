@@ -48,7 +48,9 @@ def tidy(kind: str, frame: pl.DataFrame) -> pl.DataFrame:
     their limits, a link that is too long or not http(s) is dropped, as is an impossible upload time, a
     geometry is rounded and made valid, and `clock` and `deleted` get their defaults.
     """
-    frame = _without_nul(kind, frame).with_columns(_mends(kind))
+    frame = _without_nul(kind, frame)
+    filled = tuple(name for name in _text_columns(kind) if frame[name].count())
+    frame = frame.with_columns(pl.col(filled).str.strip_chars()).with_columns(_mends(kind, filled))
     for name in holding(kind, Holds.TAGS):
         # Splitting is the dear step, and few texts are over a limit.
         if _has_excess_tags(frame[name]):
@@ -69,7 +71,7 @@ def check(kind: str, frame: pl.DataFrame) -> pl.Series:
     """
     reason = _first_fault(kind, today=int(time.time()) // DAY_S)
     for name in holding(kind, Holds.ID):
-        if anywhere(frame[name], "\0"):
+        if frame[name].count() and anywhere(frame[name], "\0"):
             spoilt = pl.col(name).str.contains("\0", literal=True)
             reason = reason.fill_null(pl.when(spoilt).then(pl.lit("an id with a NUL character")))
     kept = ~pl.col("deleted").fill_null(False)
@@ -159,10 +161,10 @@ def _text_columns(kind: str) -> list[str]:
 
 
 @lru_cache
-def _mends(kind: str) -> list[pl.Expr]:
+def _mends(kind: str, stripped: tuple[str, ...]) -> list[pl.Expr]:
     mends = [pl.col("deleted").fill_null(False)]
-    for name in _text_columns(kind):
-        text = pl.col(name).str.strip_chars()
+    for name in stripped:
+        text = pl.col(name)
         if name in holding(kind, Holds.LINK):
             keep = text.str.contains(r"^(?i)https?://[^\s\x00]+$") & (text.str.len_chars() <= MAX_URL_CHARS)
         else:

@@ -11,6 +11,8 @@ from byway.core.arrays.rows import selected
 FORMAT = 1
 # The one exception: a data folder has this number once a command has stored anything in it.
 FOLDER_FORMAT = 2
+# A piece aims at this share of its limit.
+_FILL = 0.85
 
 
 def encode(frame: pl.DataFrame) -> bytes:
@@ -31,12 +33,12 @@ def decode(data: bytes, columns: Sequence[str] | None = None) -> pl.DataFrame:
 
 def encode_pieces(frame: pl.DataFrame, limit: int) -> Iterator[tuple[pl.DataFrame, bytes]]:
     """Cuts `frame`, in order, into pieces that each encode to at most `limit` bytes."""
-    # LZ4 about halves most frames; a piece that is still too large is cut again.
-    count = min(frame.height, int(frame.estimated_size()) // (limit * 3 // 2) + 1)
-    for piece in frame.iter_slices(-(-frame.height // count)) if count else ():
+    # LZ4 about halves text, and leaves hashes as they are. Each piece tells how long to make the next.
+    start, rows = 0, frame.height * limit // max(int(frame.estimated_size()), 1)
+    while start < frame.height:
+        piece = frame.slice(start, max(rows, 1))
         data = encode(piece)
         if len(data) <= limit or piece.height == 1:
             yield piece, data
-        else:
-            for half in piece.iter_slices((piece.height + 1) // 2):
-                yield from encode_pieces(half, limit)
+            start += piece.height
+        rows = min(int(piece.height * _FILL * limit / len(data)), 4 * piece.height)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
 import polars as pl
 
@@ -282,9 +282,9 @@ class Staging:
             return frame
         self._spilled += 1
         path = self._scratch / f"{self._spilled}.arrow"
-        frame.write_ipc_stream(
-            path, compression="lz4" if self._spilled > _UNCOMPRESSED_PARTS else "uncompressed"
-        )
+        compression: Final = "lz4" if self._spilled > _UNCOMPRESSED_PARTS else "uncompressed"
+        # The oldest layout of text is the quickest to read back.
+        frame.write_ipc_stream(path, compression=compression, compat_level=pl.CompatLevel.oldest())
         return path
 
 

@@ -1,12 +1,11 @@
 """The paper's SVM ensemble (section 3.4): an RBF kernel, tuned by grid search over three folds."""
 
-import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypedDict
 
 import numpy as np
 
+from byway.core.arrays.parallel import in_parallel
 from byway.core.authority.evidence import Floats, Ints
 from byway.core.authority.logistic import regress, sigmoid
 
@@ -34,10 +33,8 @@ def train(rows: Floats, familiar: Floats) -> Svm:
 
     rows = np.round(rows * _TRAINING_STEPS) / _TRAINING_STEPS
     distances, folds = _distances(rows, rows), list(StratifiedKFold(FOLDS).split(rows, familiar))
-    # The solver lets other threads run.
-    with ThreadPoolExecutor(os.process_cpu_count()) as pool:
-        by_gamma = pool.map(lambda gamma: _held_out(np.exp(-gamma * distances), familiar, folds), _GAMMAS)
-        decisions = np.stack(list(by_gamma), axis=1)
+    by_gamma = in_parallel(lambda gamma: _held_out(np.exp(-gamma * distances), familiar, folds), _GAMMAS)
+    decisions = np.stack(by_gamma, axis=1)
     right = (decisions >= 0) == familiar
     merits = [
         (right[..., test[familiar[test] == 0]].mean(-1) + right[..., test[familiar[test] == 1]].mean(-1)) / 2

@@ -12,6 +12,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from byway.core.arrays.parallel import in_parallel
 from byway.errors import InvalidInput
 
 Floats = NDArray[np.float64]
@@ -75,15 +76,19 @@ def propagate(graph: Graph, bias: Floats, start: Floats | None = None, tolerance
     if bias.ndim != 2 or len(bias) != size or (start is not None and start.shape != bias.shape):
         raise InvalidInput(f"The bias and the start must both have shape ({size}, k). Give a row a person.")
     scores = np.zeros(bias.shape[::-1])
-    for column, score in enumerate(scores):
+
+    def solve(column: int) -> None:
+        score = scores[column]
         residual = (1 - DECAY) * np.asarray(bias[:, column], np.float64)
         seeds = np.flatnonzero(residual > 0)
         if not len(seeds):
-            continue
+            return
         supply = residual[seeds]
         if start is not None:
             _pass_on(*graph.edges, np.array(start[:, column], np.float64), score, residual, 0.0, 0.0)
         _converge(graph, score, residual, seeds, supply, tolerance)
+
+    in_parallel(solve, range(len(scores)))
     return np.maximum(scores, 0, out=scores).T
 
 

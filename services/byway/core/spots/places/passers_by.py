@@ -11,12 +11,12 @@ _LEAST_RADIUS_M, _MOST_RADIUS_M = 50.0, 80.0
 
 
 class PassersBy:
-    """Made from each cell's finest area, the middle of that and its place, and each photo's cell and person."""
+    """Made from each cell's finest area, that area's middle and its place."""
 
     def __init__(
         self, leaves: Rows, xy: Floats, places: Keys, cell_of: Rows, people: Rows, support: Floats
     ) -> None:
-        """`support` is by person."""
+        """`cell_of` and `people` are by photo, and `support` is by person."""
         from scipy.spatial import KDTree
 
         _, cell, patch_of = np.unique(

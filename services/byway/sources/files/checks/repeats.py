@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from byway.core.arrays.table import distinct
 from byway.errors import InvalidInput
 from byway.sources.files.columns.choice import option
 
@@ -40,10 +41,10 @@ class Repeats:
 
     def count(self) -> int:
         """How many rows repeat an earlier one's identity. Call it once, after the last `add`."""
-        distinct = _distinct(self._identities)
-        if self._versions and distinct < self._rows:
-            self.replaced = _distinct(self._versions) - distinct
-        return self._rows - distinct
+        identities = _count_distinct(self._identities)
+        if self._versions and identities < self._rows:
+            self.replaced = _count_distinct(self._versions) - identities
+        return self._rows - identities
 
     def refuse_shared_ids(self, columns: dict[str, str]) -> None:
         """Refuses an id that many different photos share, since each would replace the one before.
@@ -89,9 +90,8 @@ class Sample:
         return kept
 
 
-def _distinct(parts: list[pl.Series]) -> int:
+def _count_distinct(parts: list[pl.Series]) -> int:
     """Counts the distinct hashes, and frees them."""
     hashes = pl.concat([pl.Series(dtype=pl.UInt64), *parts], rechunk=True)
     parts.clear()
-    # Sorted first, since that counts without a hash table.
-    return hashes.sort().n_unique()
+    return len(distinct(hashes.to_numpy()))

@@ -121,9 +121,9 @@ class Converter:
 
     def _cells(self, batch: pl.DataFrame) -> pl.DataFrame:
         """The mapped columns, under their fields' names."""
-        absent = batch[FAULT].clear(batch.height)
         found = [
-            batch.get_column(column, default=absent).alias(field) for field, column in self.mapping.items()
+            (batch[column] if column in batch else batch[FAULT].clear(batch.height)).alias(field)
+            for field, column in self.mapping.items()
         ]
         return pl.DataFrame([*found, batch[POSITION], batch[FAULT]])
 

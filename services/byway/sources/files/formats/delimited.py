@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import IO
 
+import numpy as np
 import polars as pl
 
 from byway.errors import InvalidInput
@@ -95,7 +96,7 @@ def _batches(file: File, encoding: str, separator: str, header: Header) -> Itera
             cut = _is_cut_short(chunk, separator)
             chunk = _spaced(chunk.decode()).encode() if separator == " " else chunk
             chunk = chunk if chunk.endswith(b"\n") else chunk + b"\n"
-            lines = chunk.count(b"\n")
+            lines = _line_ends(chunk)
             batch = _split_fast(chunk, separator, header.names, first_line, lines)
             if batch is None:
                 batch = _split_carefully(chunk.decode(), separator, header.names, first_line)
@@ -126,7 +127,7 @@ def _chunk(file: File, text: IO[str], most_lines: int) -> bytes:
     piece, parts, lines = min(_PIECE_CHARS, CHUNK_CHARS, most_lines), list[bytes](), 0
     while len(parts) * piece < CHUNK_CHARS and lines < most_lines:
         parts.append(text.read(piece).encode())
-        lines += parts[-1].count(b"\n")
+        lines += _line_ends(parts[-1])
     parts.append(_line(file, text).encode())
     quotes, extra = sum(part.count(b'"') for part in parts if b'"' in part), 0
     end = len(parts) + most_lines
@@ -135,6 +136,11 @@ def _chunk(file: File, text: IO[str], most_lines: int) -> bytes:
         quotes += line.count('"')
         extra += len(line)
     return b"".join(parts)
+
+
+def _line_ends(data: bytes) -> int:
+    # Several times as fast as `bytes.count`.
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
 
 
 def _is_cut_short(chunk: bytes, separator: str) -> bool:
