@@ -51,7 +51,7 @@ class Step(NamedTuple):
 def _social(batch: Batch, city: City) -> CityModel:
     from byway.core.authority.social.model import SocialModel
 
-    return SocialModel(batch.network, city)
+    return SocialModel(batch.network_for(city), city)
 
 
 def _location(batch: Batch, city: City) -> CityModel:
@@ -144,6 +144,8 @@ class Batch:
         self._locks: dict[Hashable, threading.Lock] = {}
         # By kind of record, city and table. A table that is let go of is routed again if it is asked for.
         self._facts: dict[tuple[str, str, str], list[pl.DataFrame]] = {}
+        self._network: Network | None = None
+        self._without_network = {*self.cities}
         self.answers = Cache()
 
     def tables(self, city: str, methods: Collection[str] = ()) -> BatchTables:
@@ -158,6 +160,7 @@ class Batch:
 
     def settle(self, city: str) -> None:
         """Works out a city's spots in the least memory, for a caller who has no question about its photos."""
+        self.table(city, "visits")  # It reads the photos too, and must do so first.
         self.once((city, "step", "spots"), lambda: self._run(city, "spots", sparing=True))
 
     def table(self, city: str, name: str, published: str | None = None) -> pl.DataFrame | None:
@@ -177,14 +180,18 @@ class Batch:
                 self._values[key] = build()
             return self._values[key]
 
-    @property
-    def network(self) -> Network:
-        return self.once("network", self._network)
+    def network_for(self, city: City) -> Network:
+        """The network, which is held until every city has had it."""
+        with self._lock("network"):
+            network = self._network or self._read_network()
+            self._without_network.discard(city.id)
+            self._network = network if self._without_network else None
+        return network
 
     def _lock(self, key: Hashable) -> threading.Lock:
         return self._locks.setdefault(key, threading.Lock())
 
-    def _network(self) -> Network:
+    def _read_network(self) -> Network:
         from byway.core.authority.social.network import Network, with_homes
 
         network = Network()
@@ -229,7 +236,7 @@ class Batch:
                 if table not in unfitted:
                     apply(table, self.table(city, table))
             if sparing:
-                beside.submit(self._let_go, city)
+                self._let_go("photos", city, "photos")
             if step.lane:
                 model.install(step.lane, model.fit(step.lane)())
             for table, rows in unfitted.items():
@@ -237,13 +244,9 @@ class Batch:
         model.score(results)
         return {table: results.tables[table] for table in step.outputs if table in results.tables}
 
-    def _let_go(self, city: str) -> None:
-        """Drops what a city's steps have finished with, once its spot model has the photos."""
-        with self._lock("photos"):
-            self._facts.pop(("photos", city, "photos"), None)
-        if all((each, "step", "scores") in self._values for each in self.cities):
-            with self._lock("network"):
-                self._values.pop("network", None)
+    def _let_go(self, kind: str, city: str, table: str) -> None:
+        with self._lock(kind):
+            self._facts.pop((kind, city, table), None)
 
     def _histories(self) -> dict[str, pl.DataFrame]:
         from byway.core.authority.temporal.photo_days import PhotoDays
@@ -251,8 +254,7 @@ class Batch:
         days = PhotoDays()
         for rows in self._routed("photos", "", "days"):
             days.apply(rows)
-        with self._lock("photos"):
-            del self._facts["photos", "", "days"]
+        self._let_go("photos", "", "days")
         return days.renew()[0]
 
     def _routed(self, kind: str, city: str, table: str) -> list[pl.DataFrame]:

@@ -3,11 +3,13 @@
 One hash stands for a person of one source, or for an id in every source. Nothing else tells the two apart.
 """
 
+from functools import lru_cache, partial
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from byway.core.arrays.keys import in_source, mix
+from byway.core.arrays.keys import in_source, mix, unmix
 from byway.core.arrays.table import Keys
 from byway.core.records.fields import SCHEMAS
 from byway.v1.events_pb2 import Command
@@ -22,6 +24,7 @@ PEOPLE_COLUMNS = {
     for kind, schema in SCHEMAS.items()
     if "user_id" in schema
 }
+_SOURCES_REMEMBERED = 16
 
 
 def seal(secret: bytes, people: Keys) -> Keys:
@@ -41,14 +44,13 @@ class Barred:
     def __init__(self, secret: bytes, sealed: Keys | None = None) -> None:
         self._secret = secret
         self.sealed: Keys = np.zeros(0, np.uint64) if sealed is None else np.unique(sealed)
+        self._keys_in = lru_cache(_SOURCES_REMEMBERED)(partial(_keys_in, secret, self.sealed))
 
     def __len__(self) -> int:
         return len(self.sealed)
 
     def has(self, sealed: Keys) -> NDArray[np.bool_]:
-        if not len(self):
-            return np.zeros(len(sealed), bool)
-        return self.sealed[np.searchsorted(self.sealed[:-1], sealed)] == sealed
+        return _among(self.sealed, sealed)
 
     def including(self, sealed: Keys) -> Barred:
         return self if self.has(sealed).all() else Barred(self._secret, np.concatenate([self.sealed, sealed]))
@@ -57,12 +59,16 @@ class Barred:
         """Which of a source's keyed records name someone who is barred."""
         named = np.zeros(rows.height, bool)
         for column in PEOPLE_COLUMNS.get(kind, ()) if len(self) else ():
-            # Files usually hold each person's records together.
-            runs = rows[column].rle().struct.unnest()
-            people = runs["value"].to_numpy()
-            here, anywhere = (
-                self.has(seal(self._secret, keys))
-                for keys in (people, in_source(EVERY_SOURCE, people, source))
-            )
-            named |= np.repeat(here | anywhere, runs["len"].to_numpy())
+            named |= _among(self._keys_in(source), rows[column].to_numpy())
         return named
+
+
+def _keys_in(secret: bytes, sealed: Keys, source: str) -> Keys:
+    """In order, the keys that the hashes bar in a source. To seal every record's would cost far more."""
+    first, second = np.frombuffer(secret, np.uint64).tolist()
+    people = unmix(unmix(sealed, second), first)
+    return np.union1d(people, in_source(source, people, EVERY_SOURCE))
+
+
+def _among(ordered: Keys, keys: Keys) -> NDArray[np.bool_]:
+    return ordered[np.searchsorted(ordered[:-1], keys)] == keys if len(ordered) else np.zeros(len(keys), bool)

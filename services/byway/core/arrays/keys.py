@@ -25,6 +25,11 @@ def mix(first: Keys, second: Keys | int) -> Keys:
     return _scramble(_scramble(first) + np.asarray(second, np.uint64))
 
 
+def unmix(mixed: Keys, second: int) -> Keys:
+    """The `first` of a `mix`."""
+    return _unscramble(_unscramble(mixed) - np.uint64(second))
+
+
 def person_keys(source: str, user_ids: pl.Series) -> Keys:
     return mix(text_keys(user_ids), text_key(source))
 

@@ -10,12 +10,14 @@ from contextlib import suppress
 import polars as pl
 from pydantic import BaseModel, Field
 
+from byway.core.arrays.parallel import in_parallel
 from byway.core.arrays.rows import Delta, latest_rows, live
 from byway.engine.store.documents import Store, Stored
 from byway.engine.store.encoding import decode
 from byway.errors import NotReady, Unavailable
 
 _READ_TRIES = 10
+_ROWS_FOR_THREADS = 200_000
 
 
 class Superseded(Unavailable):
@@ -84,7 +86,8 @@ def read_segments(
     found = {doc["_id"]: doc["data"] for doc in store.get(f"{worker}.segments", ids)} if ids else {}
     if len(found) < len(ids):
         raise Superseded
-    return [decode(found.pop(each), columns) for each in ids]
+    spread = in_parallel if sum(segment.rows for segment in segments) > _ROWS_FOR_THREADS else map
+    return list(spread(lambda each: decode(found.pop(each), columns), ids))
 
 
 def _from_merged(
