@@ -1,14 +1,17 @@
 import random
 from contextlib import closing
+from functools import partial
 
+import numpy as np
 import polars as pl
 import pytest
 
+from byway.core.arrays.keys import sketched
 from byway.engine.commit.results import Output, StoredResults
 from byway.engine.sqlite import Database, SqliteStore
 from byway.engine.store import ledger
 from byway.engine.store.documents import Changes
-from byway.engine.store.encoding import encode_pieces
+from byway.engine.store.encoding import decode, encode_pieces
 from byway.engine.store.ledger import Ledgers
 from byway.engine.store.manifests import find_manifests, read_ledger
 
@@ -26,6 +29,10 @@ class Writer:
         changes = Changes()
         self.ledgers.flush(self.version, changes)
         self.store.commit("w", self.head, changes)
+
+    def stored_keys(self):
+        segments = self.store.get("w.segments", self.store.ids("w.segments", "0"))
+        return [key for each in segments for key in decode(each["data"])["key"]]
 
     def changes(self, since=0):
         manifest = find_manifests(self.store, "w", "0")["kyoto", "t"]
@@ -47,6 +54,10 @@ def as_dict(rows):
     return {} if rows is None else dict(rows.select("key", "value").iter_rows())
 
 
+def has_key_among(keys, rows):
+    return rows["key"].is_in(keys).to_numpy()
+
+
 def without_gone(values):
     return {key: value for key, value in values.items() if value is not None}
 
@@ -64,7 +75,13 @@ def test_a_ledger_and_its_followers_act_like_a_dictionary(writer, monkeypatch, s
         assert as_dict(writer.ledgers.get("kyoto", "t").read()) == expected
         if chance.random() < 0.02:
             writer.ledgers.purge()
+        if erasing := chance.random() < 0.1 and chance.sample(sorted(expected), min(2, len(expected))):
+            erased = writer.ledgers.get("kyoto", "t").erase(partial(has_key_among, erasing), [])
+            assert as_dict(erased) == {key: expected.pop(key) for key in erasing}
+            assert as_dict(writer.ledgers.get("kyoto", "t").read()) == expected
         writer.commit()
+        if erasing:
+            assert sorted(writer.stored_keys()) == sorted(expected)
         if chance.random() < 0.1:
             writer.restart()
         if chance.random() < 0.3:
@@ -74,6 +91,20 @@ def test_a_ledger_and_its_followers_act_like_a_dictionary(writer, monkeypatch, s
             assert followed == expected
     listed = [each.id for each in writer.ledgers.get("kyoto", "t").manifest.segments]
     assert sorted(writer.store.ids("w.segments", "0")) == sorted(listed)
+
+
+def test_an_erasure_rewrites_only_its_own_segments_and_leaves_the_key_in_no_sketch(writer):
+    table = writer.ledgers.get("kyoto", "t")
+    for key in (0, 2, 4):
+        table.append(rows_of({key: 1.0, key + 1: 1.0}))
+        writer.commit()
+    first, second, third = table.manifest.segments
+    assert table.erase(partial(has_key_among, [9]), []) is None and not table.changed
+    table.erase(partial(has_key_among, [3]), [])
+    writer.commit()
+    assert table.manifest.segments[:2] == [first, third]
+    assert second.id not in writer.store.ids("w.segments", "0")
+    assert table.manifest.sketch == sketched(b"", np.array([0, 1, 2, 4, 5], np.uint64))
 
 
 def test_a_trickle_keeps_few_segments(writer):

@@ -1,17 +1,16 @@
 """One shard of the archive: the current records, in a ledger for each source and kind."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from byway.core.arrays.rows import has_repeats, latest_rows, selected, tombstones
+from byway.core.arrays.rows import has_repeats, latest_rows, tombstones
 from byway.core.arrays.table import Keys, Table
 from byway.core.records.fields import SCHEMAS
 from byway.core.records.marks import with_replaced
-from byway.engine.store.ledger import Ledgers
+from byway.engine.store.ledger import Flags, Ledgers
 from byway.ingest.barring import BARRED_LEDGER, PEOPLE_COLUMNS, Barred
 
 KINDS = (*SCHEMAS, "marks")
@@ -57,33 +56,27 @@ class Archive:
         self._ledgers.get(*BARRED_LEDGER).append(pl.DataFrame({"key": new.sealed}))
         lost = []
         for kind, source in [shelf for shelf in self.shelves() if shelf[0] in PEOPLE_COLUMNS]:
-            names = self._ledgers.get(source, kind).read(PEOPLE_COLUMNS[kind])
-            if names is not None and new.named_in(kind, source, names).any():
-                lost += self._erase(kind, source, partial(new.named_in, kind, source))
+            lost += self._erase(kind, source, partial(new.named_in, kind, source), PEOPLE_COLUMNS[kind])
         return lost
 
     def remove_source(self, source: str, before: int | None = None) -> list[Lost]:
         """Removes the records that were archived before an input position, or all of them."""
 
-        def old(rows: pl.DataFrame) -> NDArray[np.bool_]:
+        def old(rows: pl.DataFrame) -> Flags:
             # Earlier releases stored no position.
-            positions = selected(rows, ["position"]).to_series().cast(pl.Int64).fill_null(0).to_numpy()
+            positions = rows["position"].cast(pl.Int64).fill_null(0).to_numpy()
             return positions < (np.inf if before is None else before)
 
         kinds = [kind for kind in SCHEMAS if (kind, source) in self.shelves()]
-        return [lost for kind in kinds for lost in self._erase(kind, source, old)]
+        return [lost for kind in kinds for lost in self._erase(kind, source, old, ["position"])]
 
     def _erase(
-        self, kind: str, source: str, which: Callable[[pl.DataFrame], NDArray[np.bool_]]
+        self, kind: str, source: str, which: Callable[[pl.DataFrame], Flags], columns: Sequence[str]
     ) -> list[Lost]:
-        ledger = self._ledgers.get(source, kind)
-        self.__dict__.pop("_photos", None)
-        if (rows := ledger.read()) is None:
-            ledger.replace(None)
+        if (erased := self._ledgers.get(source, kind).erase(which, columns)) is None:
             return []
-        erased = which(rows)
-        ledger.replace(rows.filter(~erased))
-        return [(kind, source, standing_rows(rows.filter(erased)))]
+        self.__dict__.pop("_photos", None)
+        return [(kind, source, standing_rows(erased))]
 
     @cached_property
     def _photos(self) -> Table:

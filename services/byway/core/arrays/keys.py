@@ -8,6 +8,8 @@ from xxhash import xxh3_64_intdigest
 from byway.core.arrays.table import Keys, distinct
 
 _SKETCH_SIZE = 64
+# Once a block has filled a sketch, few hashes of the next need sorting.
+_SKETCH_BLOCK = 1 << 15
 
 
 def text_key(text: str) -> int:
@@ -45,10 +47,13 @@ def city_partition(city: str, partitions: int) -> int:
 
 def sketched(sketch: bytes, keys: Keys) -> bytes:
     """Adds keys to a sketch, which starts empty and keeps their few smallest hashes."""
-    kept, hashes = np.frombuffer(sketch, "<u8"), _scramble(keys)
-    if len(kept) == _SKETCH_SIZE:
-        hashes = hashes[hashes < kept[-1]]
-    return distinct(np.concatenate([kept, hashes]))[:_SKETCH_SIZE].astype("<u8").tobytes()
+    kept = np.frombuffer(sketch, "<u8")
+    for start in range(0, len(keys), _SKETCH_BLOCK):
+        hashes = _scramble(keys[start : start + _SKETCH_BLOCK])
+        if len(kept) == _SKETCH_SIZE:
+            hashes = hashes[hashes < kept[-1]]
+        kept = distinct(np.concatenate([kept, hashes]))[:_SKETCH_SIZE]
+    return kept.astype("<u8").tobytes()
 
 
 def count_of(sketch: bytes) -> float:

@@ -1,13 +1,16 @@
 """Writing ledgers. `manifests` has their stored form, and reads them."""
 
 import uuid
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import compress
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from byway.core.arrays.keys import count_of, sketched
-from byway.core.arrays.rows import latest_rows, live, selected
+from byway.core.arrays.rows import has_repeats, latest_rows, live, selected
 from byway.engine.store.documents import Changes, Store
 from byway.engine.store.encoding import encode_pieces
 from byway.engine.store.manifests import Manifest, Segment, find_manifests, read_ledger, read_segments
@@ -21,6 +24,9 @@ _MERGE_BELOW_ROWS = 16_384
 _MIN_WASTE = 20_000
 # All segments are merged once most of their rows have been replaced.
 _ROWS_A_KEY = 3
+_NO_ROWS = pl.DataFrame(schema={"key": pl.UInt64, "gone": pl.Boolean})
+
+Flags = NDArray[np.bool_]
 
 
 class Ledger:
@@ -31,6 +37,7 @@ class Ledger:
         self.manifest = manifest
         self._pending: list[pl.DataFrame] = []
         self._replacing = False
+        self._dropped: frozenset[str] = frozenset()  # segments that have left the manifest, but not the store
 
     @property
     def changed(self) -> bool:
@@ -45,6 +52,7 @@ class Ledger:
         """As it is now. Another thread may read it, and may then find rows that were committed since."""
         other = Ledger(self._store, self._worker, self.manifest.model_copy())
         other._pending, other._replacing = list(self._pending), self._replacing
+        other._dropped = self._dropped
         return other
 
     def append(self, rows: pl.DataFrame) -> None:
@@ -59,23 +67,61 @@ class Ledger:
 
     def replace(self, rows: pl.DataFrame | None) -> None:
         """Makes `rows` the whole table, and leaves no trace of the rest. Followers start again."""
-        self._pending, self._replacing = [], True
-        self.manifest.sketch, self.manifest.tombstones = b"", 0
+        self._start_again([])
         if rows is not None:
             self.append(rows)
 
     def read(self, columns: Sequence[str] = ()) -> pl.DataFrame | None:
         """The live rows, unflushed ones included, or None if there are none."""
         frames = [selected(rows, ["key", "gone", *columns]) if columns else rows for rows in self._pending]
-        if not self._replacing:
-            stored = read_ledger(self._store, self._worker, self.manifest, columns=columns).rows
-            frames = frames if stored is None else [stored.drop("version"), *frames]
+        stored = read_ledger(self._store, self._worker, self.manifest, columns=columns).rows
+        if stored is not None:
+            frames.insert(0, stored.drop("version"))
         rows = live(latest_rows(frames)) if frames else None
         return None if rows is None or rows.is_empty() else rows
 
     def purge(self) -> None:
         """Erases what is left of removed and replaced rows."""
-        self.replace(self.read())
+        self._keep_only(*self._scan())
+
+    def erase(self, which: Callable[[pl.DataFrame], Flags], columns: Sequence[str]) -> pl.DataFrame | None:
+        """Purges the live rows that `which` picks by some `columns`, if any, and returns them."""
+        rows, standing = self._scan(*columns)
+        erased = np.zeros_like(standing)
+        if standing.any():
+            erased[standing] = which(rows.filter(standing))
+        if not erased.any():
+            return None
+        rewritten, among = self._keep_only(rows, standing & ~erased)
+        return rewritten.filter(erased[among])
+
+    def _scan(self, *columns: str) -> tuple[pl.DataFrame, Flags]:
+        """Some columns of every row that is stored or pending, in order, and whether each row stands."""
+        wanted = ["key", "gone", *columns]
+        stored = read_segments(self._store, self._worker, self.manifest.segments, wanted)
+        frames = [selected(rows, wanted) for rows in (_NO_ROWS, *stored, *self._pending)]
+        rows = pl.concat(frames, how="vertical_relaxed")
+        standing = ~rows["gone"] & rows["key"].is_last_distinct() if has_repeats(rows) else ~rows["gone"]
+        return rows, standing.to_numpy()
+
+    def _keep_only(self, scanned: pl.DataFrame, kept: Flags) -> tuple[pl.DataFrame, Flags]:
+        """Rewrites the segments that lose a row. Returns their rows, and where in `scanned` those are."""
+        segments = self.manifest.segments
+        *by_segment, pending = np.split(kept, np.cumsum([each.rows for each in segments], dtype=np.int64))
+        losing = np.array([not each.all() for each in by_segment], bool)
+        read = np.repeat([*losing, True], [*map(len, by_segment), len(pending)])
+        stored = read_segments(self._store, self._worker, [*compress(segments, losing)])
+        rows = pl.concat([_NO_ROWS, *stored, *self._pending], how="diagonal_relaxed")
+        self._start_again([*compress(segments, ~losing)])
+        self.manifest.sketch = sketched(b"", scanned["key"].to_numpy()[~read])
+        self.append(rows.filter(kept[read]))
+        return rows.drop("version", strict=False), read
+
+    def _start_again(self, segments: list[Segment]) -> None:
+        """Keeps only these segments, and nothing that is pending."""
+        self._dropped |= {each.id for each in self.manifest.segments} - {each.id for each in segments}
+        self._pending, self._replacing = [], True
+        self.manifest.segments, self.manifest.sketch, self.manifest.tombstones = segments, b"", 0
 
     def flush(self, version: int, changes: Changes) -> None:
         stored_rows = sum(segment.rows for segment in self.manifest.segments)
@@ -84,19 +130,18 @@ class Ledger:
         frames = [rows.with_columns(version=pl.lit(version, pl.Int64)) for rows in self._pending]
         segments = self.manifest.segments
         if self._replacing:
-            self.manifest.replaced_at, keep = version, 0
+            self.manifest.replaced_at, keep = version, len(segments)
         elif stored_rows > _MIN_WASTE + _ROWS_A_KEY * count_of(self.manifest.sketch):
             keep = 0
         else:
             keep = len(segments) - _small_tail(segments)
-        dropped = segments[keep:]
-        if not self._replacing:
-            frames = [*read_segments(self._store, self._worker, dropped), *frames]
+        merged = segments[keep:]
+        frames = [*read_segments(self._store, self._worker, merged), *frames]
         written = self._write(latest_rows(frames), changes) if frames else []
         self.manifest.version, self.manifest.segments = version, segments[:keep] + written
-        changes.delete(f"{self._worker}.segments", [segment.id for segment in dropped])
+        changes.delete(f"{self._worker}.segments", [*self._dropped, *(segment.id for segment in merged)])
         changes.put(f"{self._worker}.ledgers", [self.manifest.document()])
-        self._pending, self._replacing = [], False
+        self._pending, self._replacing, self._dropped = [], False, frozenset()
 
     def _write(self, rows: pl.DataFrame, changes: Changes) -> list[Segment]:
         collection, segments = f"{self._worker}.segments", []
