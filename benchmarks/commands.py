@@ -23,6 +23,7 @@ import resource, subprocess, sys
 subprocess.check_call(sys.argv[1:])
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
+_LIMITS_S = dict.fromkeys(("users (the first time)", "map --out", "evaluate", "forget"), 3)
 
 
 class Run(NamedTuple):
@@ -65,35 +66,45 @@ class Folder:
 def whole_job(scratch: Path, scale: Scale, seed: int) -> Iterator[Row]:
     folder = Folder(scratch, scale._replace(photos=min(scale.photos, 100_000)), seed)
 
-    def job() -> str:
+    def in_one_process() -> str:
+        return run(sys.executable, Path(__file__).with_name("analyze_job.py"), scratch).out
+
+    def as_commands() -> str:
         folder.import_afresh()
         folder.byway("spots", "Kyoto")
         return folder.byway("users", "Kyoto", "--format", "csv", "--limit", 0).out
 
-    job()  # Fills the compiler's cache.
-    byway_s, text = timed(job)
+    in_one_process()  # Fills the compiler's cache.
     peer = run(sys.executable, Path(__file__).with_name("peer_job.py"), scratch)
+    for how, job, target in (
+        ("one process through `analyze()`", in_one_process, 20),
+        ("`import`, `spots`, `users`", as_commands, 10),
+    ):
+        byway_s, text = timed(job)
+        agreement = _agreement(text, scratch / "peer_users.csv")
+        yield Row(
+            f"Whole job from files: {how}", byway_s, "a script of peers", peer.seconds, target, *agreement
+        )
+
+
+def _agreement(people: str, peers: Path) -> tuple[bool, str]:
     ids = {"user_id": pl.String}
-    both = pl.read_csv(io.StringIO(text), schema_overrides=ids).join(
-        pl.read_csv(scratch / "peer_users.csv", schema_overrides=ids), on="user_id"
+    both = pl.read_csv(io.StringIO(people), schema_overrides=ids).join(
+        pl.read_csv(peers, schema_overrides=ids), on="user_id"
     )
     social, temporal = (both.select(pl.corr(name, f"{name}_right")).item() for name in ("social", "temporal"))
     evidence = f"correlation of social scores {social:.3f}, of temporal scores {temporal:.3f}"
-    work = "Whole job from files: `import`, `spots`, `users`"
-    yield Row(work, byway_s, "a script of peers", peer.seconds, 20, min(social, temporal) > 0.95, evidence)
+    return min(social, temporal) > 0.95, evidence
 
 
 def growth(scratch: Path, scale: Scale, seed: int) -> Iterator[Figure]:
-    base, large = (
-        Folder(scratch / str(times), scale._replace(photos=times * scale.photos), seed).import_afresh()
-        for times in (1, 10)
-    )
-    yield Figure("From files to settled spots", base.seconds, "s", 30)
-    yield Figure("Its peak memory", base.peak_gb, "GB", 2)
-    yield Figure(f"Ten times the photos: time ({large.seconds:.0f} s)", large.seconds / base.seconds, "×", 12)
-    yield Figure(
-        f"Ten times the photos: memory ({large.peak_gb:.1f} GB)", large.peak_gb / base.peak_gb, "×", 10
-    )
+    for name, times, most_s, most_gb in (
+        ("From files to settled spots", 1, 5.6, 1.2),
+        ("Ten times the photos", 10, 50, 4.2),
+    ):
+        done = Folder(scratch / str(times), scale._replace(photos=times * scale.photos), seed).import_afresh()
+        yield Figure(name, done.seconds, "s", most_s)
+        yield Figure(f"{name}: peak memory", done.peak_gb, "GB", most_gb)
 
 
 def each_command(scratch: Path, scale: Scale, seed: int) -> Iterator[Figure]:
@@ -119,8 +130,9 @@ def each_command(scratch: Path, scale: Scale, seed: int) -> Iterator[Figure]:
             "evaluate": ("evaluate", "Kyoto", "--truth", folder.path / "truth.csv"),
             "curate": ("curate", "Kyoto", spot, "--name", "Renamed"),
             "forget": ("forget", pl.read_csv(folder.path / "truth.csv", infer_schema=False)["user_id"][0]),
+            "spots (after that)": ("spots", "Kyoto"),
         }.items():
-            yield Figure(f"`byway {label}`, {name}", folder.byway(*words).seconds, "s")
+            yield Figure(f"`byway {label}`, {name}", folder.byway(*words).seconds, "s", _LIMITS_S.get(label))
 
 
 def first_import(scratch: Path, photos: Path) -> Iterator[Figure]:

@@ -28,7 +28,7 @@ def order_of(*columns: Integers) -> Rows:
     return order
 
 
-def numbered[Values: Integers](values: Values) -> tuple[Values, Rows]:
+def numbered[Value: np.integer[Any]](values: NDArray[Value]) -> tuple[NDArray[Value], Rows]:
     """The distinct values in order, and the position of each value among them."""
     order = order_of(values)
     ordered, is_new, positions = values.take(order), np.ones(len(values), bool), np.empty_like(order)
