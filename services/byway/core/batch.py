@@ -20,7 +20,7 @@ from byway.geo.cities import City
 if TYPE_CHECKING:
     from byway.core.authority.social.network import Network
 
-# For a kind of record, each source's name and standing records, with their keys.
+# For a kind of record, each source's name and standing records, with their keys, whole or in pieces.
 Records = Callable[[str], Iterable[tuple[str, pl.DataFrame]]]
 
 
@@ -195,9 +195,9 @@ class Batch:
         from byway.core.authority.social.network import Network, with_homes
 
         network = Network()
-        for rows in self._route("friendships")["", "friendships"]:
+        for rows in self._route("friendships").values():
             network.apply("friendships", rows)
-        for rows in self._route("users")["", "users"]:
+        for rows in self._route("users").values():
             network.apply("users", with_homes(rows))
         return network
 
@@ -260,17 +260,18 @@ class Batch:
     def _routed(self, kind: str, city: str, table: str) -> list[pl.DataFrame]:
         with self._lock(kind):
             if (kind, city, table) not in self._facts:
-                facts = self._route(kind)
+                facts = {name: [rows] for name, rows in self._route(kind).items()}
                 for each in {*facts, (city, table), *((other, table) for other in self.cities)}:
-                    self._facts.setdefault((kind, *each), facts[each])
+                    self._facts.setdefault((kind, *each), facts.get(each, []))
             return self._facts[kind, city, table]
 
-    def _route(self, kind: str) -> dict[tuple[str, str], list[pl.DataFrame]]:
+    def _route(self, kind: str) -> dict[tuple[str, str], pl.DataFrame]:
+        """By city and table."""
         facts = defaultdict(list)
         for source, records in self._records(kind):
             for city, table, rows in self._router.route(kind, source, as_changes(records)):
                 facts[city, table].append(rows)
-        return facts
+        return {name: pl.concat(frames, how="diagonal_relaxed") for name, frames in facts.items()}
 
 
 @dataclass(frozen=True)

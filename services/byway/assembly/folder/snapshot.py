@@ -1,5 +1,7 @@
 """The archive at one moment, and the core run on it."""
 
+from collections.abc import Iterator
+
 import polars as pl
 
 from byway.assembly.folder.kept import KeptResults, digest
@@ -10,7 +12,8 @@ from byway.engine.reading.city_records import city_from_row
 from byway.engine.reading.progress import Progress
 from byway.engine.sqlite import Database
 from byway.engine.store.ledger import Ledgers
-from byway.ingest.archive import KINDS, Archive
+from byway.engine.store.manifests import Packed
+from byway.ingest.archive import KINDS, Archive, standing_rows
 
 
 class Snapshot:
@@ -22,16 +25,16 @@ class Snapshot:
         progress = Progress(node, "ingest")
         self.freshness = progress.freshness(progress.heads())
 
-        ledgers = Ledgers(node.store, "ingest", 0)
-        self._archive = Archive(ledgers, node.secret)
-        self._saved: dict[str, list[tuple[str, pl.DataFrame]]] = {}
+        self._ledgers = ledgers = Ledgers(node.store, "ingest", 0)
+        self._saved: dict[str, dict[str, Packed]] = {}
         rows = ledgers.get("", "cities").read()
         tracked = [] if rows is None else rows.filter("tracked").sort("id").to_dicts()
         cities = [city_from_row(row) for row in tracked]
         self.batch = Batch(self._records_of, cities, node.settings.floors, node.settings.vocabulary, self)
 
         versions = [
-            (*each, ledgers.get(each[1], each[0]).manifest.version) for each in self._archive.shelves()
+            (*each, ledgers.get(each[1], each[0]).manifest.version)
+            for each in Archive(ledgers, node.secret).shelves()
         ]
         # A city's history counts days in the other cities, by their time zones, so every step rests on all.
         drawn = digest(cities)
@@ -42,7 +45,7 @@ class Snapshot:
 
     def outlive_write(self) -> None:
         """Reads the archive before a write changes it, for the calls that are under way."""
-        self._saved = {kind: self._records_of(kind) for kind in KINDS}
+        self._saved = {kind: self._packed(kind) for kind in KINDS}
         self.outdated = True
 
     def former(self, city: str) -> pl.DataFrame | None:
@@ -62,10 +65,14 @@ class Snapshot:
             if not self.outdated:
                 self._kept.write(city, step, self.stamps[step], tables)
 
-    def _records_of(self, kind: str) -> list[tuple[str, pl.DataFrame]]:
+    def _records_of(self, kind: str) -> Iterator[tuple[str, pl.DataFrame]]:
+        for source, packed in self._packed(kind).items():
+            yield from ((source, rows) for rows in map(standing_rows, packed.pieces()) if rows.height)
+
+    def _packed(self, kind: str) -> dict[str, Packed]:
+        """By source."""
         with self._database.transaction():
             if self.outdated:
                 return self._saved[kind]
-            sources = sorted(source for each, source in self._archive.shelves() if each == kind)
-            found = ((source, self._archive.records(kind, source)) for source in sources)
-            return [(source, rows) for source, rows in found if rows is not None and rows.height]
+            sources = sorted(self._ledgers.scopes(kind))
+            return {source: self._ledgers.get(source, kind).packed() for source in sources}

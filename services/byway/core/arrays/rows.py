@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 
 class Delta(NamedTuple):
@@ -19,6 +20,11 @@ def latest_rows(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     """The last row of each key. A `gone` row may lack the other columns."""
     whole = frames[0] if len(frames) == 1 else pl.concat(frames, how="diagonal_relaxed")
     return whole.filter(whole["key"].is_last_distinct()) if has_repeats(whole) else whole
+
+
+def stands(rows: pl.DataFrame) -> NDArray[np.bool_]:
+    """Whether each row is the last of its key, and is not `gone`."""
+    return (~rows["gone"] & rows["key"].is_last_distinct() if has_repeats(rows) else ~rows["gone"]).to_numpy()
 
 
 def selected(frame: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:

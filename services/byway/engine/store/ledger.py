@@ -10,10 +10,18 @@ import polars as pl
 from numpy.typing import NDArray
 
 from byway.core.arrays.keys import count_of, sketched
-from byway.core.arrays.rows import has_repeats, latest_rows, live, selected
+from byway.core.arrays.rows import latest_rows, live, selected, stands
 from byway.engine.store.documents import Changes, Store
 from byway.engine.store.encoding import encode_pieces
-from byway.engine.store.manifests import Manifest, Segment, find_manifests, read_ledger, read_segments
+from byway.engine.store.manifests import (
+    Manifest,
+    Packed,
+    Segment,
+    fetch_segments,
+    find_manifests,
+    read_ledger,
+    read_segments,
+)
 
 _SEGMENT_BYTES = 4 << 20
 # A commit carries at most this much; larger segments are staged first.
@@ -80,6 +88,10 @@ class Ledger:
         rows = live(latest_rows(frames)) if frames else None
         return None if rows is None or rows.is_empty() else rows
 
+    def packed(self) -> Packed:
+        """The rows that have been committed."""
+        return Packed(fetch_segments(self._store, self._worker, self.manifest.segments))
+
     def purge(self) -> None:
         """Erases what is left of removed and replaced rows."""
         self._keep_only(*self._scan())
@@ -101,8 +113,7 @@ class Ledger:
         stored = read_segments(self._store, self._worker, self.manifest.segments, wanted)
         frames = [selected(rows, wanted) for rows in (_NO_ROWS, *stored, *self._pending)]
         rows = pl.concat(frames, how="vertical_relaxed")
-        standing = ~rows["gone"] & rows["key"].is_last_distinct() if has_repeats(rows) else ~rows["gone"]
-        return rows, standing.to_numpy()
+        return rows, stands(rows)
 
     def _keep_only(self, scanned: pl.DataFrame, kept: Flags) -> tuple[pl.DataFrame, Flags]:
         """Rewrites the segments that lose a row. Returns their rows, and where in `scanned` those are."""

@@ -4,20 +4,25 @@ A ledger's manifest, in `<worker>.ledgers`, lists its segments, in `<worker>.seg
 `gone`, and the `version` of the commit that wrote it. The last row of a key counts.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import batched
 
+import numpy as np
 import polars as pl
 from pydantic import BaseModel, Field
 
 from byway.core.arrays.parallel import in_parallel
-from byway.core.arrays.rows import Delta, latest_rows, live
+from byway.core.arrays.rows import Delta, latest_rows, live, stands
 from byway.engine.store.documents import Store, Stored
 from byway.engine.store.encoding import decode
 from byway.errors import NotReady, Unavailable
 
 _READ_TRIES = 10
-_ROWS_FOR_THREADS = 200_000
+_BYTES_FOR_THREADS = 8 << 20
+_SEGMENTS_A_PIECE = 8
 
 
 class Superseded(Unavailable):
@@ -43,6 +48,24 @@ class Manifest(Stored):
     replaced_at: int = 0  # a follower from before this version must start again
     tombstones: int = 0
     sketch: bytes = b""  # counts the distinct keys
+
+
+@dataclass(frozen=True)
+class Packed:
+    """A ledger's segments as they are stored, in a fraction of the memory that its rows take."""
+
+    segments: list[bytes]
+
+    def pieces(self) -> Iterator[pl.DataFrame]:
+        """The live rows, some at a time."""
+        if not self.segments:
+            return
+        standing = stands(pl.concat(_decoded(self.segments, ["key", "gone"])))
+        for some in batched(self.segments, _SEGMENTS_A_PIECE, strict=False):
+            rows = pl.concat(_decoded(some), how="diagonal_relaxed").drop("version")
+            own, standing = np.split(standing, [rows.height])
+            if own.any():
+                yield rows.filter(own)
 
 
 def find_manifests(store: Store, worker: str, shard: str, since: int = 0) -> dict[tuple[str, str], Manifest]:
@@ -82,12 +105,20 @@ def read_ledger(
 def read_segments(
     store: Store, worker: str, segments: Sequence[Segment], columns: Sequence[str] | None = None
 ) -> list[pl.DataFrame]:
+    return _decoded(fetch_segments(store, worker, segments), columns)
+
+
+def fetch_segments(store: Store, worker: str, segments: Sequence[Segment]) -> list[bytes]:
     ids = [segment.id for segment in segments]
     found = {doc["_id"]: doc["data"] for doc in store.get(f"{worker}.segments", ids)} if ids else {}
     if len(found) < len(ids):
         raise Superseded
-    spread = in_parallel if sum(segment.rows for segment in segments) > _ROWS_FOR_THREADS else map
-    return list(spread(lambda each: decode(found.pop(each), columns), ids))
+    return [found[each] for each in ids]
+
+
+def _decoded(segments: Sequence[bytes], columns: Sequence[str] | None = None) -> list[pl.DataFrame]:
+    spread = in_parallel if sum(map(len, segments)) > _BYTES_FOR_THREADS else map
+    return list(spread(partial(decode, columns=columns), segments))
 
 
 def _from_merged(

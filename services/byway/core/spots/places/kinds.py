@@ -129,6 +129,8 @@ def kinds_from_names(names: pl.Series, vocabulary: Vocabulary) -> pl.Series:
     It is in the last word (Prospect Park, Frauenkirche, 清水寺) or, in many languages, the first (Pont Neuf).
     A business anywhere in the name outweighs that: Burger Palace is no palace.
     """
+    if not names.count():
+        return names.cast(pl.String)
     name, word, at, last = pl.col("name"), pl.col("word"), pl.col("at"), pl.col("last")
     distinct = names.drop_nulls().unique().to_frame("name")
     subject = name.str.replace(_QUALIFIER, "\n").str.split("\n").list.first()

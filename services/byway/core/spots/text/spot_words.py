@@ -160,9 +160,8 @@ def sample_photos(
     placed: pl.DataFrame, group: str, people: int = _SAMPLE_PEOPLE, photos: int = _SAMPLE_PHOTOS
 ) -> pl.DataFrame:
     """(row, patch, person) of a few `worded` photos by each of some people in each group."""
-    worded = collect(
-        placed.lazy().filter("worded").select(*{group, "patch"}, "row", "person", "person_key", "key")
-    )
+    columns = dict.fromkeys((group, "patch", "row", "person", "person_key", "key"))
+    worded = placed.select(*columns).filter(placed["worded"])
     order = order_of(*(worded[name].to_numpy() for name in (group, "person_key", "key")))
     position = pl.int_range(pl.len())
     new_group = (pl.col(group).diff() != 0).fill_null(True)
