@@ -143,7 +143,7 @@ class Batch:
         self._values: dict[Hashable, Any] = {}
         self._locks: dict[Hashable, threading.Lock] = {}
         # By kind of record, city and table. A table that is let go of is routed again if it is asked for.
-        self._facts: dict[tuple[str, str, str], list[pl.DataFrame]] = {}
+        self._facts: dict[tuple[str, str, str], pl.DataFrame | None] = {}
         self._network: Network | None = None
         self._without_network = {*self.cities}
         self.answers = Cache()
@@ -166,7 +166,7 @@ class Batch:
     def table(self, city: str, name: str, published: str | None = None) -> pl.DataFrame | None:
         """The table's rows, or None if it has none. `published` names the step for the slow methods."""
         if name in _KINDS:
-            frames = [rows for kind in _KINDS[name] for rows in self._routed(kind, city, name)]
+            frames = [rows for kind in _KINDS[name] if (rows := self._routed(kind, city, name)) is not None]
             return pl.concat(frames, how="diagonal") if frames else None
         if name == "history":
             return self._result(city, "history", name)
@@ -252,17 +252,17 @@ class Batch:
         from byway.core.authority.temporal.photo_days import PhotoDays
 
         days = PhotoDays()
-        for rows in self._routed("photos", "", "days"):
+        if (rows := self._routed("photos", "", "days")) is not None:
             days.apply(rows)
         self._let_go("photos", "", "days")
         return days.renew()[0]
 
-    def _routed(self, kind: str, city: str, table: str) -> list[pl.DataFrame]:
+    def _routed(self, kind: str, city: str, table: str) -> pl.DataFrame | None:
         with self._lock(kind):
             if (kind, city, table) not in self._facts:
-                facts = {name: [rows] for name, rows in self._route(kind).items()}
-                for each in {*facts, (city, table), *((other, table) for other in self.cities)}:
-                    self._facts.setdefault((kind, *each), facts.get(each, []))
+                blank = dict.fromkeys((each, table) for each in (city, *self.cities))
+                for name, rows in (blank | self._route(kind)).items():
+                    self._facts.setdefault((kind, *name), rows)
             return self._facts[kind, city, table]
 
     def _route(self, kind: str) -> dict[tuple[str, str], pl.DataFrame]:
