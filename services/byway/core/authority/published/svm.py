@@ -10,7 +10,7 @@ from byway.core.authority.evidence import Floats, Ints
 from byway.core.authority.logistic import regress, sigmoid
 
 FOLDS = 3
-_PENALTIES, _GAMMAS = (0.5, 2.0, 8.0, 32.0, 128.0), (0.125, 0.5, 2.0, 8.0)
+_GRID = {"C": [0.5, 2.0, 8.0, 32.0, 128.0], "gamma": [0.125, 0.5, 2.0, 8.0]}
 _BLOCK_ROWS = 512
 _LEAST_SPREAD, _LEAST_SLOPE = 0.01, 0.1
 # The solver stops early, wherever its path has led, so it must see the same rows despite rounding error.
@@ -33,7 +33,9 @@ def train(rows: Floats, familiar: Floats) -> Svm:
 
     rows = np.round(rows * _TRAINING_STEPS) / _TRAINING_STEPS
     distances, folds = _distances(rows, rows), list(StratifiedKFold(FOLDS).split(rows, familiar))
-    by_gamma = in_parallel(lambda gamma: _held_out(np.exp(-gamma * distances), familiar, folds), _GAMMAS)
+    by_gamma = in_parallel(
+        lambda gamma: _held_out(np.exp(-gamma * distances), familiar, folds), _GRID["gamma"]
+    )
     decisions = np.stack(by_gamma, axis=1)
     right = (decisions >= 0) == familiar
     merits = [
@@ -41,7 +43,7 @@ def train(rows: Floats, familiar: Floats) -> Svm:
         for _, test in folds
     ]
     best = np.unravel_index(np.mean(merits, axis=0).argmax(), decisions.shape[:2])
-    penalty, gamma = _PENALTIES[best[0]], _GAMMAS[best[1]]
+    penalty, gamma = _GRID["C"][best[0]], _GRID["gamma"][best[1]]
     machine = _solve(np.exp(-gamma * distances), familiar, penalty)
     slope, level = _platt(decisions[best], familiar)
     return Svm(
@@ -58,10 +60,10 @@ def _held_out(kernel: Floats, familiar: Floats, folds: Sequence[tuple[Ints, Ints
 
     The machines share one `kernel`. In scikit-learn's own search, each spends most of its time on another.
     """
-    decisions = np.empty((len(_PENALTIES), len(familiar)))
+    decisions = np.empty((len(_GRID["C"]), len(familiar)))
     for known, test in folds:
         among, across = kernel[np.ix_(known, known)], kernel[np.ix_(known, test)]
-        for found, penalty in zip(decisions, _PENALTIES, strict=True):
+        for found, penalty in zip(decisions, _GRID["C"], strict=True):
             machine = _solve(among, familiar[known], penalty)
             found[test] = machine.dual_coef_[0] @ across[machine.support_] + machine.intercept_[0]
     return decisions
