@@ -2,11 +2,14 @@
 
 import numpy as np
 import polars as pl
+import polars_hash
 from xxhash import xxh3_64_intdigest
 
 from byway.core.arrays.table import Keys, distinct
 
 _SKETCH_SIZE = 64
+# Once a block has filled a sketch, few hashes of the next need sorting.
+_SKETCH_BLOCK = 1 << 15
 
 
 def text_key(text: str) -> int:
@@ -14,7 +17,9 @@ def text_key(text: str) -> int:
 
 
 def text_keys(texts: pl.Series) -> Keys:
-    return np.fromiter(map(xxh3_64_intdigest, texts.cast(pl.Binary).to_list()), np.uint64, len(texts))
+    """The `text_key` of each."""
+    hashes = polars_hash.col("text").nchash.xxh3_64()
+    return texts.cast(pl.String).to_frame("text").select(hashes).to_series().to_numpy(writable=True)
 
 
 def mix(first: Keys, second: Keys | int) -> Keys:
@@ -22,10 +27,13 @@ def mix(first: Keys, second: Keys | int) -> Keys:
     return _scramble(_scramble(first) + np.asarray(second, np.uint64))
 
 
+def unmix(mixed: Keys, second: int) -> Keys:
+    """The `first` of a `mix`."""
+    return _unscramble(_unscramble(mixed) - np.uint64(second))
+
+
 def person_keys(source: str, user_ids: pl.Series) -> Keys:
-    # Files usually hold each person's records together.
-    runs = user_ids.rle().struct.unnest()
-    return np.repeat(mix(text_keys(runs["value"]), text_key(source)), runs["len"].to_numpy())
+    return mix(text_keys(user_ids), text_key(source))
 
 
 def in_source(source: str, people: Keys, theirs: str) -> Keys:
@@ -39,10 +47,13 @@ def city_partition(city: str, partitions: int) -> int:
 
 def sketched(sketch: bytes, keys: Keys) -> bytes:
     """Adds keys to a sketch, which starts empty and keeps their few smallest hashes."""
-    kept, hashes = np.frombuffer(sketch, "<u8"), _scramble(keys)
-    if len(kept) == _SKETCH_SIZE:
-        hashes = hashes[hashes < kept[-1]]
-    return distinct(np.concatenate([kept, hashes]))[:_SKETCH_SIZE].astype("<u8").tobytes()
+    kept = np.frombuffer(sketch, "<u8")
+    for start in range(0, len(keys), _SKETCH_BLOCK):
+        hashes = _scramble(keys[start : start + _SKETCH_BLOCK])
+        if len(kept) == _SKETCH_SIZE:
+            hashes = hashes[hashes < kept[-1]]
+        kept = distinct(np.concatenate([kept, hashes]))[:_SKETCH_SIZE]
+    return kept.astype("<u8").tobytes()
 
 
 def count_of(sketch: bytes) -> float:
@@ -52,9 +63,12 @@ def count_of(sketch: bytes) -> float:
 
 
 def _scramble(keys: Keys) -> Keys:
-    keys = (keys ^ (keys >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    keys = (keys ^ (keys >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return keys ^ (keys >> np.uint64(31))
+    keys = keys ^ (keys >> np.uint64(30))
+    keys *= np.uint64(0xBF58476D1CE4E5B9)
+    keys ^= keys >> np.uint64(27)
+    keys *= np.uint64(0x94D049BB133111EB)
+    keys ^= keys >> np.uint64(31)
+    return keys
 
 
 def _unscramble(keys: Keys) -> Keys:
