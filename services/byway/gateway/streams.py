@@ -23,7 +23,10 @@ from byway.v1.spot_pb2 import WatchSpotsResponse
 class Stream:
     """One thread reads it, and the event loop hands each message to the watchers."""
 
-    def __init__(self, questions: RemoteQuestions, fields: Fields, on_closed: Callable[[], object]) -> None:
+    def __init__(
+        self, questions: RemoteQuestions, fields: Fields, with_snapshot: bool, on_closed: Callable[[], object]
+    ) -> None:
+        self._with_snapshot = with_snapshot  # whether its first watcher wants that
         self.began = moment()
         self.version: str | None = None  # of the snapshot
         self._snapshot: list[Update] = []
@@ -57,7 +60,7 @@ class Stream:
         with suppress(RuntimeError):
             try:
                 for update in map(Update, answers):
-                    if not update.of_snapshot:
+                    if self._with_snapshot or not update.of_snapshot:
                         _ = update.text  # Made here, it holds up no request.
                     loop.call_soon_threadsafe(self._hand_out, update)
             except BywayError as error:
@@ -95,7 +98,7 @@ class Streams:
         now = await self._kept.freshness(fields) if key in self._open else None
         while True:
             if key not in self._open:
-                self._open[key] = Stream(self._questions, fields, lambda: self._open.pop(key))
+                self._open[key] = Stream(self._questions, fields, with_snapshot, lambda: self._open.pop(key))
             stream, backlog = self._open[key], Backlog(with_snapshot)
             stream.add(backlog)
             try:
