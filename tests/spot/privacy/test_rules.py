@@ -67,7 +67,7 @@ PLAIN = {
     "ListCellsResponse": "size_m",
     "WatchSpotsResponse": "first",
     "City": "id name time_zone lat lon radius_m boundary",
-    "Freshness": "token settled stale updated_at",
+    "Freshness": "token settled stale updated_at version",
 }
 SETTLED = {"city": CITY, "wait": Wait(token="latest", settled=True)}
 NEAR = pb.Point(lat=point(500)[0], lon=point(500)[1])
@@ -93,6 +93,7 @@ REQUESTS = {
     ],
     "SpotService/ListFlows": [visits_pb2.ListFlowsRequest(**SETTLED)],
     "SpotService/GetCrowding": [visits_pb2.GetCrowdingRequest(**SETTLED)],
+    "SpotService/GetFreshness": [pb.GetFreshnessRequest(**SETTLED)],
     "SpotService/WatchSpots": [pb.WatchSpotsRequest(query=pb.ListSpotsRequest(**SETTLED))],
 }
 CHAPEL = {"title": "Hill Chapel", "tags": "church;bells", "url": "https://photos.example/chapel/{user}"}
@@ -153,8 +154,8 @@ def told(client, as_reader=False):
     for method, requests in REQUESTS.items():
         for asked in requests:
             (request := type(asked)()).CopyFrom(asked)
-            if method.startswith("SpotService"):
-                getattr(request, "query", request).as_reader = as_reader
+            if hasattr(query := getattr(request, "query", request), "as_reader"):
+                query.as_reader = as_reader
             if readers_methods()[method].server_streaming:
                 note(next(stream := client.call(method, request)))
                 stream.close()
