@@ -30,7 +30,7 @@ class Events:
         if snapshot not in ("true", "false"):
             raise InvalidInput(f"Cannot read snapshot={snapshot[:60]!r}. Give true or false.")
         if len(self._watchers) >= self._most:
-            raise OverLimit("Too many live maps are open. Close one, or raise BYWAY_MAX_WATCHERS.")
+            raise OverLimit("Too many streams are open. Close one, or raise BYWAY_MAX_WATCHERS.")
 
         async def end_when_gone() -> None:
             while (await receive())["type"] != "http.disconnect":

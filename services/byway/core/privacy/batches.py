@@ -7,7 +7,7 @@ Nothing here is secret: it is stored with the results, and `Gate` adds the noise
 import numpy as np
 from numpy.typing import NDArray
 
-from byway.core.arrays.table import Keys, Rows
+from byway.core.arrays.table import Keys, Rows, order_of
 from byway.core.arrays.tally import Indices, Tally, padded, pair_keys
 from byway.core.privacy.floors import Floors
 from byway.core.spots.photos import Photos
@@ -36,7 +36,7 @@ def batch_sides(sums: Floats) -> dict[str, Floats]:
 
 def turns(groups: Indices, first_s: Indices, person_keys: Keys) -> Rows:
     """For visits, one for each group and person: how many came to the group before."""
-    order = np.lexsort((person_keys, first_s, groups))
+    order = order_of(groups, first_s, person_keys)
     found = np.empty(len(order), np.int64)
     found[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
     return found

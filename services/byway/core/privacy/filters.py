@@ -84,11 +84,16 @@ class _Rescoring:
                 matching_share=matching["locals"] / people.clip(1),
                 matching_photos=each,
             )
-            spots = self._with_seasons(spots, photos.join(best, on=["spot", "word"], how="semi"))
+            if replace(self._selection, month=0) != Selection():
+                own = photos.select("spot", "word", "row", "counted", "year")
+                spots = self._with_seasons(spots, own.join(best, on=["spot", "word"], how="semi"))
             listed &= people.to_numpy() > 0
 
         passing = self._in_month(self._widespread(photos, ["word"]))
-        passing = passing.filter(pl.col("year").is_between(*self._period())).unique("row")
+        passing = passing.filter(pl.col("year").is_between(*self._period()))
+        passing = passing.select("row", "person", "year", "authority")
+        if self._selection.topic:
+            passing = passing.filter(pl.col("row").is_first_distinct())
         evidence = self._evidence(passing, spots.filter(listed))
         scores, scale = crowds.scores(baseline, expected, whole), 1.0
         if scoring.score == "contrast":
@@ -167,14 +172,15 @@ class _Rescoring:
 
     def _widespread(self, photos: pl.DataFrame, by: list[str]) -> pl.DataFrame:
         """What only three or four people in the city share would show just where those few went together."""
-        return photos.filter(pl.col("person").n_unique().over(by) >= self._floors.spot)
+        people = photos.group_by(by).agg(pl.col("person").n_unique())
+        few = people.filter(pl.col("person") < self._floors.spot)
+        return photos.join(few, on=by, how="anti") if few.height else photos
 
     def _by_word(self, photos: pl.DataFrame, wholes: pl.DataFrame) -> pl.DataFrame:
         """Each spot's parts with one word, at any time."""
         worded = self._parts(photos.filter(pl.col("word") != _ANY), ["word"], self._floors.figure)
-        whole = wholes.join(photos.filter("counted", word=_ANY), on="spot", how="semi").with_columns(
-            word=_ANY
-        )
+        present = photos.select(pl.col("spot").filter("counted", word=_ANY).unique())
+        whole = wholes.join(present, on="spot", how="semi").with_columns(word=_ANY)
         columns = ("spot", "word", *_HEADS, "batch_photos_each")
         return pl.concat([_inside(worded, wholes, ["spot"]).select(columns), whole.select(columns)])
 

@@ -211,7 +211,9 @@ def selected(
         heard = usable & ~searchable.telltales(stored)
         search = TopicSearch(searchable.photos, searchable.index(), heard, vocabulary, floor, exact)
         rows, terms = searchable.remember(stored, (topic, exact), lambda: search.run(topic))
-        rows = np.union1d(rows, np.flatnonzero(wholly & usable)) if wholly.any() else rows
+        passing = wholly & usable
+        passing[rows] = True
+        rows = np.flatnonzero(passing)
     else:
         rows, terms = np.flatnonzero(usable), pl.DataFrame()
     rows = rows[
