@@ -9,10 +9,10 @@ from byway.core.spots.queries.cells import SIZES_M
 from byway.errors import InvalidInput
 from byway.gateway.page import CROWDED
 from byway.gateway.questions import Json, Questions, as_json
-from byway.spot.requests import MOST_ROWS
 from byway.v1.spot_pb2 import ListSpotsResponse, Spot
 
-MOST_PLACES = 2 * MOST_ROWS
+MOST_PLACES = 10_000
+_PAGE = 5000
 _MAIN_TOPICS = 8
 _SORTS = ("gem", "obscurity", "quality", "popularity")
 # The places with a full panel: the best of the city and of the topic asked for, the busiest, and the first
@@ -68,9 +68,9 @@ class _Recorder:
         }
 
     def _whole(self, **fields: object) -> ListSpotsResponse:
-        fields |= self._named | {"limit": min(MOST_ROWS, MOST_PLACES)}
+        fields |= self._named | {"limit": min(_PAGE, MOST_PLACES)}
         answer = self._questions.list_spots(fields)
-        for offset in range(MOST_ROWS, min(answer.total, MOST_PLACES), MOST_ROWS):
+        for offset in range(_PAGE, min(answer.total, MOST_PLACES), _PAGE):
             answer.spots.extend(self._questions.list_spots(fields | {"offset": offset}).spots)
         return answer
 
@@ -101,14 +101,14 @@ class _Recorder:
 
     def _panels(self, spot_ids: Iterable[str]) -> Json:
         questions, panels = self._questions, dict[str, Json]()
-        flows = questions.list_flows(self._city | {"limit": MOST_ROWS})
+        flows = questions.list_flows(self._city | {"limit": _PAGE})
         ends = {end for flow in flows.flows for end in (flow.from_id, flow.to_id)}
         for spot_id in spot_ids:
             asked = self._named | {"spot": spot_id}
             answers: dict[str, Message] = {"spot": questions.get_spot(asked)}
             if spot_id in self._crowded:
                 answers["alternatives"] = questions.list_alternatives(asked | {"limit": _ROWS_IN_PANEL})
-            if spot_id in ends or flows.total > MOST_ROWS:
+            if spot_id in ends or flows.total > _PAGE:
                 answers["flows"] = questions.list_flows(asked | {"limit": _ROWS_IN_PANEL})
             panels[spot_id] = {call: as_json(answer) for call, answer in answers.items()}
         return panels
