@@ -213,6 +213,10 @@ class SpotAnswers:
         )
 
     def _rank(self, stored: StoredSpots, scoring: Scoring) -> Ranking:
+        if self.gate:
+            # Periods that widen to the same years share one ranking.
+            scoring = replace(scoring, selection=in_whole_years(scoring.selection))
+
         def build() -> Ranking:
             if isinstance(stored, ReaderSpots):
                 return rank_for_reader(stored, scoring, self._words)

@@ -83,11 +83,17 @@ class Sample:
 
         It must have more people then, too: a steady place has no season when the rest of the city is empty.
         """
-        observed = self._observed(visits, size)
+        # Under a filter, or at one level, few of the groups have enough people for any season.
+        enough = visits.people(size) >= floors.spot
+        visits = visits.where(enough[visits.group])
+        visits = visits._replace(group=(np.cumsum(enough) - 1)[visits.group])
+        observed = self._observed(visits, int(enough.sum()))
         best = unusual.above(observed, self._expected(observed, self.people), floors.figure)
         seen = observed.sum(axis=1).round(9)
         best &= seen > self._expected(observed, self.size).sum(axis=1).round(9)
-        return best & ((seen * best).sum(axis=1, keepdims=True) >= floors.spot)
+        months = np.zeros((size, 12), bool)
+        months[enough] = best & ((seen * best).sum(axis=1, keepdims=True) >= floors.spot)
+        return months
 
     def crowding(self, visits: Visits, floors: Floors) -> Crowding:
         """When the one group 0 is full and empty, whether or not the rest of the city is."""

@@ -136,6 +136,8 @@ def kinds_from_names(names: pl.Series, vocabulary: Vocabulary) -> pl.Series:
     """
     name, word, at, last = pl.col("name"), pl.col("word"), pl.col("at"), pl.col("last")
     distinct = names.drop_nulls().unique().to_frame("name")
+    if distinct.is_empty():
+        return pl.Series(names.name, dtype=pl.String).clear(len(names))
     subject = name.str.replace(_QUALIFIER, "\n").str.split("\n").list.first()
     words = distinct.with_columns(
         word=name.str.extract_all(WORD), last=subject.str.count_matches(WORD).cast(pl.Int64) - 1
