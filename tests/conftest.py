@@ -24,6 +24,12 @@ _LONGEST = (
     "visits",
     "analysis",
 )
+# It allows everything on a topic until that has a rule.
+_AUTHORIZER = {
+    "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+    "allow.everyone.if.no.acl.found": "true",
+}
+_shared_servers = {}
 
 
 def _group(item):
@@ -42,6 +48,15 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: ranks.get(_group(item), len(ranks)))
     for item in items:
         item.add_marker(pytest.mark.xdist_group(_group(item)))
+
+
+def pytest_runtest_setup(item):
+    """Idle servers take CPU too, so the shared ones rest while this process has no use for them."""
+    for name, server in _shared_servers.items():
+        if name in item.fixturenames and not server.running:
+            server.start()
+        elif name not in item.fixturenames and _group(item) != "shared":
+            server.kill()
 
 
 def pytest_collection_finish():
@@ -69,13 +84,15 @@ def real_data():
 
 @pytest.fixture(scope="session")
 def kafka(tmp_path_factory):
-    with Kafka(tmp_path_factory.mktemp("kafka")) as server:
+    with Kafka(tmp_path_factory.mktemp("kafka"), more=_AUTHORIZER) as server:
+        _shared_servers["kafka"] = server
         yield server
 
 
 @pytest.fixture(scope="session")
 def mongo(tmp_path_factory):
     with Mongo(tmp_path_factory.mktemp("mongo")) as server:
+        _shared_servers["mongo"] = server
         yield server
 
 

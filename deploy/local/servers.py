@@ -24,6 +24,8 @@ _QUICK_KAFKA = {
     "broker.session.timeout.ms": 4000,
     "broker.heartbeat.interval.ms": 500,
     "num.network.threads": 1,
+    # By default an idle controller writes and syncs an empty record twice a second.
+    "metadata.max.idle.interval.ms": 0,
     "log.cleaner.dedupe.buffer.size": 8 << 20,
     "log.index.size.max.bytes": 1 << 20,
 }

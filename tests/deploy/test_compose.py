@@ -10,7 +10,7 @@ import pytest
 from pymongo import MongoClient
 from pymongo.errors import OperationFailure
 
-from deploy.local.process import LOOPBACK, Ports, Process
+from deploy.local.process import LOOPBACK, Ports, Process, listening
 from deploy.local.tools import kafka_classpath, run, tool
 from tests.deploy.containers import Deployment, readdress
 from tests.deploy.manifests import (
@@ -70,17 +70,17 @@ def servers(folder, services):
     install = ("install", "--ignore-scripts", "--no-audit", "--omit=optional", "--before=2027-01-01")
     run(tool("npm"), *install, f"--prefix={folder}", "mongosh@2.12.0", env=env)
 
-    def container(name, *probe_options):
+    def container(name, port, *probe_options):
         own = env | services[name].get("environment", {}) | {"HOME": str(folder)}
         probe = [*map(moved, services[name]["healthcheck"]["test"][1:]), *probe_options]
         return Process(
             [*map(moved, services[name]["entrypoint"])],
             folder / f"{name}.log",
-            lambda: subprocess.run(probe, env=own, capture_output=True).returncode == 0,
+            lambda: listening(port) and subprocess.run(probe, env=own, capture_output=True).returncode == 0,
             own,
         )
 
-    with container("kafka"), container("mongodb", f"--port={mongo}"):
+    with container("kafka", kafka), container("mongodb", mongo, f"--port={mongo}"):
         yield {"kafka:9092": f"{LOOPBACK}:{kafka}", "mongodb:27017": f"{LOOPBACK}:{mongo}"}
     ports.release()
 

@@ -25,6 +25,8 @@ from tests.system.histories import KYOTO, Current, play, random_history, with_co
 # Its photos never change, so that a curator's word means the same spot in a run with no faults.
 CURATED = circle("Stillwater", KYOTO.lat, KYOTO.lon + 2, 14)
 _CURATION = ("curate", "exclude")
+# About how long each takes.
+_FAULT_S, _FAILOVER_S = 4, 15
 
 
 class Outcome(NamedTuple):
@@ -40,13 +42,13 @@ class Outcome(NamedTuple):
         return self[2:]
 
 
-def run(deployed, faults, seed, folder, report=lambda line: None):
+def run(deployed, faults, seed, folder, report=lambda line: None, largest_batch=50):
     """Sends a random history, a share of it during each fault, and compares the end with a calm run."""
     client, chance, opening = deployed.client, random.Random(seed), _curated_city(seed)
     deployed.chance = chance
     places = play(opening, client).spots(CURATED.id, sort="popularity", limit=12)
     curation = _curation(chance, places, len(faults) // 2)
-    history = random_history(seed, photos=250 * len(faults), largest_batch=50)
+    history = random_history(seed, photos=250 * len(faults), largest_batch=largest_batch)
     steps = with_commands(chance, history, len(faults) // 3, curation)
     with ThreadPoolExecutor(1) as sender:
         for number, fault in enumerate(faults):
@@ -103,7 +105,7 @@ def _curation(chance, places, count):
 
 def _send(client, steps, fault, over):
     # The writes are spread over the fault, so that some meet its start and some its end.
-    pause_s = 0.6 if fault.split()[0] in FAILOVERS else 0.2
+    pause_s = (_FAILOVER_S if fault.split()[0] in FAILOVERS else _FAULT_S) / max(len(steps), 1)
     for step in steps:
         persist(partial(play, [step], client))
         over.wait(pause_s)
@@ -161,7 +163,7 @@ def main():
     ]
     with (
         tempfile.TemporaryDirectory() as scratch,
-        deployment(Path(scratch), not options.one_node) as deployed,
+        deployment(Path(scratch), () if options.one_node else FAULTS["crash"]) as deployed,
     ):
         outcome = run(deployed, faults, options.seed, Path(scratch), partial(print, flush=True))
     print("Commands:", ", ".join(f"{count} {name}" for name, count in outcome.commands.most_common()))

@@ -12,6 +12,10 @@ from byway.engine.sqlite import Database, SqliteBus, SqliteStore
 from byway.settings import Settings
 from byway.topology import SERVICES
 
+# Fits that no read waits for take most of a test's time, and the more of it the busier the machine is.
+# A test of what happens unasked gives its own `settle_quiet_s`.
+WHEN_ASKED = {"settle_quiet_s": 3600}
+
 
 def real_settings(kafka, mongo, **more):
     namespace = f"test_{secrets.token_hex(4)}"
@@ -19,7 +23,7 @@ def real_settings(kafka, mongo, **more):
         kafka=kafka.address,
         mongodb=mongo.uri,
         namespace=namespace,
-        **{"partitions": 2, "kafka_session_timeout_s": 6} | more,
+        **{"partitions": 2, "kafka_session_timeout_s": 6} | WHEN_ASKED | more,
     )
 
 
@@ -32,7 +36,9 @@ def on_sqlite(path, partitions=3, services=SERVICES, **settings):
         store = SqliteStore(database)
         meta = describe_store(store, partitions)
         yield _start(
-            Node(Settings(**settings), store, SqliteBus(database, partitions), meta), stack, services
+            Node(Settings(**WHEN_ASKED | settings), store, SqliteBus(database, partitions), meta),
+            stack,
+            services,
         )
 
 
@@ -40,7 +46,7 @@ def on_sqlite(path, partitions=3, services=SERVICES, **settings):
 def served(folder, **settings):
     """A client of what `byway serve` runs on a data folder."""
     with (
-        for_services(Settings(data_dir=folder, **settings), 0) as contact,
+        for_services(Settings(data_dir=folder, **WHEN_ASKED | settings), 0) as contact,
         Client(contact.address) as client,
     ):
         yield client

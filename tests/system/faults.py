@@ -108,15 +108,16 @@ class Deployment:
 
 
 @contextmanager
-def deployment(folder, replicated=False):
+def deployment(folder, replicated=(), quiet_s=1):
+    """The `replicated` servers have three nodes. Fits rerun unasked `quiet_s` after a write."""
     env = {
         "BYWAY_PARTITIONS": str(PARTITIONS),
         "BYWAY_KAFKA_SESSION_TIMEOUT_S": str(SESSION_S),
-        "BYWAY_SETTLE_QUIET_S": "1",
+        "BYWAY_SETTLE_QUIET_S": str(quiet_s),
     }
     with (
-        (ReplicatedKafka if replicated else Kafka)(folder / "kafka") as kafka,
-        (ReplicatedMongo if replicated else Mongo)(folder / "mongo") as mongo,
+        (ReplicatedKafka if "kafka" in replicated else Kafka)(folder / "kafka") as kafka,
+        (ReplicatedMongo if "mongo" in replicated else Mongo)(folder / "mongo") as mongo,
         Cluster(kafka.address, mongo.uri, folder / "logs", env) as cluster,
         Client(cluster.address) as client,
     ):

@@ -32,7 +32,7 @@ class Crash(Exception):
 
 
 class Saboteur:
-    """Lets each worker through a step a few times, then crashes it there."""
+    """Lets each worker through a step a few times, then crashes it there. The steps take turns."""
 
     def __init__(self):
         self.crashes, self.armed = Counter(), True
@@ -40,7 +40,7 @@ class Saboteur:
 
     def due(self, step):
         place = threading.current_thread().name, step
-        due = self.armed and place[0] in WORKERS and next(self._passes[place]) in (3, 12)
+        due = self.armed and place[0] in WORKERS and next(self._passes[place]) == 3 + STEPS.index(step)
         self.crashes[place] += due
         return due
 
@@ -86,7 +86,7 @@ def saboteur(monkeypatch):
 
 
 def test_a_crash_at_any_step_of_any_workers_commit_changes_no_result(kafka, mongo, saboteur):
-    steps = random_history(11, photos=1500, largest_batch=150)
+    steps = random_history(11, photos=1500)
     with on_servers(real_settings(kafka, mongo), saboteur.wrap) as client:
         for number, step in enumerate(steps):
             play([step], client)

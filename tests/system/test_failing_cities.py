@@ -26,6 +26,8 @@ from tests.system.test_forgetting import PERSON, in_sqlite, traces, with_the_per
 
 pytestmark = pytest.mark.timeout(120)
 
+# Failed fits are tried again with no read waiting.
+UNASKED = {"settle_quiet_s": 5}
 TWO_CITIES = [("add_city", OSAKA), *plain_import()]
 
 
@@ -75,7 +77,7 @@ def assert_osaka_goes_on(client, user):
 
 def test_a_city_fails_alone_here_and_downstream_says_why_and_recovers(tmp_path, monkeypatch, byway):
     fault, late = Fault(monkeypatch, LocationModel, "score"), ("send", "photos", [photo()], "default")
-    with on_sqlite(tmp_path / "db", 1) as client:
+    with on_sqlite(tmp_path / "db", 1, **UNASKED) as client:
         before = play(TWO_CITIES, client).spots("Kyoto")
         fault.on = True
         token = client.send(*late[1:]).token
@@ -95,7 +97,7 @@ def test_a_city_fails_alone_here_and_downstream_says_why_and_recovers(tmp_path, 
         assert status.code == 1
         assert "cannot score Kyoto" in status.out
         assert PERSON not in status.out
-    with on_sqlite(tmp_path / "db", 1) as client:
+    with on_sqlite(tmp_path / "db", 1, **UNASKED) as client:
         assert ("location", "kyoto", "") in failing(client)
         with pytest.raises(NotReady, match="cannot score Kyoto"):
             client.users("Kyoto")
@@ -115,7 +117,7 @@ def test_a_city_fails_alone_here_and_downstream_says_why_and_recovers(tmp_path, 
 def test_a_failing_slow_fit_spoils_only_the_reads_that_want_it(tmp_path, monkeypatch):
     fault = Fault(monkeypatch, LocationModel, "fit")
     fault.on = True
-    with on_sqlite(tmp_path / "db", 1) as client:
+    with on_sqlite(tmp_path / "db", 1, **UNASKED) as client:
         play(TWO_CITIES, client)
         with pytest.raises(NotReady, match="location service cannot fit the slow methods for Kyoto"):
             client.users("Kyoto", all_methods=True)
@@ -130,7 +132,7 @@ def test_a_failing_slow_fit_spoils_only_the_reads_that_want_it(tmp_path, monkeyp
 
 def test_a_failing_refit_leaves_writes_applied_and_a_hiding_is_never_left_undone(tmp_path, monkeypatch):
     refit, score = Fault(monkeypatch, SpotModel, "fit"), Fault(monkeypatch, SpotModel, "score")
-    with on_sqlite(tmp_path / "db", 1) as client:
+    with on_sqlite(tmp_path / "db", 1, **UNASKED) as client:
         top = play(TWO_CITIES, client).spots("Kyoto", sort="popularity").row(0, named=True)
         refit.on = True
         client.send("photos", [photo(lat=top["lat"], lon=top["lon"])])
@@ -146,7 +148,7 @@ def test_a_failing_refit_leaves_writes_applied_and_a_hiding_is_never_left_undone
 @pytest.mark.parametrize("model", [LocationModel, SpotModel])
 def test_a_person_is_erased_from_a_city_that_fails(tmp_path, monkeypatch, model):
     fault, steps, file = Fault(monkeypatch, model, "score"), with_the_person(), tmp_path / "byway.sqlite"
-    with on_sqlite(file, 1) as client:
+    with on_sqlite(file, 1, **UNASKED) as client:
         play(steps, client).users("Kyoto", all_methods=True)
         client.wait(settled=True)
         fault.on = True
@@ -155,7 +157,7 @@ def test_a_person_is_erased_from_a_city_that_fails(tmp_path, monkeypatch, model)
             client.spots("Kyoto", wait="none")
     assert traces(in_sqlite(tmp_path)) == set()
     fault.on = False
-    with on_sqlite(file, 1) as client:
+    with on_sqlite(file, 1, **UNASKED) as client:
         eventually(lambda: not failing(client))
         found = answers(client)
     with Client(data_dir=tmp_path / "fresh") as fresh:
@@ -198,7 +200,7 @@ def test_a_command_reports_a_city_that_fails_and_scores_the_others(client, monke
 
 def test_a_mark_of_no_level_is_refused_and_one_that_the_first_release_took_harms_nothing(tmp_path):
     mark = {"city": "kyoto", "kind": "hide", "lat": 35.0036, "lon": 135.7785, "level": 5}
-    with on_sqlite(tmp_path / "db", 1) as client:
+    with on_sqlite(tmp_path / "db", 1, **UNASKED) as client:
         before = play(TWO_CITIES, client).spots("Kyoto")
         with pytest.raises(InvalidInput, match="no level 5"):
             client.node.peers["ingest"].stub(IngestServiceStub, 10).SendMark(SendMarkRequest(**mark))
@@ -208,6 +210,6 @@ def test_a_mark_of_no_level_is_refused_and_one_that_the_first_release_took_harms
     )
     with closing(Database(tmp_path / "db")) as database:
         SqliteBus(database, 1).publish(list(input_messages("marks", "", rows, 1)))
-    with on_sqlite(tmp_path / "db", 1) as client:
+    with on_sqlite(tmp_path / "db", 1, **UNASKED) as client:
         assert_same({"spots": client.spots("Kyoto")}, {"spots": before})
         assert failing(client) == set()

@@ -1,4 +1,4 @@
-"""Three Kafka brokers and three MongoDB members."""
+"""Three Kafka brokers. `make chaos` also fails over among three MongoDB members."""
 
 from contextlib import closing
 
@@ -12,7 +12,9 @@ from tests.system import chaos, faults
 
 @pytest.fixture(scope="module")
 def deployed(tmp_path_factory):
-    with faults.deployment(tmp_path_factory.mktemp("failover"), replicated=True) as running:
+    with faults.deployment(
+        tmp_path_factory.mktemp("failover"), replicated=["kafka"], quiet_s=3600
+    ) as running:
         yield running
 
 
@@ -33,6 +35,6 @@ def test_every_topic_has_three_copies_and_acknowledges_on_two(deployed):
 
 @pytest.mark.timeout(600)
 def test_a_leader_that_dies_under_load_and_loses_its_disk_changes_no_result(deployed, tmp_path):
-    outcome = chaos.run(deployed, ["wipe leader"], 3, tmp_path, print)
+    outcome = chaos.run(deployed, ["wipe leader"], 3, tmp_path, print, largest_batch=150)
     assert outcome.acknowledged > 2700
     assert outcome.harm == (0, 0, 0, "")

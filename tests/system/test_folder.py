@@ -224,7 +224,7 @@ def test_a_write_that_fails_leaves_nothing_behind_and_the_next_one_works(client,
 
 
 def test_a_history_that_passes_between_commands_and_serve_settles_to_a_fresh_import(tmp_path):
-    steps, folder = random_history(7, photos=1500), tmp_path / "shared"
+    steps, folder = random_history(7, photos=1500, largest_batch=800), tmp_path / "shared"
     size = -(-len(steps) // 4)
     for number in range(4):
         with Client(data_dir=folder) if number % 2 else served(folder) as client:

@@ -55,7 +55,7 @@ def test_plain_photos_are_taken_from_a_topic_and_poison_is_set_aside(kafka, mong
 
 
 def test_a_rebuild_restores_what_kafka_dropped_before_it_was_read(kafka, mongo):
-    settings, steps = real_settings(kafka, mongo), random_history(12, photos=1500)
+    settings, steps = real_settings(kafka, mongo), random_history(12, photos=1500, largest_batch=1000)
     with on_servers(settings) as client:
         play(steps[: len(steps) // 2], client).wait()
     with on_servers(settings, services=["ingest"]) as client:

@@ -28,8 +28,8 @@ def photos(user_ids, spread, seed):
 
 
 def test_a_large_person_friend_list_coordinate_and_city_break_nothing(kafka, mongo):
-    # Only the fits that a read asks for.
-    with on_servers(real_settings(kafka, mongo, settle_quiet_s=3600)) as client:
+    # One shard holds it all.
+    with on_servers(real_settings(kafka, mongo, partitions=1)) as client:
         client.send("users", [{"user_id": "prolific", "location": "Nowhere"}])
         client.send("friendships", pl.DataFrame({"user_id": "prolific", "friend_id": CROWD}))
         client.send("photos", photos(["prolific"] * 200_000, 0.02, seed=1))

@@ -47,7 +47,8 @@ def test_seven_processes_agree_with_one_and_follow_a_later_photo(
 
     spots, users = job()
     assert spots.height > 20
-    with Cluster(kafka.address, mongo.uri, tmp_path) as cluster, MongoClient(mongo.uri) as server:
+    env = {"BYWAY_PARTITIONS": "2", "BYWAY_SETTLE_QUIET_S": "3600"}
+    with Cluster(kafka.address, mongo.uri, tmp_path, env) as cluster, MongoClient(mongo.uri) as server:
         monkeypatch.setenv("BYWAY_SERVER", cluster.address)
         for found, expected in zip(job(), (spots, users), strict=True):
             assert_frame_equal(found, expected, rel_tol=0, abs_tol=1e-6)
@@ -72,23 +73,22 @@ def test_seven_processes_agree_with_one_and_follow_a_later_photo(
         assert {replica.returncode for replicas in cluster.processes.values() for replica in replicas} == {0}
 
 
-@pytest.mark.parametrize("share", [0.15, 0.6])
-def test_an_import_killed_half_way_and_run_again_gives_the_clean_result(
-    byway, files, tmp_path, monkeypatch, share
-):
+def test_an_import_killed_half_way_and_run_again_gives_the_clean_result(byway, files, tmp_path, monkeypatch):
     assert byway("import", *files).code == 0
     with Client() as client:
         clean = answers(client, slow=False)
-    whole, store = (byway.data_dir / "byway.sqlite").stat().st_size, tmp_path / "killed" / "byway.sqlite"
-    monkeypatch.setenv("BYWAY_DATA_DIR", str(store.parent))
-    with subprocess.Popen([*COMMAND, "import", *files], stderr=subprocess.DEVNULL) as importing:
-        while importing.poll() is None and not (store.exists() and store.stat().st_size > share * whole):
-            time.sleep(0.002)
-        importing.kill()
-    assert importing.returncode == -9
-    assert byway("import", *files).code == 0
-    with Client() as client:
-        assert_same(answers(client, slow=False), clean)
+    whole = (byway.data_dir / "byway.sqlite").stat().st_size
+    for share in (0.15, 0.6):
+        store = tmp_path / f"killed at {share}" / "byway.sqlite"
+        monkeypatch.setenv("BYWAY_DATA_DIR", str(store.parent))
+        with subprocess.Popen([*COMMAND, "import", *files], stderr=subprocess.DEVNULL) as importing:
+            while importing.poll() is None and not (store.exists() and store.stat().st_size > share * whole):
+                time.sleep(0.002)
+            importing.kill()
+        assert importing.returncode == -9
+        assert byway("import", *files).code == 0
+        with Client() as client:
+            assert_same(answers(client, slow=False), clean)
 
 
 def test_two_imports_into_one_folder_at_once_both_take_effect(byway, files):

@@ -54,7 +54,7 @@ def test_an_idle_city_leaves_memory_and_comes_back_for_its_next_write(tmp_path, 
 
 
 def test_removing_a_source_or_a_city_frees_what_workers_and_handlers_held(tmp_path, held):
-    with on_sqlite(tmp_path / "db", 1) as client:
+    with on_sqlite(tmp_path / "db", 1, settle_quiet_s=5) as client:
         play(STEPS, client).spots("Kyoto", "temple")
         assert held().keys() == {*KINDS}
         client.wait(client.remove_source("default"), settled=True)

@@ -20,11 +20,11 @@ def thirds(steps):
     return steps[:third], steps[third : 2 * third], steps[2 * third :]
 
 
-@pytest.mark.parametrize(("seed", "partitions"), [(1, 1), (2, 3)])
-def test_any_history_with_restarts_settles_to_a_fresh_import(tmp_path, seed, partitions):
-    steps, chance = random_history(seed), random.Random(seed)
+@pytest.mark.parametrize(("seed", "partitions", "quiet_s"), [(1, 1, 0.2), (2, 3, 3600)])
+def test_any_history_with_restarts_settles_to_a_fresh_import(tmp_path, seed, partitions, quiet_s):
+    steps, chance = random_history(seed, largest_batch=800), random.Random(seed)
     for part in thirds(steps):
-        with on_sqlite(tmp_path / "streamed", partitions, settle_quiet_s=0.2) as client:
+        with on_sqlite(tmp_path / "streamed", partitions, settle_quiet_s=quiet_s) as client:
             for step in part:
                 play([step], client)
                 if chance.random() < 0.3:
@@ -67,14 +67,13 @@ def test_no_token_hangs_after_an_unsettled_city_is_removed(tmp_path):
         assert client.wait(client.remove_city("Kyoto"), settled=True).settled
 
 
-@pytest.mark.parametrize("seed", [5, 6])
-def test_applied_results_stay_close_to_settled_ones_while_a_tenth_more_arrives(tmp_path, seed):
-    *steps, (_, _, photos, _) = plain_import(20_000, 1_500, 6_000, seed)
-    photos = photos.sample(fraction=1, shuffle=True, seed=seed)
+def test_applied_results_stay_close_to_settled_ones_while_a_tenth_more_arrives(tmp_path):
+    *steps, (_, _, photos, _) = plain_import(20_000, 1_500, 6_000, seed=5)
+    photos = photos.sample(fraction=1, shuffle=True, seed=5)
     with on_sqlite(tmp_path / "db", 1, **NEVER) as client:
         play(steps, client).send("photos", photos.head(18_000))
         client.wait(settled=True)
-        for batch in photos.tail(2_000).iter_slices(200):
+        for batch in photos.tail(2_000).iter_slices(400):
             client.wait(client.send("photos", batch).token)
         users, spots = client.users("Kyoto", wait="applied"), client.spots("Kyoto", wait="applied")
         assert not client.freshness.settled

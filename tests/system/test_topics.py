@@ -10,7 +10,6 @@ from byway.assembly.serving import open_node
 from byway.errors import InvalidInput, NotReady
 from byway.topology import FORGOTTEN, INPUT, PEOPLE, PHOTOS, TOPICS
 from byway.v1.records_pb2 import Photo
-from deploy.local.servers import Kafka
 from tests.deploy.waiting import eventually
 from tests.system.deployments import on_servers, real_settings
 from tests.system.histories import photo
@@ -20,17 +19,6 @@ from tests.system.histories import photo
 def admin(kafka):
     with closing(KafkaAdminClient(bootstrap_servers=kafka.address)) as client:
         yield client
-
-
-@pytest.fixture(scope="module")
-def guarded(tmp_path_factory):
-    """A broker that allows everything on a topic until it has a rule."""
-    authorizer = {
-        "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
-        "allow.everyone.if.no.acl.found": "true",
-    }
-    with Kafka(tmp_path_factory.mktemp("guarded"), more=authorizer) as server:
-        yield server
 
 
 def start(settings):
@@ -84,11 +72,10 @@ def test_a_broker_that_will_not_create_the_topics_is_quoted(kafka, mongo):
         (ACLOperation.WRITE, "lacks WRITE"),
     ],
 )
-def test_a_missing_right_is_named_at_the_start(guarded, mongo, denied, message):
-    settings = real_settings(guarded, mongo)
-    with closing(KafkaAdminClient(bootstrap_servers=guarded.address)) as admin:
-        make_as_earlier_releases_did(admin, settings)
-        allow_all_but(admin, settings, INPUT, denied)
+def test_a_missing_right_is_named_at_the_start(kafka, mongo, admin, denied, message):
+    settings = real_settings(kafka, mongo)
+    make_as_earlier_releases_did(admin, settings)
+    allow_all_but(admin, settings, INPUT, denied)
     with pytest.raises((InvalidInput, NotReady), match=message):
         start(settings)
 

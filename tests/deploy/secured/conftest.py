@@ -61,6 +61,8 @@ def production(keys, secure_kafka, secure_mongo, tmp_path_factory):
     for container in containers:
         # There is one broker here.
         container.env["BYWAY_KAFKA_REPLICATION"] = "1"
+        # Every shard commits every write, and a fit that no read waits for checks nothing.
+        container.env |= {"BYWAY_PARTITIONS": "2", "BYWAY_SETTLE_QUIET_S": "3600"}
     with Deployment(containers, {"kafka.example.com:9093": secure_kafka.address}, folder) as deployment:
         deployment.start()
         yield deployment

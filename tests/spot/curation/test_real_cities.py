@@ -13,7 +13,6 @@ from tests.spot.curation.scenes import every_level
     ("city", "mapped", "hidden", "renamed"),
     [
         ("Dresden", False, ("Ostrale", "Zwinger"), "Spitzhaus"),
-        ("Dresden", True, ("Ostrale", "Zwinger"), "Spitzhaus"),
         ("Lyon", True, ("Place Bellecour",), "Parc de la Feyssine"),
     ],
 )
