@@ -92,7 +92,8 @@ def test_requests_share_one_answer_and_one_check_but_freshness_is_always_new():
         assert service.checks < 25
         service.now = Freshness(version="2", token="3")
         assert b'"note":"2"' in await many()
-        assert service.lists == lists + 1
+        # The second check may end just between an answer and its being kept.
+        assert lists < service.lists <= lists + 2
         service.error = Unavailable("It is down.")
         with pytest.raises(Unavailable):
             await kept.answer(service.list_spots, FIELDS)

@@ -63,6 +63,8 @@ def production(keys, secure_kafka, secure_mongo, tmp_path_factory):
         container.env["BYWAY_KAFKA_REPLICATION"] = "1"
         # Every shard commits every write, and a fit that no read waits for checks nothing.
         container.env |= {"BYWAY_PARTITIONS": "2", "BYWAY_SETTLE_QUIET_S": "3600"}
+        # A limit that a test can reach quickly.
+        container.env["BYWAY_MAX_WATCHERS"] = "64"
     with Deployment(containers, {"kafka.example.com:9093": secure_kafka.address}, folder) as deployment:
         deployment.start()
         yield deployment

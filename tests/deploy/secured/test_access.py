@@ -17,7 +17,7 @@ from deploy.local.process import Ports, Process
 
 # Stated here, apart from the protos, so that a method cannot be opened up unnoticed.
 READER = {"ListSpots", "GetSpot", "ListAlternatives", "ListCells", "ListTopics", "WatchSpots", "ListCities"}
-READER |= {"ListDistricts", "ComparePeriods", "ListFlows", "GetCrowding", "ListGround"}
+READER |= {"ListDistricts", "ComparePeriods", "ListFlows", "GetCrowding", "ListGround", "GetFreshness"}
 WRITER = {"SendPhotos", "SendUsers", "SendFriendships", "SendLabels", "SendPlaces", "SendColumns"}
 WRITER |= {"StreamPhotos", "Await"}
 ALLOWED = {"reader": READER, "writer": READER | WRITER}
