@@ -109,3 +109,12 @@ def test_gems_are_obscure_well_evidenced_good_and_lasting():
         ]
     )
     assert spots["gem"].is_sorted(descending=True)
+
+
+@pytest.mark.parametrize("error", [-1e-15, 1e-15])
+def test_the_order_of_a_sum_moves_no_filtered_score_or_head_count(error):
+    # Exactly as many others as the floor, and exactly half a local.
+    part = crowds([4], [6 + error]).filtered(crowds([1], [3]), 3)
+    assert (part.locals[0], part.scored[0]) == pytest.approx((2.5, 4.5))
+    heads = pl.DataFrame({"people": [10], "local_share": [0.95 + error]}).select(obscurity.head_counts())
+    assert heads.row(0) == (10, 0)

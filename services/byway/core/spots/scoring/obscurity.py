@@ -67,7 +67,8 @@ class Crowds(NamedTuple):
 
         Fewer than `floor` others count in full: the gap between two scores would be their own authority.
         """
-        others = self.scored - matching.scored
+        # Often exactly the floor, where the order of a sum must not decide.
+        others = (self.scored - matching.scored).round(9)
         weight = np.where(
             others < floor, 1.0, np.minimum(_OTHERS_WEIGHT, _OTHERS_PEOPLE / np.maximum(others, 1))
         )
@@ -123,7 +124,7 @@ def head_counts(filtered: bool = False) -> list[pl.Expr]:
     people, share = map(
         pl.col, ("matching_people", "matching_share") if filtered else ("people", "local_share")
     )
-    locals_ = (people * share).round().cast(pl.Int64).clip(0, people)
+    locals_ = (people * share).round(6).round().cast(pl.Int64).clip(0, people)
     return [locals_.alias("locals"), (people - locals_).alias("visitors")]
 
 
