@@ -10,11 +10,11 @@ from collections.abc import Mapping
 import polars as pl
 
 from byway.core.arrays.rows import latest_rows
-from byway.engine.commit.mirror_pace import MirrorPace
 from byway.engine.commit.results import Output
 from byway.engine.commit.shard import Shard
 
-_DELETIONS_A_COMMIT = 5_000
+_DOCUMENTS_A_COMMIT, _DELETIONS_A_COMMIT = 300, 5_000
+_QUIET_S, _BUSY_TURN_S = 0.5, 2.0
 
 
 class Mirror:
@@ -23,12 +23,10 @@ class Mirror:
         wanted = bool(shard.node.settings.mongodb)
         self._shapes = {table: out.documents for table, out in outputs.items() if out.documents and wanted}
         self.backlog: dict[tuple[str, str], pl.DataFrame] = {}
-        self.pace = MirrorPace(time.monotonic())
+        self._quiet_at = self._turn_at = 0.0
 
     def due_in_s(self) -> float:
-        if not self.backlog:
-            return math.inf
-        return 0 if self._deleting() else self.pace.next_at() - time.monotonic()
+        return 0 if self._deleting() else self._copying_in_s()
 
     def add(self, city: str, table: str, rows: pl.DataFrame) -> None:
         if table in self._shapes:
@@ -58,11 +56,13 @@ class Mirror:
         return {city for city, _ in self._deleting()}
 
     def flush(self, busy: bool) -> None:
-        """Adds deletions to a commit, and as many of the oldest other rows as the pace allows."""
+        """Adds deletions to a commit and, in a quiet spell or once in a while, the oldest other rows."""
         self.delete_some()
-        deleting, began = self._deleting(), time.monotonic()
-        self.pace.note_step(began, busy, behind=bool(self.backlog))
-        room = self.pace.room(began)
+        if busy:
+            self._quiet_at = time.monotonic() + _QUIET_S
+        if self._copying_in_s() > 0:
+            return
+        self._turn_at, room, deleting = time.monotonic() + _BUSY_TURN_S, _DOCUMENTS_A_COMMIT, self._deleting()
         for (city, table), rows in list(self.backlog.items()):
             if room and (city, table) not in deleting:
                 documents = self._shapes[table](now := rows.head(room)).fill_nan(None)
@@ -70,7 +70,9 @@ class Mirror:
                 self._shard.changes.put(self._collection(table), named.to_dicts())
                 self._keep(city, table, rows.slice(room))
                 room -= now.height
-        self.pace.note_step(began, busy, behind=bool(self.backlog))
+
+    def _copying_in_s(self) -> float:
+        return min(self._quiet_at, self._turn_at) - time.monotonic() if self.backlog else math.inf
 
     def _deleting(self) -> list[tuple[str, str]]:
         """The shortest first, so that one forgotten person need not wait for a whole source."""
