@@ -6,6 +6,7 @@ from itertools import product
 from google.protobuf.message import Message
 
 from byway.core.spots.queries.cells import SIZES_M
+from byway.core.spots.queries.query import SORTS
 from byway.errors import InvalidInput
 from byway.gateway.page import CROWDED
 from byway.gateway.questions import Json, Questions, as_json
@@ -14,7 +15,7 @@ from byway.v1.spot_pb2 import ListSpotsResponse, Spot
 MOST_PLACES = 10_000
 _PAGE = 5000
 _MAIN_TOPICS = 8
-_SORTS = ("gem", "obscurity", "quality", "popularity")
+_SORTS = tuple(sort for sort in SORTS if sort != "distance")
 # The places with a full panel: the best of the city and of the topic asked for, the busiest, and the first
 # few of every other list.
 _BEST, _BUSIEST, _FIRST_FEW = 500, 100, 10
