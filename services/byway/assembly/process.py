@@ -75,8 +75,6 @@ class Process:
     def close(self) -> None:
         """Lets each worker finish its step and leave its group, then stops answering."""
         self._stopping.set()
-        if self._node:
-            self._node.announce_commit()
         with ExitStack() as closing:
             endings: list[Callable[[], None]] = [peer.close for peer in self.peers.values()]
             endings.append(partial(self._server.stop, _GRACE_S))

@@ -7,6 +7,7 @@ import polars as pl
 
 from byway.engine.bus.log import Bus
 from byway.engine.bus.monitor import Monitor
+from byway.engine.commits import Commits
 from byway.engine.memory import Memory
 from byway.engine.store.documents import Document, Store
 from byway.engine.store.encoding import FORMAT
@@ -43,8 +44,7 @@ class Node:
         self.revisions: dict[str, int] = {}
         # By table, the types of the columns that its stored rows may be older than.
         self.column_types: dict[str, dict[str, pl.DataType]] = {}
-        self.commits = 0
-        self._committed = threading.Condition()
+        self.commits = Commits()
 
     def typed(self, table: str, rows: pl.DataFrame) -> pl.DataFrame:
         """Gives its type to each column that the rows were stored without."""
@@ -53,13 +53,3 @@ class Node:
             name: types[name] for name, dtype in rows.schema.items() if dtype == pl.Null and name in types
         }
         return rows.cast(pl.Schema(blank)) if blank else rows
-
-    def announce_commit(self) -> None:
-        with self._committed:
-            self.commits += 1
-            self._committed.notify_all()
-
-    def await_commit(self, after: int, timeout_s: float) -> None:
-        """Sleeps until a worker in this process commits, so that a reader need not wait for its next look."""
-        with self._committed:
-            self._committed.wait_for(lambda: self.commits > after, timeout_s)

@@ -16,4 +16,4 @@ class EdgeShard(FactShard):
         super().record(scope, table, with_homes(rows) if "location" in rows.columns else rows)
 
 
-WORKER = WorkerSpec("graph_edges", EdgeShard)
+WORKER = WorkerSpec("graph_edges", EdgeShard, linger_s=0)

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from google.protobuf.message import Message
 
+from byway.core.arrays.table import order_of
 from byway.core.records.fields import SCHEMAS, TAG_SEPARATOR, conform
 from byway.core.records.validation import check, parse_iso, tidy
 from byway.engine import metrics
@@ -53,8 +54,13 @@ def validate(kind: str, frame: pl.DataFrame) -> tuple[pl.DataFrame, list[tuple[i
 def input_messages(
     kind: str, source: str, rows: pl.DataFrame, partitions: int, origin: int = 0
 ) -> Iterator[Outgoing]:
-    shards = rows["person"].to_numpy() % np.uint64(partitions)
-    for partition in np.flatnonzero(np.bincount(shards.astype(np.int64))).tolist():
-        for _, data in encode_pieces(rows.filter(shards == partition), MAX_PAYLOAD):
+    shards = (rows["person"].to_numpy() % np.uint64(partitions)).astype(np.int64)
+    counts = np.bincount(shards)
+    rows, starts = (
+        rows[order_of(shards)] if counts.max(initial=0) < rows.height else rows,
+        np.cumsum(counts) - counts,
+    )
+    for partition in np.flatnonzero(counts).tolist():
+        for _, data in encode_pieces(rows.slice(starts[partition], counts[partition]), MAX_PAYLOAD):
             event = Input(format=FORMAT, kind=kind, source=source, rows=data, origin=origin)
             yield Outgoing(INPUT, partition, event.SerializeToString())

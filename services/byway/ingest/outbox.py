@@ -101,7 +101,7 @@ class NoOutbox(Outbox):
 
 def _one_row_an_offset(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     """Keeps each key's last row at each offset, so that the parts of an offset can arrive in any order."""
-    rows = pl.concat(frames)
+    rows = frames[0] if len(frames) == 1 else pl.concat(frames)
     if not has_repeats(rows):
         return rows
     return rows.unique(["position", "key"], keep="last", maintain_order=True)

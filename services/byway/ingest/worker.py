@@ -26,8 +26,6 @@ from byway.v1.events_pb2 import CityChange, Command, Input
 
 # Shard 0 relays each command, so most come twice. A repeat does no harm, and this only spares its work.
 _COMMANDS_REMEMBERED = 256
-# Under load ingest starts a round this often, which paces every service after it.
-_ROUND_S = 0.45
 
 # Prometheus misses the first increase of a counter that it has not seen at zero.
 for _kind in SCHEMAS:
@@ -78,7 +76,9 @@ class IngestShard(Shard):
                 self._obey(event, first, outbox)
             else:
                 # Batches from before and after a field was added may be neighbours.
-                rows = pl.concat((self._new_rows(each, position) for position, each in run), how="diagonal")
+                batches = [self._new_rows(each) for _, each in run]
+                positions = np.repeat([position for position, _ in run], [each.height for each in batches])
+                rows = pl.concat(batches, how="diagonal", rechunk=True).with_columns(position=positions)
                 changes = self._archive.take(event.kind, event.source, rows)
                 if changes.height:
                     outbox.send(
@@ -114,14 +114,14 @@ class IngestShard(Shard):
         if run:
             yield run
 
-    def _new_rows(self, event: Input, position: int) -> pl.DataFrame:
+    def _new_rows(self, event: Input) -> pl.DataFrame:
         rows = decode(event.rows)
         if "origin_offset" in rows.columns:
             # The intake forwards a message of the photos topic again if it crashed before its commit.
             offsets, start = rows["origin_offset"], self.head.origins.get(str(event.origin), 0)
             self.head.origins[str(event.origin)] = max(start, offsets[-1] + 1)
             rows = rows.filter(offsets >= start).drop("origin_offset")
-        return rows.with_columns(position=pl.lit(position, pl.Int64))
+        return rows
 
     def _obey(self, event: Input, position: int, outbox: Outbox) -> None:
         command: Command = event.command
@@ -193,4 +193,4 @@ class ArchivingShard(IngestShard):
 
 
 ARCHIVER = WorkerSpec("ingest", ArchivingShard)
-WORKER = WorkerSpec("ingest", IngestShard, round_s=_ROUND_S, linger_s=0, silence_s=_ROUND_S)
+WORKER = WorkerSpec("ingest", IngestShard, linger_s=0, paces=True)

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import polars as pl
 
-from byway.core.records.validation import anywhere
 from byway.errors import InvalidInput
 from byway.v1.records_pb2 import Column
 
@@ -26,17 +25,15 @@ def to_columns(frame: pl.DataFrame, packed: bool = False) -> list[Column]:
             continue
         field = _field(series.dtype)
         column = Column(name=series.name)
-        if field == "texts":
+        if series.has_nulls() and field == "texts":
             series = series.fill_null("")
         elif series.has_nulls():
             column.missing.extend(series.is_null().arg_true().to_list())
             series = series.fill_null(strategy="zero")
-        if not packed or (field == "texts" and anywhere(series, "\0")):
-            getattr(column, field).extend(series.to_list())
-        elif field == "texts":
-            column.packed = series.str.join("\0").cast(pl.Binary).item() + b"\0"
+        if packed and (data := _packed(series, field)):
+            column.packed = data
         else:
-            column.packed = series.to_numpy().astype(_PACKING[field]).tobytes()
+            getattr(column, field).extend(series.to_list())
         columns.append(column)
     return columns
 
@@ -65,6 +62,14 @@ def _field(dtype: pl.DataType) -> str:
     if dtype.is_numeric():
         return "numbers" if dtype.is_float() else "integers"
     return "flags" if dtype == pl.Boolean else "texts"
+
+
+def _packed(series: pl.Series, field: str) -> bytes | None:
+    """None for texts with a NUL character, since that ends each."""
+    if field != "texts":
+        return series.to_numpy().astype(_PACKING[field]).tobytes()
+    data: bytes = series.str.join("\0").cast(pl.Binary).item() + b"\0"
+    return data if data.count(0) == len(series) else None
 
 
 def _values(column: Column, field: str) -> pl.Series:

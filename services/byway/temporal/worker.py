@@ -103,4 +103,4 @@ class TemporalShard(FactShard):
         return self._results[city]
 
 
-WORKER = WorkerSpec("temporal", TemporalShard, revision=2)
+WORKER = WorkerSpec("temporal", TemporalShard, linger_s=0, revision=2)

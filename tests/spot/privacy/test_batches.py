@@ -36,7 +36,7 @@ def test_the_earliest_people_count_in_whole_batches(floors):
     counts = tally.counts(groups, people)
     assert set(zip(groups[counts], people[counts], strict=True)) == expected
     sums = [sum(authority[person] for group, person in expected if group == each) for each in range(40)]
-    assert tally.batches(authority, *np.ones((2, 30)), keys)["batch_locals"] == pytest.approx(sums)
+    assert tally.totals(authority, *np.ones((2, 30)), keys).batches["batch_locals"] == pytest.approx(sums)
 
 
 def test_between_fits_a_newcomer_waits_whatever_their_date_and_leavers_leave_enough():
@@ -45,4 +45,4 @@ def test_between_fits_a_newcomer_waits_whatever_their_date_and_leavers_leave_eno
     tallied(tally, here[:2], np.array([8, 9]), np.array([-5, -6]), keys)
     assert tally.counts(here, np.arange(10)).tolist() == [True] * 8 + [False] * 2
     tally.add(here[:4], np.arange(4), -1)
-    assert tally.batches(*np.ones((3, 10)), keys)["batch_people"].tolist() == [6]
+    assert tally.totals(*np.ones((3, 10)), keys).batches["batch_people"].tolist() == [6]

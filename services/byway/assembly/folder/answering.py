@@ -85,8 +85,8 @@ class FolderView(BatchTables):
 
 def _await_quiet(node: Node) -> None:
     until, commits = time.monotonic() + _LONGEST_BURST_S, -1
-    while commits != node.commits and time.monotonic() < until:
-        commits = node.commits
+    while commits != node.commits.count and time.monotonic() < until:
+        commits = node.commits.count
         node.stopping.wait(_QUIET_S)
 
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from byway.core.arrays.table import Integers, Rows, Table, distinct, numbered
 
 Indices = Integers
+Floats = NDArray[np.float64]
 
 
 def pair_keys(groups: Indices, people: Indices) -> NDArray[np.uint64]:
@@ -34,7 +35,7 @@ class Tally:
     """Photos by (group, person). `people` and `photos` hold each group's totals."""
 
     def __init__(self) -> None:
-        self._pairs = Table({"group": np.int32, "person": np.int32, "photos": np.int32, "weight": np.float64})
+        self._pairs = Table({"group": np.int32, "person": np.int32, "photos": np.int32})
         self.people = np.zeros(0, np.int64)
         self.photos = np.zeros(0, np.int64)
 
@@ -48,15 +49,41 @@ class Tally:
         self._pairs["group"][rows], self._pairs["person"][rows] = group, person
         before = self._pairs["photos"][rows]
         after = before + counts
-        self._pairs["photos"][rows], self._pairs["weight"][rows] = after, after > 0
+        self._pairs["photos"][rows] = after
         size = int(group.max(initial=-1)) + 1
         self.people, self.photos = padded(self.people, size), padded(self.photos, size)
         np.add.at(self.people, group, (after > 0).astype(np.int64) - (before > 0))
         np.add.at(self.photos, group, counts)
 
-    def sum(self, values: NDArray[np.float64], among: NDArray[np.bool_] | bool = True) -> NDArray[np.float64]:
-        """For each group, the sum of its people's `values`. One pass over the pairs, or those `among`."""
-        from scipy.sparse import coo_matrix
 
-        pairs, shape = self._pairs, (len(self.people), len(values))
-        return coo_matrix((pairs["weight"] * among, (pairs["group"], pairs["person"])), shape) @ values
+class RunningSums:
+    """Sums of people's values by group. The memberships may grow in number, and move between groups."""
+
+    def __init__(self) -> None:
+        self._groups = np.zeros(0, np.int32)
+        self._values, self._sums = np.zeros((2, 0, 0))
+
+    def afresh(self, groups: Indices, people: Indices, values: Floats, size: int) -> Floats:
+        """(group, column), given each membership's group and person, and each person's row of `values`."""
+        self._groups, self._values, self._sums = groups, values, _summed(groups, people, values, size)
+        return self._sums
+
+    def again(self, groups: Indices, people: Indices, values: Floats, size: int) -> Floats:
+        """The same but for rounding, from what has changed since the last sums."""
+        if not (known := len(self._groups)):
+            return self.afresh(groups, people, values, size)
+        changed = (values[: len(self._values)] != self._values).any(axis=1)
+        old = np.flatnonzero(changed.take(people[:known]) | (groups[:known] != self._groups))
+        new = np.concatenate([old, np.arange(known, len(groups))])
+        sums = _summed(groups[new], people[new], values, size)
+        sums[: len(self._sums)] += self._sums - _summed(
+            self._groups[old], people[old], self._values, len(self._sums)
+        )
+        self._groups, self._values, self._sums = groups, values, sums
+        return sums
+
+
+def _summed(groups: Indices, people: Indices, values: Floats, size: int) -> Floats:
+    from scipy.sparse import coo_matrix
+
+    return coo_matrix((np.ones(len(groups)), (groups, people)), (size, len(values))) @ values

@@ -4,17 +4,29 @@ The latest one or two wait until their batch is full, so a figure changes only a
 Nothing here is secret: it is stored with the results, and `Gate` adds the noise.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
 from byway.core.arrays.table import Keys, Rows, order_of
-from byway.core.arrays.tally import Indices, Tally, padded, pair_keys
+from byway.core.arrays.tally import Indices, RunningSums, Tally, padded, pair_keys
 from byway.core.privacy.floors import Floors
 from byway.core.spots.photos import Photos
 from byway.core.spots.scoring.obscurity import Crowds, Floats, sides
 
 Flags = NDArray[np.bool_]
 _NEVER = np.iinfo(np.int64).max
+_BATCH_SUMS = ("batch_people", "batch_key", "batch_support", "batch_voices")
+
+
+class Totals(NamedTuple):
+    """By group, sums over its people."""
+
+    support: Floats
+    voices: Floats
+    sides: Floats
+    batches: dict[str, Floats]  # over those in whole batches: the `batch_` columns that `Gate.wholes` takes
 
 
 def whole_batches(people: Indices, floors: Floors) -> Rows:
@@ -56,7 +68,8 @@ class BatchedTally(Tally):
     def __init__(self, floors: Floors) -> None:
         super().__init__()
         self._floors = floors
-        self._turns, self._arrived = np.zeros((2, 0), np.int64)
+        self._turns, self._arrived = np.zeros(0, np.int32), np.zeros(0, np.int64)
+        self._sums = RunningSums()
 
     def queue(self, groups: Indices, people: Indices, times: Indices, person_keys: Keys) -> None:
         """Gives turns to the new visits among the photos just added. `person_keys` is by person."""
@@ -65,26 +78,33 @@ class BatchedTally(Tally):
         np.minimum.at(first_s, rows[rows >= known] - known, times[rows >= known])
         group, arrived = self._pairs["group"][known:], padded(self._arrived, len(self.people))
         behind = turns(group, first_s, person_keys[self._pairs["person"][known:]])
-        self._turns = np.concatenate([self._turns, arrived[group] + behind])
+        self._turns = np.concatenate([self._turns, arrived[group] + behind], dtype=np.int32)
         self._arrived = arrived + np.bincount(group, minlength=len(arrived))
 
     def counts(self, groups: Indices, people: Indices) -> Flags:
         """Whether each of these visits is in a whole batch."""
         return self._counted()[self._pairs.find(pair_keys(groups, people))]
 
-    def batches(
-        self, authority: Floats, support: Floats, voice: Floats, person_keys: Keys
-    ) -> dict[str, Floats]:
-        """By group, the `batch_` columns that `Gate.wholes` takes. An authority of NaN is none."""
-        each = [np.ones(len(support)), tickets(person_keys), support, voice, sides(authority, support)]
-        sums = self.sum(np.column_stack(each), self._counted())
-        counts = dict(
-            zip(("batch_people", "batch_key", "batch_support", "batch_voices"), sums.T, strict=False)
+    def totals(
+        self, authority: Floats, support: Floats, voice: Floats, person_keys: Keys, hasty: bool = False
+    ) -> Totals:
+        """An authority of NaN is none. If `hasty`, only what has changed is summed again."""
+        pairs, size = self._pairs, len(self.people)
+        each = np.column_stack(
+            [np.ones(len(support)), tickets(person_keys), support, voice, sides(authority, support)]
         )
-        return counts | batch_sides(sums[:, len(counts) :])
+        # Each group is summed in three parts: those who have left, who wait, and who count.
+        parts = 3 * pairs["group"] + (pairs["photos"] > 0) * (np.int8(1) + self._counted())
+        sums = (self._sums.again if hasty else self._sums.afresh)(parts, pairs["person"], each, 3 * size)
+        counted, everyone = sums[2::3], sums[1::3] + sums[2::3]
+        batches = dict(zip(_BATCH_SUMS, counted.T, strict=False)) | batch_sides(
+            counted[:, len(_BATCH_SUMS) :]
+        )
+        return Totals(*everyone[:, 2:4].round(6).T, everyone[:, 4:], batches)
 
     def _counted(self) -> Flags:
         # Those who have left keep their turns, which must not leave too few.
         floors, left = self._floors, self._arrived - self.people
         whole = whole_batches(self._arrived, floors)
-        return self._turns < np.where(whole - left < floors.spot, self._arrived, whole)[self._pairs["group"]]
+        counted = np.where(whole - left < floors.spot, self._arrived, whole).astype(np.int32)
+        return self._turns < counted.take(self._pairs["group"])

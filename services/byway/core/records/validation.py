@@ -3,6 +3,7 @@
 import re
 import time
 from functools import lru_cache
+from itertools import compress
 
 import polars as pl
 
@@ -38,6 +39,8 @@ _PLAIN_TIMES = (
     (f"{_DAY}T{_TIME}Z$", "%Y-%m-%dT%H:%M:%SZ", Clock.UTC),
 )
 
+_HAS_NUL = pl.all().str.join("").str.contains("\0", literal=True)
+
 Rule = tuple[pl.Expr, str]
 
 
@@ -70,10 +73,9 @@ def check(kind: str, frame: pl.DataFrame) -> pl.Series:
     Each reason has one fixed wording, so that reasons can be counted.
     """
     reason = _first_fault(kind, today=int(time.time()) // DAY_S)
-    for name in holding(kind, Holds.ID):
-        if frame[name].count() and anywhere(frame[name], "\0"):
-            spoilt = pl.col(name).str.contains("\0", literal=True)
-            reason = reason.fill_null(pl.when(spoilt).then(pl.lit("an id with a NUL character")))
+    for ids in _with_nul(_filled(kind, frame, Holds.ID)):
+        spoilt = pl.col(ids.name).str.contains("\0", literal=True)
+        reason = reason.fill_null(pl.when(spoilt).then(pl.lit("an id with a NUL character")))
     kept = ~pl.col("deleted").fill_null(False)
     for texts in _filled(kind, frame, Holds.GEOMETRY):
         from byway.core.records import geometry
@@ -143,8 +145,12 @@ def _filled(kind: str, frame: pl.DataFrame, *what: Holds) -> list[pl.Series]:
     return [frame[name] for name in holding(kind, *what) if frame[name].count()]
 
 
+def _with_nul(columns: list[pl.Series]) -> list[pl.Series]:
+    return list(compress(columns, pl.DataFrame(columns).select(_HAS_NUL).row(0))) if columns else []
+
+
 def _without_nul(kind: str, frame: pl.DataFrame) -> pl.DataFrame:
-    spoilt = [text for text in _filled(kind, frame, Holds.TEXT, Holds.TAGS) if anywhere(text, "\0")]
+    spoilt = _with_nul(_filled(kind, frame, Holds.TEXT, Holds.TAGS))
     return frame.with_columns(text.str.replace_all("\0", "") for text in spoilt) if spoilt else frame
 
 

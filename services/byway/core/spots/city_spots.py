@@ -71,8 +71,11 @@ class CitySpots:
         self._counts.count(photos, placed)
         self._describe(describer, everything)
 
-    def update(self, photos: Photos, rows: Rows, marks: pl.DataFrame) -> None:
-        """Recounts the distinct photo `rows`, and describes the spots that need it. Exclusions are fixed."""
+    def update(self, photos: Photos, rows: Rows, marks: pl.DataFrame, hasty: bool = False) -> None:
+        """Recounts the distinct photo `rows`, and describes the spots that need it. Exclusions are fixed.
+
+        If `hasty`, spots that have just come to have enough people are left for another update.
+        """
         counts, counted = self._counts, self._counts.among(rows)
         left = self.tree.holders(counts.patch_of[counted])
         self._retractions.add(left[PLACES], photos.table["person"][counted], 1)
@@ -95,7 +98,7 @@ class CitySpots:
 
         before = self._described_people = padded(self._described_people, len(due))
         people, floors = counts.spots.people, self._context.floors
-        due |= (before == 0) & (people >= floors.spot)
+        new = (before == 0) & (people >= floors.spot)
         due[left] |= (before[left] > 0) & (people[left] < max(_STEADY_PEOPLE, floors.spot, floors.links))
         due[self.tree.holders(counts.patch_of[counts.among(moved)])] = True
         if len(counted):
@@ -103,18 +106,19 @@ class CitySpots:
             due[self._profiles.filter(self._unsupported())["spot"].to_numpy()] = True
         if self.curation.struck is not struck:
             self._undelivered[:] = True
-        if self.curation.struck is not struck or due.any():
-            due |= (before > 0) & (before < _STEADY_PEOPLE) & (people >= 2 * before)
+        if self.curation.struck is not struck or due.any() or (new.any() and not hasty):
+            due |= new | (before > 0) & (before < _STEADY_PEOPLE) & (people >= 2 * before)
             self._redescribe(photos, due)
 
-    def spots(self, authority: obscurity.Floats, photos: Photos) -> tuple[pl.DataFrame, dict[str, float]]:
+    def spots(
+        self, authority: obscurity.Floats, photos: Photos, hasty: bool = False
+    ) -> tuple[pl.DataFrame, dict[str, float]]:
         """The `SPOTS` with enough people, scored by each person's `authority`, and each level's baseline."""
         table = self.tree.spots
         level, people = table["level"].astype(np.int64), self._counts.spots.people
-        support = self._voices.support(photos)
-        each = np.column_stack([support, self._voices.of(photos), obscurity.sides(authority, support)])
-        sums = self._counts.spots.sum(each)
-        (borne_out, voices), crowds = sums[:, :2].round(6).T, obscurity.Crowds.of(people, sums[:, 2:])
+        support, voice = self._voices.support(photos), self._voices.of(photos)
+        totals = self._counts.spots.totals(authority, support, voice, photos.people["key"], hasty)
+        crowds = obscurity.Crowds.of(people, totals.sides)
         baselines = np.array([crowds.baseline(level == each) for each in ALL_LEVELS])
         neighbourhoods = self._neighbourhoods()
         expected = np.where(
@@ -125,9 +129,9 @@ class CitySpots:
             "expected": expected,
             "scored": crowds.scored,
             "neighbourhood": np.append(table["key"], table["key"])[neighbourhoods].view(np.int64),
-            "heard": heard(crowds.people, borne_out),
-            "backing": backing(voices),
-            **self._counts.spots.batches(authority, support, self._voices.of(photos), photos.people["key"]),
+            "heard": heard(crowds.people, totals.support),
+            "backing": backing(totals.voices),
+            **totals.batches,
         }
         spots = self._profiles.with_columns(self._names)
         rows = spots["spot"].to_numpy()

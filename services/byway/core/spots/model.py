@@ -61,11 +61,17 @@ class SpotModel(CityModel):
         self._lent = self._since_snapshot = None
 
     def score(self, results: Results) -> None:
-        current = self._current_spots()
+        self._score(results, hasty=False)
+
+    def score_in_haste(self, results: Results) -> None:
+        self._score(results, hasty=True)
+
+    def _score(self, results: Results, hasty: bool) -> None:
+        current = self._current_spots(hasty)
         rows = self._scores.find(self._photos.people["key"])
         known = np.where(self._scores["live"], self._scores["authority"], np.nan)
         authority = np.append(known, np.nan)[rows]
-        spots, baselines = current.spots(authority, self._photos)
+        spots, baselines = current.spots(authority, self._photos, hasty)
         results.write("spots", spots)
         summary = current.evidence(authority) | baselines
         results.write("summary", pl.DataFrame([summary]).with_columns(key=pl.lit(0, pl.UInt64)))
@@ -93,13 +99,13 @@ class SpotModel(CityModel):
             and not self._spots.exclusions.equals(of_kind(self._marks, "exclude"))
         )
 
-    def _current_spots(self) -> CitySpots:
+    def _current_spots(self, hasty: bool) -> CitySpots:
         if self._spots is None or self.needs_fit():
             return self._adopt(CitySpots(self._context, self._photos, self._marks, self._map()), [])
         rows = np.unique(np.concatenate([np.zeros(0, np.int64), *self._uncounted]))
         if self._spots.curation.marks is not self._marks:
             self._cells_stored = None
-        self._spots.update(self._photos, rows, self._marks)
+        self._spots.update(self._photos, rows, self._marks, hasty)
         self._uncounted = []
         return self._spots
 

@@ -87,7 +87,9 @@ class StoredResults:
         )
         rows, moved = stored.take(frame, self.exact)
         if moved.any():
-            self._append(table, frame.filter(moved).with_columns(gone=pl.lit(False)))
+            self._append(
+                table, (frame if moved.all() else frame.filter(moved)).with_columns(gone=pl.lit(False))
+            )
         if whole:
             self._remove(table, stored.others(rows))
 
@@ -137,7 +139,7 @@ class _Stored:
         table, output, keys = self.table, self._output, frame["key"].to_numpy()
         rows = self._last[1] if np.array_equal(keys, self._last[0]) else table.add(keys)
         self._last = keys, rows
-        digest = frame.select(self._others).hash_rows().to_numpy()
+        digest = frame[self._others].hash_rows().to_numpy()
         values = {name: frame[name].to_numpy() for name in self._floats}
         moved = ~table["live"][rows] | (table["digest"][rows] != digest)
         tolerance = _ROUNDING if exact else TOLERANCE

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -28,11 +28,10 @@ class WorkerSpec:
 
     name: str
     shard: Callable[[Node, Any, int], Shard]  # is given this spec and the shard's number
-    # Most of a round's cost is fixed, so a round goes on gathering messages: until `round_s` after the last
-    # round, and for at least `linger_s`, unless none comes for `silence_s`.
-    round_s: float = 0.0
+    # Most of a round's cost is fixed, so a round goes on gathering messages: for `linger_s`, unless there is
+    # a pause; and, if the worker `paces` those after it, until it has rested from the last round.
     linger_s: float = 0.15
-    silence_s: float = 0.03
+    paces: bool = False
     # Raise it when the results change their columns or meaning. Every stored one is then made again.
     revision: int = 1
 
@@ -90,7 +89,11 @@ class Shard:
         self.note_gap(offset)
 
     def step(self, messages: Sequence[Message], subscription: Subscription) -> None:
-        """The commit protocol.
+        for _ in self.stages(messages, subscription):
+            pass
+
+    def stages(self, messages: Sequence[Message], subscription: Subscription) -> Iterator[None]:
+        """The commit protocol. It pauses on either side of publishing, so that shards can do that together.
 
         After a crash at any point, the messages are read again from the stored offset.
         """
@@ -103,10 +106,12 @@ class Shard:
             self.head.stamp = max(self.head.stamp, *(message.stamp for message in messages))
         self.advance()
         changes, self.changes = self.changes, Changes()
+        yield
         # 2. Publish, and wait until the bus has it. Consumers drop what a repeat sends again.
         if self.outgoing:
             self.node.bus.publish(self.outgoing)
             self.outgoing = []
+        yield
         if self.head.document() == self._stored_head and not self.ledgers.changed and changes == Changes():
             return
         # 3. Stage large segments. Nothing points at them yet.
@@ -121,7 +126,7 @@ class Shard:
         # 5. Tell the bus, which only then may remove the messages.
         if messages:
             subscription.commit(self.number, self.head.offset)
-        self.node.announce_commit()
+        self.node.commits.announce(self.name, self.number, self.head.frontier)
 
     def unwrap[Event: (Input, Facts)](self, message: Message, kind: type[Event]) -> Event | None:
         """The event in a message, or None if it has none. An unreadable one is set aside."""

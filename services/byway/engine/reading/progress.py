@@ -40,9 +40,8 @@ class Progress:
 
     def heads(self, partition: int | None = None) -> list[Head]:
         """Every shard's head or, of a worker that is sharded by city, only that of `partition` if given."""
-        count, shards = self.node.partitions, self.node.bus.partitions(WORKERS[self.worker].topic)
-        numbers = [partition] if self._by_city and partition is not None else range(shards)
-        heads = {str(number): {"_id": str(number), "frontier": [0] * count} for number in numbers}
+        count = self.node.partitions
+        heads = {str(n): {"_id": str(n), "frontier": [0] * count} for n in self._shards(partition)}
         for found in self.node.store.get(f"{self.worker}.heads", list(heads)):
             heads[found["_id"]] |= found
         return [(CityHead if self._by_city else Head).model_validate(each) for each in heads.values()]
@@ -52,20 +51,27 @@ class Progress:
 
     def reach(self, frontier: Sequence[int], patience_s: float, partition: int | None = None) -> list[Head]:
         """The heads once they cover `frontier`, or as they are when patience runs out."""
-        for heads in self.looks(time.monotonic() + patience_s, partition):
+        for heads in self.looks(time.monotonic() + patience_s, partition, frontier):
             if not frontier or covers(shards_frontier(heads), frontier):
                 break
         return heads
 
-    def looks(self, until: float, partition: int | None) -> Iterator[list[Head]]:
-        """Reads heads at once, then after each commit in this process or a growing pause."""
-        pause_s = _FIRST_LOOK_S
+    def looks(self, until: float, partition: int | None, wanted: Sequence[int] = ()) -> Iterator[list[Head]]:
+        """Reads heads at once, then after each of their commits in this process or a growing pause.
+
+        While a shard in this process is known to be short of `wanted`, it reads them seldom.
+        """
+        pause_s, commits, shards = _FIRST_LOOK_S, self.node.commits, self._shards(partition)
         while True:
-            commits = self.node.commits
+            if wanted:
+                commits.await_reached(
+                    self.worker, shards, wanted, min(_LAST_LOOK_S, until - time.monotonic())
+                )
+            count = commits.count
             yield self.heads(partition)
             if (left_s := until - time.monotonic()) <= 0 or self.node.stopping.is_set():
                 return
-            self.node.await_commit(commits, min(pause_s, left_s))
+            commits.await_next(self.worker, shards, count, min(pause_s, left_s))
             pause_s = min(pause_s * 1.2, _LAST_LOOK_S)
 
     def unreadable(self, heads: Sequence[Head], cities: Sequence[str] = ()) -> dict[str, str]:
@@ -115,7 +121,7 @@ class Progress:
         left_s = call.deadline - time.monotonic()
         until = call.deadline - min(_DIAGNOSIS_S, left_s / 3)
         ask_at, resend_s, first_arrival = 0.0, _FIRST_RESEND_S, None
-        for look, heads in enumerate(self.looks(until, partition)):
+        for look, heads in enumerate(self.looks(until, partition, target)):
             behind, fits = _behind(heads, target, city), _unsettled(heads, target, lane, city)
             outdated = self.unreadable(heads).get(city or "", "")
             for each in (each for each in failures(heads, city) if covers(each.tried, target)):
@@ -161,6 +167,11 @@ class Progress:
 
     def gap(self, heads: Sequence[Head]) -> str:
         return what_is_missing(self.worker, heads)
+
+    def _shards(self, partition: int | None) -> Sequence[int]:
+        if self._by_city and partition is not None:
+            return [partition]
+        return range(self.node.bus.partitions(WORKERS[self.worker].topic))
 
     def _check_issued(self, target: Frontier) -> None:
         with suppress(Unavailable):

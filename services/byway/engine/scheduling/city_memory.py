@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from byway.engine.scheduling.city_shard import CityShard
 
 _REFIT_NICENESS = 10
+# A busy city is scored in full this often, and in haste between.
+_THOROUGH_S = 3.0
 
 
 class CityMemory:
@@ -40,7 +42,7 @@ class CityMemory:
         self._rows = self._fitted_rows = 0
         self.scored = False
         self.began_with = shard.head.frontier
-        self.began_at = self._used_at = time.monotonic()
+        self.began_at = self._used_at = self._thorough_at = time.monotonic()
         self.waiting: dict[str, list[pl.DataFrame]] = defaultdict(list)  # rows that the model has yet to take
         self.fits: dict[str, Future[Any]] = {}  # by lane, until they are installed
         ledgers = {table: shard.ledgers.get(city, table).copy() for table in shard.spec.inputs}
@@ -78,7 +80,7 @@ class CityMemory:
         self.fits[lane] = _in_background(timed, f"fit-{lane}", _REFIT_NICENESS * self.scored)
 
     def score(
-        self, finished: Collection[str], exact: bool, revising: bool
+        self, finished: Collection[str], exact: bool, revising: bool, busy: bool
     ) -> list[tuple[str, pl.DataFrame]] | None:
         """Installs the fits of the `finished` lanes, and writes all of the results or none.
 
@@ -90,8 +92,11 @@ class CityMemory:
         if self._model.needs_fit():
             return None
         self._results.exact, self._results.revising = exact, revising
+        hasty = busy and not exact and time.monotonic() < self._thorough_at + _THOROUGH_S
         with self._ledgers.all_or_nothing(self._city, self._spec.outputs):
-            self._model.score(self._results)
+            (self._model.score_in_haste if hasty else self._model.score)(self._results)
+        if not hasty:
+            self._thorough_at = time.monotonic()
         self.fits = {lane: job for lane, job in self.fits.items() if lane not in finished}
         self.scored, self._used_at = True, time.monotonic()
         written = self._written.copy()

@@ -52,7 +52,7 @@ class CityShard(FactShard):
         self.mirror = Mirror(self, spec.outputs)
         self.models = Models(self)
         self._pulled_once = False
-        self._goal = head.frontier
+        self._goals: list[Frontier] = []
         head.outdated, head.revision = head.outdated_for(spec.revision, self.name), spec.revision
         for city in head.outdated:
             self.start_afresh(city)
@@ -132,19 +132,18 @@ class CityShard(FactShard):
 
     def score(self) -> None:
         head = self.head
-        # The goal stands until the services upstream reach it, so that newer input cannot keep it away.
-        if covers(head.frontier, self._goal):
-            self._goal = list(head.recorded)
+        self._goals = plan.goals(head, self._goals)
+        goal = self._goals[0]
         if self.spec.fits_alone:
             # This may take seconds, in which the services upstream can do their part.
             self.models.load(plan.unscored(head).difference(head.erased if head.purge_at else ()))
         try:
-            reached = latest([head.frontier, self.pull(self._goal) if head.tracked else head.recorded])
+            reached = latest([head.frontier, self.pull(goal) if head.tracked else head.recorded])
         except (Unavailable, Lagging) as error:
             log.warning("%s waits: %s", self.name, error)
             self.schedule.retry_at = time.monotonic() + _UPSTREAM_RETRY_S
             return
-        if covers(reached, self._goal):
+        if covers(reached, goal):
             begin_erasing(self, reached)
             waiting = self.models.follow_plan(reached)
             end_erasing(self, head.unscored)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from byway.core.model import MAIN, CityModel
@@ -43,7 +44,7 @@ class CityWorkerSpec(WorkerSpec):
         tables = {**self.facts, **self.pulled}
         return {table: columns for table, columns in tables.items() if table not in self.stored_only}
 
-    @property
+    @cached_property
     def written(self) -> set[str]:
         """The inputs that only a write changes, and no fit upstream."""
         unfitted = (tables for name, tables in self.upstream.items() if WORKERS[name].topic != CITIES)

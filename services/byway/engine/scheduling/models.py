@@ -110,7 +110,7 @@ class Models:
         written = None
         # If it was not the slow fit's fault, the city fails again without that.
         with self._alone(city, SLOW if SLOW in lanes else WHOLE):
-            written = each.score(lanes, exact, revising)
+            written = each.score(lanes, exact, revising, city in self._head.busy)
         if written is None:
             self.unload(city)
             note(self._head.unscored, city)

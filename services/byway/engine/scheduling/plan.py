@@ -13,6 +13,7 @@ Fit = tuple[str, str]  # a city and a lane
 _ASKED_LOOK_S, _BEHIND_LOOK_S, _IDLE_LOOK_S = 0.02, 0.05, 0.25
 # Looks thin out to this share of the time that a wait has lasted, and so lengthen it by no more than that.
 _LOOK_SHARE = 0.1
+_MOST_GOALS = 16
 _FIRST_RETRY_S, _LAST_RETRY_S = 1.0, 300.0
 # The refits that readers ask for take this share of the time, and unused time is saved up for so long.
 _ASKED_SHARE, _SAVED_S = 0.2, 60.0
@@ -107,6 +108,16 @@ def next_look(head: CityHead, schedule: Schedule, loaded: Mapping[str, Loaded], 
     else:
         at = schedule.looked_at + _IDLE_LOOK_S if schedule.fits or head.unscored or head.behind else math.inf
     return max(at, schedule.retry_at)
+
+
+def goals(head: CityHead, earlier: list[Frontier]) -> list[Frontier]:
+    """The rounds of input that are recorded and not yet scored, oldest first. The last is all input.
+
+    A shard scores once the services upstream have reached the first. Were it to wait for the newest, each
+    service would begin the wait anew, and their delays would multiply.
+    """
+    waiting = [goal for goal in earlier if not covers(head.frontier, goal) and goal != head.recorded]
+    return [*waiting[:_MOST_GOALS], list(head.recorded)]
 
 
 def unscored(head: CityHead) -> set[str]:

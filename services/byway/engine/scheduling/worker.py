@@ -1,11 +1,13 @@
 """The loop that every worker runs: hold the shards that the bus assigns, and step each in turn."""
 
 import logging
+import math
 import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from itertools import chain, zip_longest
 
 from byway.engine import metrics
 from byway.engine.bus.log import LONGEST_POLL_GAP_S, Message, Subscription
@@ -20,6 +22,10 @@ _POLL_S = 0.5
 _RETRY_S = 1.0
 # By then a restored shard has met again the message that it failed on, if there was one.
 _RECOVERED_S = 2.0
+_SILENCE_S = 0.05
+# A worker that paces the others works for this share of the time. Its rounds take longer on a crowded
+# machine, so they thin out, and leave the processors to the services that score.
+_PACING_SHARE, _LONGEST_ROUND_S = float(__import__("os").environ.get("SHARE", 0.25)), 0.6
 
 
 class Worker(threading.Thread):
@@ -31,7 +37,7 @@ class Worker(threading.Thread):
         self._restored_at: dict[int, float] = {}
         self._failures: dict[int, str] = {}
         self._beat = time.monotonic()
-        self._round_at = 0.0
+        self._rested_at = 0.0
 
     @property
     def lively(self) -> bool:
@@ -59,26 +65,37 @@ class Worker(threading.Thread):
         batches: dict[int, list[Message]] = defaultdict(list)
         for message in self._gather(subscription, max(timeout_s, 0)):
             batches[message.partition].append(message)
-        held = subscription.held()
+        held, began = subscription.held(), time.monotonic()
         self._shards = {number: shard for number, shard in self._shards.items() if held.get(number)}
-        for number, shard in list(self._shards.items()):
+        steps = {}
+        for number, shard in self._shards.items():
             if batches[number] or shard.due_in_s() <= 0:
-                with self._attempt(number, subscription), metrics.STEP_SECONDS.labels(self.name).time():
-                    shard.step(batches[number], subscription)
-                    self._failures.pop(number, None)
-            elif time.monotonic() - self._restored_at[number] > _RECOVERED_S:
+                steps[number] = self._step(number, batches[number], subscription)
+            elif began - self._restored_at[number] > _RECOVERED_S:
                 self._failures.pop(number, None)
+        # What a round publishes must arrive together, or the services after it would take it for several.
+        for _ in zip_longest(*steps.values()) if self._spec.paces else chain(*steps.values()):
+            pass
+        if self._spec.paces and any(batches.values()):
+            self._rested_at = began + min((time.monotonic() - began) / _PACING_SHARE, _LONGEST_ROUND_S)
         self._node.problems[self.name] = next((why for n, why in self._failures.items() if n in held), "")
 
+    def _step(self, number: int, messages: list[Message], subscription: Subscription) -> Iterator[None]:
+        with self._attempt(number, subscription), metrics.STEP_SECONDS.labels(self.name).time():
+            yield from self._shards[number].stages(messages, subscription)
+            self._failures.pop(number, None)
+
     def _gather(self, subscription: Subscription, timeout_s: float) -> list[Message]:
+        due_at = time.monotonic() + timeout_s if timeout_s < _POLL_S else math.inf
         if not (messages := subscription.poll(timeout_s)):
             return []
-        until = max(self._round_at + self._spec.round_s, time.monotonic() + self._spec.linger_s)
+        while (left_s := self._rested_at - time.monotonic()) > 0:
+            messages += subscription.poll(left_s)
+        until = min(time.monotonic() + self._spec.linger_s, due_at)
         while (left_s := until - time.monotonic()) > 0 and (
-            more := subscription.poll(min(left_s, self._spec.silence_s))
+            more := subscription.poll(min(left_s, _SILENCE_S))
         ):
             messages += more
-        self._round_at = time.monotonic()
         return messages
 
     def _restore(self, number: int, subscription: Subscription) -> None:

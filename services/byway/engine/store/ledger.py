@@ -71,7 +71,7 @@ class Ledger:
             rows = rows.with_columns(gone=pl.lit(False))
         self.manifest.sketch = sketched(self.manifest.sketch, rows["key"].to_numpy())
         self.manifest.tombstones += int(rows["gone"].sum())
-        self._pending.append(rows.drop("version", strict=False))
+        self._pending.append(rows.drop("version") if "version" in rows.columns else rows)
 
     def replace(self, rows: pl.DataFrame | None) -> None:
         """Makes `rows` the whole table, and leaves no trace of the rest. Followers start again."""
