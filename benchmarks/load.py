@@ -32,7 +32,7 @@ _CITY = "/api/cities/kyoto"
 _TOPICS = 8
 # One list in so many is around a point of its own, and so was never asked before.
 _NEW_EVERY = 50
-_READS_A_SECOND, _READING_S, _JOINING_S = 25, 12, 4
+_READS_A_SECOND, _READING_S, _JOINING_S = 25, 20, 8
 _GRPC_EVERY = 8  # of the watchers; the others take server-sent events
 _SMALL_CITY, _SINGLE_PHOTOS = 20_000, 40_000
 _RATE, _BATCH, _ARRIVAL_S, _LOOK_S = 1_000, 100, 30, 2
@@ -135,10 +135,13 @@ async def beside_writers(
     watchers: int,
     rng: random.Random,
 ) -> list[Figure]:
-    """The watchers come one by one while the writers run, and so begin at different versions."""
+    """The watchers come one by one while the writers run, and so begin at different versions.
+
+    Each list has been asked for once before.
+    """
     site, filters, heard = Site(address), _filters(client), Counter[int]()
-    for each in filters[:2]:
-        await site.get(_list(**each))  # A process's first topic builds its word index.
+    for each in filters:
+        await site.get(_list(**each))
     sent = count()
     counted = (request for request, _ in zip(writes, sent, strict=False))
     async with grpc.aio.insecure_channel(client.remote.address) as channel, asyncio.TaskGroup() as group:
@@ -162,11 +165,14 @@ async def beside_writers(
         for task in tasks:
             task.cancel()
     site.close()
+    ages = [each.age_s for each in asked if each.body]
     return [
         *_delays(work, asked, 100),
         Figure(
             f"{work}: p99 of plain lists", _p99_ms([each for each in asked if each.path == _list()]), "ms"
         ),
+        Figure(f"{work}: age of the answers, median", np.median(ages), "s"),
+        Figure(f"{work}: age of the answers, at most", max(ages), "s"),
         Figure(f"{work}: photos written", rate, "a second"),
         Figure(f"{work}: updates to each watcher", (heard.total() - before) / watchers, "messages"),
     ]

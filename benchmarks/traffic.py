@@ -1,11 +1,14 @@
-"""An app's traffic, from one event loop. It parses no answer, so that it costs far less than the gateway."""
+"""An app's traffic, from one event loop. It parses no answer meanwhile, so it costs less than the gateway."""
 
 import asyncio
+import gzip
+import json
 import math
 import random
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -25,6 +28,14 @@ class Asked(NamedTuple):
     path: str
     seconds: float  # infinite if it was not answered in the gateway's time
     kept: bool  # whether the very same answer had come before this request was sent
+    body: bytes = b""
+    came_at: float = 0.0  # by the wall clock
+
+    @property
+    def age_s(self) -> float:
+        """How long before it came the spot service had stored what it shows."""
+        stored = json.loads(gzip.decompress(self.body))["freshness"]["updated_at"]
+        return self.came_at - datetime.fromisoformat(stored).timestamp()
 
 
 class Site:
@@ -44,14 +55,13 @@ class Site:
                 self._idle.pop()[1].close()
             reader, writer = self._idle.pop() if self._idle else await self._connect()
             head = await self._send(reader, writer, path)
-            await reader.readexactly(int(_LENGTH.search(head)[1]))
+            body = await reader.readexactly(int(_LENGTH.search(head)[1]))
             self._idle.append((reader, writer))
         now = time.perf_counter()
         if not head.startswith(b"HTTP/1.1 200"):
             return Asked(path, math.inf, kept=False)
-        return Asked(
-            path, now - began, self._first_seen.setdefault((path, _ETAG.search(head)[1]), now) < began
-        )
+        kept = self._first_seen.setdefault((path, _ETAG.search(head)[1]), now) < began
+        return Asked(path, now - began, kept, body, time.time())
 
     async def watch(self, path: str, heard: Callable[[], object]) -> None:
         reader, writer = await self._connect()

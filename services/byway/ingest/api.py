@@ -2,33 +2,29 @@
 
 import time
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
-from typing import Any
 
 import polars as pl
 
 from byway.core.arrays.keys import person_keys
 from byway.core.records.city_counts import count_photos
-from byway.core.records.fields import DEFAULT_SOURCE, MAX_BATCH_RECORDS, SCHEMAS
-from byway.core.records.identity import with_keys
+from byway.core.records.fields import DEFAULT_SOURCE, SCHEMAS
 from byway.core.records.marks import mark_record
-from byway.core.records.validation import check_source
 from byway.core.spots.clustering.levels import ALL_LEVELS
-from byway.engine import metrics
 from byway.engine.bus.log import Outgoing
-from byway.engine.frontier import to_token
 from byway.engine.reading.city_records import city_message
 from byway.engine.reading.reader import Reader
 from byway.engine.store.encoding import FORMAT
 from byway.errors import InvalidInput, Lagging, OverLimit
 from byway.ingest import comparing, forgetting
-from byway.ingest.admission import input_messages, record_frame, validate
+from byway.ingest.admission import input_messages
 from byway.ingest.barred_copy import BarredCopy
 from byway.ingest.barring import sealed_by
 from byway.ingest.contents import ArchiveContents, draw_city
 from byway.ingest.listing import page, stored_places
+from byway.ingest.sending import Sending
 from byway.rpc.call import Call
 from byway.rpc.columns import from_columns, to_columns
 from byway.topology import INPUT, SERVICES
@@ -38,30 +34,30 @@ from byway.v1.events_pb2 import Command, Input
 
 _LATEST = Wait(token="latest")
 _MAX_LISTED_PEOPLE, _MAX_LISTED_PHOTOS = 200, 20_000
-_MAX_LABELLED_CITIES = 1_000
 
 
 class Api:
     def __init__(self, reader: Reader) -> None:
         self._node, self._reader = reader.node, reader
         self._barred = BarredCopy(reader)
+        self._sending = Sending(reader.node, self._barred)
 
     def send_photos(self, request: pb.SendPhotosRequest, call: Call) -> pb.SendPhotosResponse:
-        return pb.SendPhotosResponse(receipt=self._send_messages("photos", request.source, request.photos))
+        return pb.SendPhotosResponse(receipt=self._sending.messages("photos", request.source, request.photos))
 
     def send_users(self, request: pb.SendUsersRequest, call: Call) -> pb.SendUsersResponse:
-        return pb.SendUsersResponse(receipt=self._send_messages("users", request.source, request.users))
+        return pb.SendUsersResponse(receipt=self._sending.messages("users", request.source, request.users))
 
     def send_friendships(self, request: pb.SendFriendshipsRequest, call: Call) -> pb.SendFriendshipsResponse:
         return pb.SendFriendshipsResponse(
-            receipt=self._send_messages("friendships", request.source, request.friendships)
+            receipt=self._sending.messages("friendships", request.source, request.friendships)
         )
 
     def send_labels(self, request: pb.SendLabelsRequest, call: Call) -> pb.SendLabelsResponse:
-        return pb.SendLabelsResponse(receipt=self._send_messages("labels", request.source, request.labels))
+        return pb.SendLabelsResponse(receipt=self._sending.messages("labels", request.source, request.labels))
 
     def send_places(self, request: pb.SendPlacesRequest, call: Call) -> pb.SendPlacesResponse:
-        return pb.SendPlacesResponse(receipt=self._send_messages("places", request.source, request.places))
+        return pb.SendPlacesResponse(receipt=self._sending.messages("places", request.source, request.places))
 
     def send_columns(self, request: pb.SendColumnsRequest, call: Call) -> pb.SendColumnsResponse:
         if request.kind not in SCHEMAS:
@@ -69,7 +65,7 @@ class Api:
                 f"{request.kind[:40]!r} is not a kind of record. Use one of: {', '.join(SCHEMAS)}."
             )
         frame = from_columns(request.columns, SCHEMAS[request.kind])
-        return pb.SendColumnsResponse(receipt=self._send(request.kind, request.source, frame))
+        return pb.SendColumnsResponse(receipt=self._sending.frame(request.kind, request.source, frame))
 
     def stream_photos(
         self, requests: Iterator[pb.StreamPhotosRequest], call: Call
@@ -78,11 +74,11 @@ class Api:
             if request.photos and request.columns:
                 raise InvalidInput("A batch has both `photos` and `columns`. Send them in separate batches.")
             if request.columns:
-                receipt = self._send(
+                receipt = self._sending.frame(
                     "photos", request.source, from_columns(request.columns, SCHEMAS["photos"])
                 )
             else:
-                receipt = self._send_messages("photos", request.source, request.photos)
+                receipt = self._sending.messages("photos", request.source, request.photos)
             yield pb.StreamPhotosResponse(receipt=receipt)
 
     def send_mark(self, request: pb.SendMarkRequest, call: Call) -> pb.SendMarkResponse:
@@ -94,7 +90,7 @@ class Api:
             **{field.name: getattr(request, field.name) for field in request.DESCRIPTOR.fields}
         )
         return pb.SendMarkResponse(
-            token=self._publish(list(input_messages("marks", "", rows, self._node.partitions)))
+            token=self._sending.publish(list(input_messages("marks", "", rows, self._node.partitions)))
         )
 
     def add_city(self, request: pb.AddCityRequest, call: Call) -> pb.AddCityResponse:
@@ -190,47 +186,9 @@ class Api:
     def _contents(self, call: Call, wait: Wait) -> ArchiveContents:
         return ArchiveContents(self._reader, *self._reader.shards(call, wait))
 
-    def _send_messages(self, kind: str, source: str, records: Sequence[Any]) -> pb.Receipt:
-        _check_count(len(records))
-        if kind == "photos" and any(photo.source not in ("", source or DEFAULT_SOURCE) for photo in records):
-            raise InvalidInput(
-                "A photo names another source than its request. Send each source in its own request."
-            )
-        return self._send(kind, source, record_frame(kind, records))
-
-    def _send(self, kind: str, source: str, frame: pl.DataFrame) -> pb.Receipt:
-        _check_count(frame.height)
-        check_source(source := source or DEFAULT_SOURCE)
-        records, rejected = validate(kind, frame) if frame.height else (frame, [])
-        if kind == "labels" and records.height and records["city"].n_unique() > _MAX_LABELLED_CITIES:
-            raise OverLimit(f"A batch of labels may name at most {_MAX_LABELLED_CITIES:,} cities. Split it.")
-        messages, forgotten = [], 0
-        if records.height:
-            rows = with_keys(kind, source, records)
-            barred = self._barred.get().named_in(kind, source, rows)
-            if forgotten := int(barred.sum()):
-                rows = rows.filter(~barred)
-            messages = list(input_messages(kind, source, rows, self._node.partitions))
-        token, accepted = self._publish(messages), records.height - forgotten
-        metrics.RECORDS.labels(kind).inc(accepted)
-        rejections = (pb.Rejection(position=position, reason=reason) for position, reason in rejected)
-        return pb.Receipt(token=token, accepted=accepted, rejected=rejections, forgotten=forgotten)
-
     def _command(self, command: Command) -> str:
         command.id = uuid.uuid4().hex
         event = Input(format=FORMAT, command=command).SerializeToString()
         # Shard 0 hears first and relays, so either every shard obeys or none does.
         first, *others = (Outgoing(INPUT, number, event) for number in range(self._node.partitions))
-        return self._publish([first], others)
-
-    def _publish(self, *batches: Sequence[Outgoing]) -> str:
-        frontier = [0] * self._node.partitions
-        for messages in filter(None, batches):
-            for message, offset in zip(messages, self._node.bus.publish(messages), strict=True):
-                frontier[message.partition] = offset + 1
-        return to_token(frontier)
-
-
-def _check_count(records: int) -> None:
-    if records > MAX_BATCH_RECORDS:
-        raise OverLimit(f"The batch has {records:,} records. Send at most {MAX_BATCH_RECORDS:,} at a time.")
+        return self._sending.publish([first], others)

@@ -17,6 +17,7 @@ from byway.core.privacy.gate import Gate
 from byway.core.spots.queries.query import Scoring
 from byway.core.spots.queries.stored import StoredSpots
 from byway.core.spots.text.vocabulary import load_vocabulary
+from byway.engine.bus.monitor import STALE_AFTER_S
 from byway.engine.frontier import from_token, latest, to_token
 from byway.engine.reading.interface import CityView, Reading
 from byway.errors import NotReady
@@ -25,7 +26,8 @@ from byway.spot import visit_answers
 from byway.spot.answers import SpotAnswers
 from byway.spot.decisions import decide
 from byway.spot.feeds import Feeds, News
-from byway.spot.kept import KeptAnswers
+from byway.spot.kept import KeptAnswers, Question
+from byway.spot.renewals import Renewals
 from byway.spot.requests import read_query, read_scoring
 from byway.spot.turns import Turns
 from byway.spot.watched import Edition
@@ -35,7 +37,7 @@ from byway.v1.common_pb2 import Freshness, Wait
 from byway.v1.ingest_pb2_grpc import IngestServiceStub
 
 _EVENTS_A_MESSAGE = 1000
-_FEED_WAIT_S = 600
+_LASTING_WAIT_S = 600
 
 
 class Api:
@@ -43,6 +45,7 @@ class Api:
         self._node, self._reader = reader.node, reader
         self._gate = Gate(reader.node.secret, reader.node.settings.floors)
         self._feeds, self._turns = Feeds(reader.node, self._freshness), Turns()
+        self._renewals = Renewals(reader.node.stopping)
 
     def list_spots(self, request: pb.ListSpotsRequest, call: Call) -> pb.ListSpotsResponse:
         return self._answer(SpotAnswers.list_spots, request, call, read_query(request).scoring)
@@ -90,13 +93,7 @@ class Api:
         asked, query = request.query, read_query(request.query)
         view = self._reader.city(call, asked.city, asked.wait, [query.scoring.method])
         city, gate = view.city.id, self._gate_for(asked, call)
-
-        def newest() -> CityView:
-            # A feed outlasts the call that began it.
-            lasting = replace(
-                call, deadline=time.monotonic() + _FEED_WAIT_S, active=lambda: True, missed=set()
-            )
-            return self._reader.city(lasting, city, Wait())
+        newest = partial(self._newest, call, city)
 
         def edition(view: CityView, earlier: Edition | None) -> tuple[CityView, Edition]:
             with self._turn(SpotAnswers.list_spots, query.scoring, view, newest) as used:
@@ -128,24 +125,48 @@ class Api:
         scoring: Scoring | None = None,
     ) -> Response:
         view = self._reader.city(call, request.city, request.wait, [scoring.method] if scoring else [])
-        gate, kept = self._gate_for(request, call), KeptAnswers.of(view)
-        if (response := kept.find(view.stamp, request, not gate)) is None:
-            newest = partial(self._reader.city, call, view.city.id, Wait())
+        city, gate, kept = view.city.id, self._gate_for(request, call), KeptAnswers.of(view)
+        asked = Question.of(request, exact=not gate)
+
+        def worked_out(view: CityView, newest: Callable[[], CityView]) -> Response:
             with self._turn(question, scoring, view, newest) as view:
-                if (response := kept.find(view.stamp, request, not gate)) is None:
+                if (response := kept.at(view, asked)) is None:
                     response = question(self._answers(view, gate), request)
-                    kept.keep(view.stamp, request, not gate, response)
-        response.freshness.CopyFrom(self._freshness(view))
+                response.freshness.CopyFrom(self._freshness(view))
+                kept.keep(view, asked, response)
+                return response
+
+        if (response := kept.at(view, asked)) is not None:
+            response.freshness.CopyFrom(self._freshness(view))
+        elif self._may_trail(question, request, scoring, view) and (response := kept.last(view, asked)):
+            newest = partial(self._newest, call, city)
+            self._renewals.ask(city, asked, lambda: worked_out(newest(), newest))
+            response.freshness.stale |= (
+                self._node.monitor.staleness_s(from_token(response.freshness.token)) > STALE_AFTER_S
+            )
+        else:
+            response = worked_out(view, partial(self._reader.city, call, city, Wait()))
         return response
+
+    def _may_trail(self, question: object, request: Any, scoring: Scoring | None, view: CityView) -> bool:
+        """Whether a filtered list that waits for no write is asked of a city with more than it can answer."""
+        crowded = self._turns.taken(view.city.id) or self._renewals.busy(view.city.id)
+        return _is_filtered(question, scoring) and request.wait == Wait() and view.writes.busy and crowded
+
+    def _newest(self, call: Call, city: str) -> CityView:
+        """For work that outlasts the call that began it."""
+        lasting = replace(
+            call, deadline=time.monotonic() + _LASTING_WAIT_S, active=lambda: True, missed=set()
+        )
+        return self._reader.city(lasting, city, Wait())
 
     def _turn(
         self, question: object, scoring: Scoring | None, view: CityView, newest: Callable[[], CityView]
     ) -> AbstractContextManager[CityView]:
         """For a filtered list, or a spot in full. A slow method has a view of its own."""
-        filtered = question is SpotAnswers.list_spots and scoring and not scoring.stored
-        wanted = filtered or question in (SpotAnswers.get_spot, SpotAnswers.list_alternatives)
-        slow = scoring and scoring.method in SLOW_METHODS
-        return self._turns.take(view, newest) if wanted and not slow else nullcontext(view)
+        in_full = question in (SpotAnswers.get_spot, SpotAnswers.list_alternatives)
+        wanted = _is_filtered(question, scoring) or (in_full and not _is_slow(scoring))
+        return self._turns.take(view, newest) if wanted else nullcontext(view)
 
     def _gate_for(self, request: Any, call: Call) -> Gate | None:
         return None if call.admin and not getattr(request, "as_reader", False) else self._gate
@@ -165,6 +186,17 @@ class Api:
         settings = self._node.settings
         parts = version("byway"), settings.floors, load_vocabulary(settings.vocabulary).sections
         return blake2b(repr(parts).encode(), key=self._node.secret).digest()
+
+
+def _is_slow(scoring: Scoring | None) -> bool:
+    return scoring is not None and scoring.method in SLOW_METHODS
+
+
+def _is_filtered(question: object, scoring: Scoring | None) -> bool:
+    """Whether it is a list that is ranked from the photos, by a method that is not slow."""
+    return question is SpotAnswers.list_spots and bool(
+        scoring and not scoring.stored and not _is_slow(scoring)
+    )
 
 
 def _in_messages(news: Iterator[News]) -> Iterator[pb.WatchSpotsResponse]:

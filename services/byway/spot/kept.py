@@ -1,8 +1,8 @@
-"""The answers about one city that have been given at its latest version."""
+"""The latest answer to each question about one city."""
 
 import threading
-from collections.abc import Hashable
-from typing import Any, Self
+import time
+from typing import Any, NamedTuple, Self
 
 from cachetools import LRUCache
 from google.protobuf.message import Message
@@ -12,41 +12,70 @@ from byway.engine.reading.interface import CityView
 _MOST_BYTES = 8 << 20
 # What an entry takes beside its request and answer.
 _OVERHEAD_BYTES = 512
+_OLDEST_S = 120.0
+
+
+class Question(NamedTuple):
+    """What a request asks, whatever it waits for. An `exact` answer is kept apart from a reader's."""
+
+    kind: str
+    exact: bool
+    asked: bytes
+
+    @classmethod
+    def of(cls, request: Any, exact: bool) -> Self:
+        question = type(request)()
+        question.CopyFrom(request)
+        question.ClearField("wait")
+        return cls(request.DESCRIPTOR.name, exact, question.SerializeToString())
+
+
+class Kept(NamedTuple):
+    stamp: int
+    kind: type[Message]
+    data: bytes
+    made_at: float  # on the monotonic clock
+    grounds: tuple[int, ...] | None
+
+    def answer(self) -> Any:
+        """A copy, with the freshness that it was first given with."""
+        return self.kind.FromString(self.data)
 
 
 class KeptAnswers:
-    """An `exact` answer is kept apart from a reader's."""
-
     def __init__(self) -> None:
-        self._lock, self._stamp = threading.Lock(), 0
-        self._answers = LRUCache[Hashable, tuple[Any, bytes, int]](_MOST_BYTES, lambda entry: entry[2])
+        self._lock = threading.Lock()
+        self._answers = LRUCache[Question, tuple[Kept, int]](_MOST_BYTES, lambda entry: entry[1])
 
     @classmethod
     def of(cls, view: CityView) -> Self:
         """The city's own, which go when it is idle or someone is erased."""
         return view.cached("answers", [], lambda _: cls())
 
-    def find(self, stamp: int, request: Any, exact: bool) -> Any:
-        """A copy of the answer at this stamp, or None."""
-        key = request.DESCRIPTOR.name, exact, _without_wait(request)
+    def at(self, view: CityView, question: Question) -> Any:
+        """The answer at this view's version, or None."""
+        kept = self._find(question)
+        return kept.answer() if kept and kept.stamp == view.stamp else None
+
+    def last(self, view: CityView, question: Question) -> Any:
+        """The last answer or, if that is too old or there has since been a mark or an erasure, None."""
+        kept, grounds = self._find(question), _grounds(view)
+        stands = kept and grounds and kept.grounds == grounds and time.monotonic() < kept.made_at + _OLDEST_S
+        return kept.answer() if kept and stands else None
+
+    def keep(self, view: CityView, question: Question, answer: Message) -> None:
+        kept = Kept(view.stamp, type(answer), answer.SerializeToString(), time.monotonic(), _grounds(view))
+        size = len(question.asked) + len(kept.data) + _OVERHEAD_BYTES
         with self._lock:
-            found = self._answers.get(key) if stamp == self._stamp else None
-        return found and found[0].FromString(found[1])
+            earlier = self._answers.get(question)
+            if size <= _MOST_BYTES and not (earlier and earlier[0].stamp > kept.stamp):
+                self._answers[question] = kept, size
 
-    def keep(self, stamp: int, request: Any, exact: bool, answer: Message) -> None:
-        question, data = _without_wait(request), answer.SerializeToString()
-        size = len(question) + len(data) + _OVERHEAD_BYTES
+    def _find(self, question: Question) -> Kept | None:
         with self._lock:
-            if stamp > self._stamp:
-                self._stamp = stamp
-                self._answers.clear()
-            if stamp == self._stamp and size <= _MOST_BYTES:
-                self._answers[request.DESCRIPTOR.name, exact, question] = type(answer), data, size
+            return entry[0] if (entry := self._answers.get(question)) else None
 
 
-def _without_wait(request: Any) -> bytes:
-    """What a request asks, whatever it waits for."""
-    question = type(request)()
-    question.CopyFrom(request)
-    question.ClearField("wait")
-    return question.SerializeToString()
+def _grounds(view: CityView) -> tuple[int, ...] | None:
+    """What changes when something may have to stop being shown. None while such a change is being scored."""
+    return None if view.writes.urgent else (view.writes.erased_at, view.version("marks"))

@@ -24,6 +24,9 @@ class Turns:
         self._queues = WeakValueDictionary[str, _Queue]()
         self._lock = threading.Lock()
 
+    def taken(self, city: str) -> bool:
+        return city in self._queues
+
     @contextmanager
     def take(self, view: CityView, newest: Callable[[], CityView]) -> Iterator[CityView]:
         """`view`, or a later one: that of the turn before, or the `newest`, which serves all who wait."""

@@ -13,6 +13,7 @@ from byway.assembly.handlers import service_handlers
 from byway.core.batch import BatchTables
 from byway.engine.frontier import from_token
 from byway.engine.node import Node
+from byway.engine.reading.interface import Writes
 from byway.engine.reading.reader import Reader
 from byway.engine.scheduling.city_head import WHOLE
 from byway.engine.scheduling.failures import FAULTS, OUTAGES, report_failure
@@ -63,6 +64,10 @@ class FolderView(BatchTables):
     @property
     def freshness(self) -> Freshness:
         return self.snapshot.freshness
+
+    @property
+    def writes(self) -> Writes:
+        return Writes()
 
     @property
     def stamp(self) -> int:

@@ -10,11 +10,11 @@ from collections.abc import Mapping
 import polars as pl
 
 from byway.core.arrays.rows import latest_rows
+from byway.engine.commit.mirror_pace import MirrorPace
 from byway.engine.commit.results import Output
 from byway.engine.commit.shard import Shard
 
-_DOCUMENTS_A_COMMIT, _DELETIONS_A_COMMIT = 300, 5_000
-_QUIET_S, _BUSY_TURN_S = 0.5, 2.0
+_DOCUMENTS_A_COMMIT, _DELETIONS_A_COMMIT = 500, 5_000
 
 
 class Mirror:
@@ -23,7 +23,8 @@ class Mirror:
         wanted = bool(shard.node.settings.mongodb)
         self._shapes = {table: out.documents for table, out in outputs.items() if out.documents and wanted}
         self.backlog: dict[tuple[str, str], pl.DataFrame] = {}
-        self._quiet_at = self._turn_at = 0.0
+        self.pace = MirrorPace(time.monotonic())
+        self._pass: dict[tuple[str, str], pl.Series] = {}  # the keys that it has yet to copy
 
     def due_in_s(self) -> float:
         return 0 if self._deleting() else self._copying_in_s()
@@ -56,23 +57,32 @@ class Mirror:
         return {city for city, _ in self._deleting()}
 
     def flush(self, busy: bool) -> None:
-        """Adds deletions to a commit and, in a quiet spell or once in a while, the oldest other rows."""
+        """Adds deletions to a commit, and some other rows if it is their turn."""
         self.delete_some()
-        if busy:
-            self._quiet_at = time.monotonic() + _QUIET_S
+        self.pace.note_step(time.monotonic(), busy)
         if self._copying_in_s() > 0:
             return
-        self._turn_at, room, deleting = time.monotonic() + _BUSY_TURN_S, _DOCUMENTS_A_COMMIT, self._deleting()
-        for (city, table), rows in list(self.backlog.items()):
-            if room and (city, table) not in deleting:
-                documents = self._shapes[table](now := rows.head(room)).fill_nan(None)
-                named = documents.with_columns(_id=pl.Series(_ids(city, now)), group=pl.lit(city))
-                self._shard.changes.put(self._collection(table), named.to_dicts())
-                self._keep(city, table, rows.slice(room))
-                room -= now.height
+        self.pace.note_copied(time.monotonic(), began_pass=not self._pass)
+        self._pass = self._pass or {name: rows["key"] for name, rows in self.backlog.items()}
+        room, deleting = _DOCUMENTS_A_COMMIT, self._deleting()
+        for name, keys in list(self._pass.items()):
+            if room and name not in deleting:
+                self._copy(*name, now := keys.head(room))
+                self._pass[name], room = keys.slice(len(now)), room - len(now)
+        self._pass = {name: keys for name, keys in self._pass.items() if len(keys) and name in self.backlog}
+
+    def _copy(self, city: str, table: str, keys: pl.Series) -> None:
+        if (rows := self.backlog.get((city, table))) is not None:
+            chosen = rows["key"].is_in(keys.implode())
+            documents = self._shapes[table](now := rows.filter(chosen)).fill_nan(None)
+            named = documents.with_columns(
+                _id=pl.Series(_ids(city, now), dtype=pl.String), group=pl.lit(city)
+            )
+            self._shard.changes.put(self._collection(table), named.to_dicts())
+            self._keep(city, table, rows.filter(~chosen))
 
     def _copying_in_s(self) -> float:
-        return min(self._quiet_at, self._turn_at) - time.monotonic() if self.backlog else math.inf
+        return self.pace.next_at(bool(self._pass)) - time.monotonic() if self.backlog else math.inf
 
     def _deleting(self) -> list[tuple[str, str]]:
         """The shortest first, so that one forgotten person need not wait for a whole source."""

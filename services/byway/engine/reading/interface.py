@@ -1,7 +1,7 @@
 """What a service's handlers read through: its workers' tables, or the core run on a data folder."""
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import polars as pl
 
@@ -11,9 +11,18 @@ from byway.rpc.call import Call
 from byway.v1.common_pb2 import Freshness, Wait
 
 
+class Writes(NamedTuple):
+    busy: bool = False  # they keep coming
+    urgent: bool = False  # the results lack one that may hide something
+    erased_at: int = 0  # the stamp at which rows were last erased, or a table was replaced
+
+
 class CityView(CityTables, Protocol):
     @property
     def freshness(self) -> Freshness: ...
+
+    @property
+    def writes(self) -> Writes: ...
 
     @property
     def stamp(self) -> int:

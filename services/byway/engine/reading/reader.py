@@ -18,6 +18,7 @@ from byway.engine.commit.facts import Tables
 from byway.engine.commit.heads import Head
 from byway.engine.node import Node
 from byway.engine.reading.city_records import city_from_row
+from byway.engine.reading.interface import Writes
 from byway.engine.reading.progress import Progress
 from byway.engine.scheduling.city_head import CityHead
 from byway.engine.store.manifests import Manifest, Superseded, find_manifests, read_ledger, read_version
@@ -74,9 +75,10 @@ class Reader:
         if at is not head:
             raise Superseded
         tables = {table: manifest for (_, table), manifest in manifests.items()}
-        view = View(
-            self, call, city, head.cities[city].name, tables, self.progress.freshness([head], lane, city)
-        )
+        erased_at = max(each.replaced_at for each in tables.values())
+        writes = Writes(city in head.busy, city in head.urgent, erased_at)
+        freshness = self.progress.freshness([head], lane, city)
+        view = View(self, call, city, head.cities[city].name, tables, freshness, writes)
         # Reading these first keeps a slow call from losing the same race at every try.
         for name, columns in list(call.missed):
             view.table(name, columns)
@@ -187,6 +189,7 @@ class View:
     city_name: str
     manifests: dict[str, Manifest]
     freshness: Freshness
+    writes: Writes
     _tables: dict[tuple[str, ...], pl.DataFrame | None] = field(default_factory=dict)
     # The cache holds one version of each value, and a newer view may replace it while this one is in use.
     _values: dict[Hashable, Any] = field(default_factory=dict)

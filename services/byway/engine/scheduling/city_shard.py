@@ -66,6 +66,7 @@ class CityShard(FactShard):
             note(self.head.erased, city)
         if table in self.spec.written:
             self._arrivals.note(city, self.head.version, time.monotonic())
+            self.mirror.pace.note_written(rows.height)
         if table in self.spec.urgent:
             note(self.head.urgent, city)
         if table not in self.spec.stored_only:
