@@ -60,10 +60,11 @@ def test_documents_keep_within_10_s_of_a_stream_and_leave_a_bulk_load_alone(
         shard = SPEC.open(node, 0)
         ids, behind_s = [f"kyoto/{key:016x}" for key in range(0, SPOTS, 97)], []
         for number in range(45):
-            clock.now = number * ROUND_S
+            clock.now = max(clock.now, number * ROUND_S)
             photos = keys(int(photos_a_second * ROUND_S)).with_columns(gone=False, lat=float(number))
             catch_up(tell(shard, {"kyoto": photos}, [] if number else ["Kyoto"]))
-            while shard.mirror.due_in_s() <= 0:
+            while (wait_s := shard.mirror.due_in_s()) < (number + 1) * ROUND_S - clock.now:
+                clock.now += max(wait_s, 0) + 0.02
                 shard.step([], None)
             rounds = [each["round"] for each in store.get("spot.spots", ids)]
             behind_s.append((number - (min(rounds) if len(rounds) == len(ids) else 0)) * ROUND_S)

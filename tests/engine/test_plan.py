@@ -13,6 +13,7 @@ from byway.engine.scheduling.plan import (
     Plan,
     Schedule,
     Setback,
+    goals,
     next_look,
     plan,
     rested_after,
@@ -206,3 +207,13 @@ def test_new_rows_wait_out_a_rest_and_a_failure_upstream_even_if_a_reader_waits(
     fits = {KYOTO: changed(asked=BEFORE)}
     assert next_look(head(), schedule(fits), {}, rest_until=NOW) == NOW
     assert next_look(head(), schedule(fits, retry_at=NOW + 1), {}, rest_until=NOW) == NOW + 1
+
+
+def test_a_shard_aims_at_the_oldest_round_that_it_lacks_however_many_come():
+    assert goals(head([30]), [BEFORE, REACHED]) == [REACHED, [30]]
+    assert goals(head(), [REACHED]) == goals(head(), []) == [REACHED]
+    waiting = []
+    for offset in range(20, 1000):
+        waiting = goals(head([offset]), waiting)
+    assert (waiting[0], waiting[-1]) == (REACHED, [999])
+    assert len(waiting) < 20

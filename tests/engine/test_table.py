@@ -4,6 +4,7 @@ import pytest
 
 from byway.core.arrays.keys import city_partition, person_keys, text_key, text_keys
 from byway.core.arrays.table import Table, numbered, order_of
+from byway.core.arrays.tally import RunningSums
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -49,3 +50,16 @@ def test_the_hashes_of_format_1_never_change():
         10671536227255358979,
     ]
     assert [city_partition(city, 256) for city in ("kyoto", "dresden")] == [87, 36]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_running_sums_equal_plain_sums_as_members_come_move_and_change(seed):
+    rng, running = np.random.default_rng(seed), RunningSums()
+    groups, people, values = np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros((0, 2))
+    for size in range(1, 20):
+        values = np.vstack([values + (rng.random((len(values), 1)) < 0.2), rng.random((3, 2))])
+        moved = np.where(rng.random(len(groups)) < 0.1, rng.integers(size, size=len(groups)), groups)
+        groups = np.append(moved, rng.integers(size, size=5))
+        people = np.append(people, rng.integers(len(values), size=5))
+        expected = [values[people[groups == each]].sum(axis=0) for each in range(size)]
+        assert running.again(groups, people, values, size) == pytest.approx(np.array(expected))

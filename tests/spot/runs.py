@@ -35,9 +35,9 @@ class Run:
             "scores", pl.DataFrame({"key": people, "gone": False, "authority": people % 101 / 100})
         )
 
-    def send(self, rows):
+    def send(self, rows, hasty=False):
         self.model.apply("photos", rows)
-        self.model.score(self.tables)
+        (self.model.score_in_haste if hasty else self.model.score)(self.tables)
         return self
 
     def settle(self):

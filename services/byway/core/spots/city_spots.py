@@ -27,6 +27,7 @@ from byway.core.spots.scoring import obscurity, quality
 from byway.core.spots.scoring.events import Calendar
 from byway.core.spots.scoring.verdict import compared
 from byway.core.spots.tables import DETAILS, POSITION, SPOTS
+from byway.core.spots.text.spot_words import speak_of_home
 from byway.core.spots.voices.hearing import backing, heard
 from byway.core.spots.voices.voices import Voices
 from byway.core.visits.seasons import Sample, unless_overrun
@@ -74,9 +75,10 @@ class CitySpots:
     def update(self, photos: Photos, rows: Rows, marks: pl.DataFrame, hasty: bool = False) -> None:
         """Recounts the distinct photo `rows`, and describes the spots that need it. Exclusions are fixed.
 
-        If `hasty`, spots that have just come to have enough people are left for another update.
+        If `hasty`, an area that has just come to have enough people may be left for another update.
         """
         counts, counted = self._counts, self._counts.among(rows)
+        had_enough = counts.spots.people >= self._context.floors.spot
         left = self.tree.holders(counts.patch_of[counted])
         self._retractions.add(left[PLACES], photos.table["person"][counted], 1)
         struck, patches, moved = self.curation.struck, len(self.tree.patches), rows[:0]
@@ -106,7 +108,10 @@ class CitySpots:
             due[self._profiles.filter(self._unsupported())["spot"].to_numpy()] = True
         if self.curation.struck is not struck:
             self._undelivered[:] = True
-        if self.curation.struck is not struck or due.any() or (new.any() and not hasty):
+        pressing = self.curation.struck is not struck or due.any()
+        if pressing or (
+            self._cannot_wait(photos, new & ~padded(had_enough, len(new))) if hasty else new.any()
+        ):
             due |= new | (before > 0) & (before < _STEADY_PEOPLE) & (people >= 2 * before)
             self._redescribe(photos, due)
 
@@ -277,6 +282,17 @@ class CitySpots:
         doubted = (pl.col("namers") - retracted < self._context.floors.figure) & (retracted > 0)
         return (written & doubted).fill_null(False)
 
+    def _cannot_wait(self, photos: Photos, new: Flags) -> bool:
+        """Whether these spots have a place among them, or an area that may be a home and must be hidden."""
+        level = self.tree.spots["level"]
+        if (new & (level == PLACES)).any():
+            return True
+        small = new & (level >= SIGHT_LEVEL)
+        return small.any() and speak_of_home(photos, self._rows_in(small), self._context.vocabulary)
+
+    def _rows_in(self, spots: Flags) -> Rows:
+        return np.flatnonzero(np.append(spots[self.tree.holders()].any(axis=0), False)[self._counts.patch_of])
+
     def _redescribe(self, photos: Photos, due: Flags) -> None:
         """A spot that turns out to be private changes those around it, which are then due too."""
         describer, read = None, np.zeros_like(due)
@@ -332,8 +348,7 @@ class CitySpots:
 
     def _read(self, photos: Photos, due: Flags) -> Describer:
         """Reads the `due` spots' photos, and notes which are private. The first call fits the city."""
-        held = self.tree.holders()
-        rows = np.flatnonzero(np.append(due[held].any(axis=0), False)[self._counts.patch_of])
+        held, rows = self.tree.holders(), self._rows_in(due)
         patch_of = self._counts.patch_of[rows]
         # A hidden spot keeps its own name among its words, for the admin.
         audible = ~self._telltales.flags[rows] | self._standing.muted[patch_of]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from byway.core.arrays.lazy import collect, collect_all
-from byway.core.arrays.table import order_of
+from byway.core.arrays.table import Rows, order_of
 from byway.core.privacy.batch_figures import TERM, batch_counts
 from byway.core.spots.context import Context
 from byway.core.spots.photos import Photos
@@ -154,6 +154,12 @@ class SpotWords:
             common.group_by("spot").agg(subject=pl.col("concept").first()),
         )
         return writers.join(top, on="spot", how="left").join(subjects, on="spot", how="left")
+
+
+def speak_of_home(photos: Photos, rows: Rows, vocabulary: Vocabulary) -> bool:
+    """Whether any of these photos has a word that could make its spot private."""
+    worded = photos.frame(rows[photos.table["worded"][rows]], "person").with_columns(patch=0)
+    return _classified(photos, worded, vocabulary).select(_is_private().any()).item()
 
 
 def sample_photos(
