@@ -94,7 +94,7 @@ def stream(scratch: Path, scale: Scale, seed: int) -> Iterator[Row]:
         agrees = (stored, server.peer.photos.count_documents({})) == (rest.height, sample.height)
     work = f"Stream to applied results: {rest.height:,} photos, {rest.height / byway_s:,.0f} a second"
     peer = f"pymongo upserts, {sample.height / peer_s:,.0f} a second"
-    yield Row(work, byway_s, peer, peer_s * rest.height / sample.height, 2, agrees, "every photo is stored")
+    yield Row(work, byway_s, peer, peer_s * rest.height / sample.height, 3, agrees, "every photo is stored")
 
 
 def standing_city(scratch: Path, scale: Scale, seed: int) -> Iterator[Row | Figure]:
@@ -188,7 +188,7 @@ def freshness(scratch: Path, scale: Scale, seed: int) -> Iterator[Figure]:
             fill(client, simulation, simulation.photos.head(scale.photos))
             delays = _delays(client, simulation.photos.slice(scale.photos))
         work, calm = f"{_RATE:,} photos a second, {name}", delays[: (_REFIT_S - 2) * _RATE // _BATCH]
-        yield Figure(f"{work}: median", np.median(delays), "s")
+        yield Figure(f"{work}: median", np.median(delays), "s", 0.3)
         yield Figure(f"{work}: p99 before the refits", np.percentile(calm, 99), "s")
         yield Figure(f"{work}: p99", np.percentile(delays, 99), "s", 1)
 

@@ -17,7 +17,6 @@ from byway.core.privacy.gate import Gate
 from byway.core.spots.queries.query import Scoring
 from byway.core.spots.queries.stored import StoredSpots
 from byway.core.spots.text.vocabulary import load_vocabulary
-from byway.engine.bus.monitor import STALE_AFTER_S
 from byway.engine.frontier import from_token, latest, to_token
 from byway.engine.reading.interface import CityView, Reading
 from byway.errors import NotReady
@@ -128,30 +127,25 @@ class Api:
         city, gate, kept = view.city.id, self._gate_for(request, call), KeptAnswers.of(view)
         asked = Question.of(request, exact=not gate)
 
-        def worked_out(view: CityView, newest: Callable[[], CityView]) -> Response:
-            with self._turn(question, scoring, view, newest) as view:
-                if (response := kept.at(view, asked)) is None:
-                    response = question(self._answers(view, gate), request)
-                response.freshness.CopyFrom(self._freshness(view))
-                kept.keep(view, asked, response)
+        def worked_out(turn: AbstractContextManager[CityView]) -> Response:
+            with turn as used:
+                if (response := kept.at(used, asked)) is None:
+                    response = question(self._answers(used, gate), request)
+                response.freshness.CopyFrom(self._freshness(used))
+                kept.keep(used, asked, response)
                 return response
 
         if (response := kept.at(view, asked)) is not None:
             response.freshness.CopyFrom(self._freshness(view))
-        elif self._may_trail(question, request, scoring, view) and (response := kept.last(view, asked)):
-            newest = partial(self._newest, call, city)
-            self._renewals.ask(city, asked, lambda: worked_out(newest(), newest))
-            response.freshness.stale |= (
-                self._node.monitor.staleness_s(from_token(response.freshness.token)) > STALE_AFTER_S
-            )
-        else:
-            response = worked_out(view, partial(self._reader.city, call, city, Wait()))
-        return response
-
-    def _may_trail(self, question: object, request: Any, scoring: Scoring | None, view: CityView) -> bool:
-        """Whether a filtered list that waits for no write is asked of a city with more than it can answer."""
-        crowded = self._turns.taken(view.city.id) or self._renewals.busy(view.city.id)
-        return _is_filtered(question, scoring) and request.wait == Wait() and view.writes.busy and crowded
+            return response
+        crowded = view.writes.busy and self._turns.taken(city)
+        may_trail = crowded and request.wait == Wait() and _is_filtered(question, scoring)
+        if may_trail and (response := kept.last(view, asked)) is not None:
+            turn = self._turns.of(city).turn_since(view.stamp, partial(self._newest, call, city))
+            self._renewals.ask(city, asked, partial(worked_out, turn))
+            response.freshness.stale |= self._node.monitor.is_stale(from_token(response.freshness.token))
+            return response
+        return worked_out(self._turn(question, scoring, view, partial(self._reader.city, call, city, Wait())))
 
     def _newest(self, call: Call, city: str) -> CityView:
         """For work that outlasts the call that began it."""
@@ -166,7 +160,7 @@ class Api:
         """For a filtered list, or a spot in full. A slow method has a view of its own."""
         in_full = question in (SpotAnswers.get_spot, SpotAnswers.list_alternatives)
         wanted = _is_filtered(question, scoring) or (in_full and not _is_slow(scoring))
-        return self._turns.take(view, newest) if wanted else nullcontext(view)
+        return self._turns.of(view.city.id).turn(view, newest) if wanted else nullcontext(view)
 
     def _gate_for(self, request: Any, call: Call) -> Gate | None:
         return None if call.admin and not getattr(request, "as_reader", False) else self._gate

@@ -10,7 +10,7 @@ from byway.errors import BywayError
 log = logging.getLogger(__name__)
 
 # The thread rests for a multiple of each answer's time, which leaves the rest to scoring and to other calls.
-_REST, _LONGEST_REST_S = 2, 0.5
+_REST, _LONGEST_REST_S = 2, 0.2
 
 
 class Renewals:
@@ -19,9 +19,6 @@ class Renewals:
     def __init__(self, stopping: threading.Event) -> None:
         self._stopping, self._lock = stopping, threading.Lock()
         self._waiting: dict[str, dict[Hashable, Callable[[], object]]] = {}
-
-    def busy(self, city: str) -> bool:
-        return city in self._waiting
 
     def ask(self, city: str, question: Hashable, renew: Callable[[], object]) -> None:
         """A question that already waits keeps its place."""
@@ -47,5 +44,5 @@ class Renewals:
             except Exception:
                 log.exception("A list could not be worked out again.")
             with self._lock:
-                del waiting[question]
+                del waiting[question], renew
             self._stopping.wait(min(_REST * (time.monotonic() - began), _LONGEST_REST_S))

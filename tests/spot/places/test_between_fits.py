@@ -7,7 +7,7 @@ from byway.core.records.identity import with_keys
 from byway.core.records.routing import Router, as_changes
 from byway.core.spots.clustering.levels import PLACES as PLACE_LEVEL
 from byway.core.spots.clustering.levels import SIGHT_LEVEL
-from tests.spot.places.scenes import PARK, PHOTOS, PLACES, WRITTEN
+from tests.spot.places.scenes import PARK, PHOTOS, PLACES, STREET, WRITTEN
 from tests.spot.runs import Run, assert_same
 from tests.spot.towns import LOCALS, TOWN, VISITORS, check_ins, place, strolls
 
@@ -55,8 +55,8 @@ def test_photos_on_new_ground_join_the_right_place_and_are_counted_exactly():
 
 @pytest.mark.parametrize(("title", "hidden"), [("my apartment", [True, True]), ("a view", [])])
 def test_in_haste_a_new_area_on_a_listed_street_waits_unless_it_is_a_home(title, hidden):
-    street = place("Cooper Lane", 250, 5250, "highway=residential", line_m=450)
-    run = fitted([strolls(LOCALS[:20], 50, 5250, title="a view")], [street])
+    street = place("Cooper Lane", 250, 5250, STREET, line_m=450)
+    run = fitted([strolls(LOCALS[:20], 50, 5250)], [street])
     before = run.tables["spots"]
     run.send(facts("photos", [strolls(LOCALS[20:25], 400, 5250, title=title)]), hasty=True)
     new = run.tables["spots"].join(before, on="key", how="anti").filter(pl.col("level") >= SIGHT_LEVEL)

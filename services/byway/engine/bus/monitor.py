@@ -56,6 +56,9 @@ class Monitor:
             oldest = seen_at
         return now - oldest
 
+    def is_stale(self, frontier: Sequence[int]) -> bool:
+        return self.staleness_s(frontier) > STALE_AFTER_S
+
     def lag(self, frontier: Sequence[int]) -> int:
         """How many acknowledged batches `frontier` lacks."""
         ends = self._ends[-1][1] if self._ends else frontier

@@ -9,7 +9,6 @@ from itertools import compress, takewhile
 from byway.core.arrays.keys import city_partition
 from byway.core.model import MAIN
 from byway.engine.bus.log import Outgoing
-from byway.engine.bus.monitor import STALE_AFTER_S
 from byway.engine.commit.gaps import what_is_missing
 from byway.engine.commit.heads import Head
 from byway.engine.frontier import Frontier, covers, earliest, from_token, latest, to_token
@@ -160,8 +159,7 @@ class Progress:
         return Freshness(
             token=to_token(frontier),
             settled=not (failed or due_fits(heads, lane, city)),
-            stale=bool(failed or monitor.problem or self.gap(heads))
-            or monitor.staleness_s(frontier) > STALE_AFTER_S,
+            stale=bool(failed or monitor.problem or self.gap(heads)) or monitor.is_stale(frontier),
             updated_at=max(head.updated_at for head in heads),
         )
 
