@@ -39,5 +39,5 @@ def simulate(
         ) from None
     notice(
         f"Wrote {photos:,} simulated photos by {len(simulated.truth):,} of {people:,} people, and "
-        f"{friendships:,} friendships, in {out}. Next: byway import {out}"
+        f"{friendships:,} friendships, in {out}. Next: byway import {out} --source sim"
     )
