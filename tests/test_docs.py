@@ -45,7 +45,7 @@ def test_each_example_prints_what_its_page_shows(byway, tmp_path, monkeypatch, c
             assert capfd.readouterr().out == printed, program
             programs += 1
     assert commands > 5
-    assert programs > 2
+    assert programs > 5
 
 
 def _shown(outcome):

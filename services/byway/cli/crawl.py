@@ -91,10 +91,10 @@ def _find_area(name: str, track: bool) -> City:
 
 
 def _report(out: Path, counts: dict[str, int], calls: int, cut_short: int) -> None:
-    notice(
-        f"After {calls:,} calls, {out} holds {counts['photos']:,} photos, and {counts['users']:,} stated "
-        f"homes and {counts['friendships']:,} friendships of the city's {counts['people']:,} people."
-    )
+    from byway.core.records.wording import counted
+
+    held = counted({kind: counts[kind] for kind in ("photos", "users", "friendships")}) or "nothing"
+    notice(f"After {calls:,} calls, {out} holds {held}. People found in the city: {counts['people']:,}.")
     if cut_short:
         notice(
             f"Some photos are missing: {cut_short:,} of the searches held over 4,000 from a single second."

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from byway.sources.flickr import api
+from scripts.generate_reference import ROOT
 from tests.sources.flickr.server import KEY
 
 
@@ -30,6 +31,14 @@ def test_a_crawl_stops_at_its_budget_resumes_and_imports(byway, out):
     assert KEY not in stopped.out + stopped.err + finished.out + finished.err
     assert byway("import", out).code == 0
     assert photos_by_person(byway) == {"1@N01": 3, "2@N01": 2}
+
+
+def test_a_crawl_prints_what_its_page_shows(byway, out, monkeypatch):
+    monkeypatch.chdir(out)
+    printed = byway("crawl", "Kyoto", "--out", "kyoto").err.replace(
+        "Crawling Kyoto, at one call a second...\n", ""
+    )
+    assert f"```text\n{printed}```" in (ROOT / "docs/crawl.md").read_text()
 
 
 def test_polling_needs_no_import(byway, out):
