@@ -16,7 +16,7 @@ _HOW_TO_TRY = """Byway is running. In another terminal:
   . .venv/bin/activate
   export BYWAY_SERVER={cluster.address}
   byway simulate --photos 50000 --people 2000 --friendships 10000 --out {folder}/kyoto
-  byway import {folder}/kyoto/photos.csv --users {folder}/kyoto/users.csv --friends {folder}/kyoto/friends.csv
+  byway import {folder}/kyoto --source sim
   byway spots Kyoto
 
 Map      {cluster.http}

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from byway.cli.common import NoWait, connect, notice, parse_point, working
+from byway.cli.common import NoWait, connect, notice, parse_numbers, working
 from byway.cli.output import FormatOption, emit
 from byway.errors import Denied, InvalidInput
 
@@ -114,7 +114,8 @@ def _draw(
     if center:
         if radius_km is None:
             raise InvalidInput("--center needs --radius-km too.")
-        return circle(name, *parse_point(center, "--center"), radius_km, time_zone)
+        lat, lon = parse_numbers(center, "--center", "LAT,LON")
+        return circle(name, lat, lon, radius_km, time_zone)
     if radius_km is None and not time_zone:
         return None
     known = draw_city(City(name=name))

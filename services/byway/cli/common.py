@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from byway.cli.output import printable
+from byway.errors import Denied, InvalidInput, NotFound
 
 if TYPE_CHECKING:
     from byway.client import Client
@@ -70,7 +71,6 @@ def waiting(no_wait: bool) -> Waiting:
 
 def ensure_city(client: Client, name: str, no_wait: bool = False) -> str:
     """The city's id. A known city that is not tracked is added, if the caller may and photos exist."""
-    from byway.errors import Denied, NotFound
     from byway.geo.cities import slug
     from byway.geo.tracked import known_as, untracked
 
@@ -93,13 +93,9 @@ def ensure_city(client: Client, name: str, no_wait: bool = False) -> str:
     return city.id
 
 
-def parse_point(text: str, option: str) -> tuple[float, float]:
-    from byway.errors import InvalidInput
-
+def parse_numbers(text: str, option: str, shape: str) -> list[float]:
+    """Reads as many numbers as `shape` names, such as two for LAT,LON."""
     try:
-        lat, lon = map(float, text.split(","))
+        return [float(part) for part, _ in zip(text.split(","), shape.split(","), strict=True)]
     except ValueError:
-        raise InvalidInput(
-            f"{option} takes a latitude and a longitude, as in {option}=35.01,135.77."
-        ) from None
-    return lat, lon
+        raise InvalidInput(f"{option} takes numbers and commas. Write {option}={shape}.") from None

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from byway.cli.common import DifferentPeople, connect, notice, working
-from byway.errors import InvalidInput, NotFound
+from byway.errors import InvalidInput
 
 if TYPE_CHECKING:
     from byway.geo.cities import City
@@ -78,16 +78,14 @@ def crawl(
 def _find_area(name: str, track: bool) -> City:
     """A tracked city's own boundary comes before the gazetteer's."""
     from byway.geo.cities import slug
-    from byway.geo.gazetteer import find_city, suggest
+    from byway.geo.tracked import known_city
 
     with connect() as client:
         tracked = {city.id: city for city in client.cities()}
         if slug(name) in tracked:
             return tracked[slug(name)]
-        if known := find_city(name):
-            return tracked.get(known.id) or (client.add_city(known) if track else known)
-    hint = f" Did you mean {' or '.join(close)}?" if (close := suggest(name)[:3]) else ""
-    raise NotFound(f"No city is called {name!r}.{hint} Draw any other area with `byway cities add`.")
+        known = known_city(name)
+        return tracked.get(known.id) or (client.add_city(known) if track else known)
 
 
 def _report(out: Path, counts: dict[str, int], calls: int, cut_short: int) -> None:

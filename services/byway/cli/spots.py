@@ -5,7 +5,17 @@ from typing import Annotated, Literal
 import typer
 
 from byway.cli import spot_printing as printing
-from byway.cli.common import CityName, Limit, NoWait, connect, ensure_city, notice, waiting, working
+from byway.cli.common import (
+    CityName,
+    Limit,
+    NoWait,
+    connect,
+    ensure_city,
+    notice,
+    parse_numbers,
+    waiting,
+    working,
+)
 from byway.cli.output import write
 from byway.cli.spot_printing import MAP_FORMATS, SpotFormat
 from byway.cli.users import Method
@@ -96,7 +106,8 @@ def spots(
         return
     if hidden and form in MAP_FORMATS:
         raise InvalidInput("A map file is made to be passed on, so it has no hidden spots. Use --format csv.")
-    point, box = _numbers(near, "--near", "LAT,LON"), _numbers(bbox, "--bbox", "W,S,E,N")
+    point = None if near is None else parse_numbers(near, "--near", "LAT,LON")
+    box = None if bbox is None else parse_numbers(bbox, "--bbox", "W,S,E,N")
     with connect() as client, working("Finding spots"):
         found, about = client.spot_list(
             ensure_city(client, city, no_wait),
@@ -169,7 +180,7 @@ def curate(
     """Hide, show or rename a spot for good, or exclude an area."""
     if hide + show + (name is not None) + (exclude is not None) != 1 or (spot is None) == (exclude is None):
         raise InvalidInput("Give a SPOT with one of --hide, --show and --name, or --exclude with no SPOT.")
-    circle = _numbers(exclude, "--exclude", "LAT,LON,M")
+    circle = None if exclude is None else parse_numbers(exclude, "--exclude", "LAT,LON,M")
     with connect() as client:
         city_id = ensure_city(client, city)
         if circle:
@@ -198,12 +209,3 @@ def watch(
             if answer.first:
                 notice("Connected. The list as it stands comes first, then its changes. Ctrl-C stops.")
             write("".join(printing.event_line(event, as_json=form == "json") for event in answer.events))
-
-
-def _numbers(text: str | None, option: str, shape: str) -> list[float] | None:
-    if text is None:
-        return None
-    try:
-        return [float(part) for part, _ in zip(text.split(","), shape.split(","), strict=True)]
-    except ValueError:
-        raise InvalidInput(f"{option} takes numbers and commas. Write {option}={shape}.") from None
