@@ -8,7 +8,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from byway.core.arrays.keys import text_keys
-from byway.core.spots.clustering.levels import ALL_LEVELS, PLACES, level_name
+from byway.core.spots.clustering.levels import ALL_LEVELS, level_name
 from byway.core.spots.photos import COLUMNS
 from byway.core.spots.voices.hearing import heard_by_side
 from byway.geo.grid import cell_keys
@@ -78,7 +78,7 @@ def test_between_fits_each_spot_counts_exactly_the_photos_in_its_cells(photos):
         assert_frame_equal(listed, expected.filter(pl.col("people") >= 5).sort("key"), check_dtypes=False)
 
 
-def test_haste_leaves_only_new_areas_for_the_next_full_score(photos):
+def test_haste_leaves_only_new_spots_for_the_next_full_score(photos):
     hasty, thorough = (Run(photos).send(photos[:9000]) for _ in range(2))
     figures, lacking = ["key", "level", "people", "photos", "local_share", "batch_locals", "batch_key"], set()
     for number, rows in enumerate(photos[9000:9400].iter_slices(40)):
@@ -90,7 +90,6 @@ def test_haste_leaves_only_new_areas_for_the_next_full_score(photos):
         assert_frame_equal(shown, every.join(shown, on="key", how="semi").sort("key"), abs_tol=1e-9)
         lacking.update(every.join(shown, on="key", how="anti")["level"])
     assert lacking
-    assert PLACES not in lacking
     hasty.model.score(hasty.tables)
     assert hasty.tables["spots"]["key"].equals(every["key"])
 

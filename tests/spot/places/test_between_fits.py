@@ -6,8 +6,7 @@ import pytest
 from byway.core.records.identity import with_keys
 from byway.core.records.routing import Router, as_changes
 from byway.core.spots.clustering.levels import PLACES as PLACE_LEVEL
-from byway.core.spots.clustering.levels import SIGHT_LEVEL
-from tests.spot.places.scenes import PARK, PHOTOS, PLACES, STREET, WRITTEN
+from tests.spot.places.scenes import PARK, PHOTOS, PLACES, WRITTEN
 from tests.spot.runs import Run, assert_same
 from tests.spot.towns import LOCALS, TOWN, VISITORS, check_ins, place, strolls
 
@@ -53,19 +52,20 @@ def test_photos_on_new_ground_join_the_right_place_and_are_counted_exactly():
     assert people(run.send(facts("photos", new)).settle()) == grown
 
 
-@pytest.mark.parametrize(("title", "hidden"), [("my apartment", [True, True]), ("a view", [])])
-def test_in_haste_a_new_area_on_a_listed_street_waits_unless_it_is_a_home(title, hidden):
-    street = place("Cooper Lane", 250, 5250, STREET, line_m=450)
-    run = fitted([strolls(LOCALS[:20], 50, 5250)], [street])
+@pytest.mark.parametrize(("title", "hidden"), [("my apartment", [True] * 3), ("a view", [])])
+def test_in_haste_a_new_spot_waits_unless_it_is_a_home(title, hidden):
+    run = fitted([strolls(LOCALS[:20], 0, 12_000)])
     before = run.tables["spots"]
-    run.send(facts("photos", [strolls(LOCALS[20:25], 400, 5250, title=title)]), hasty=True)
-    new = run.tables["spots"].join(before, on="key", how="anti").filter(pl.col("level") >= SIGHT_LEVEL)
-    assert new["hidden"].to_list() == hidden
+    spots = run.send(facts("photos", [strolls(LOCALS[20:25], 300, 12_000, title=title)]), hasty=True).tables[
+        "spots"
+    ]
+    assert spots.join(before, on="key", how="anti")["hidden"].to_list() == hidden
 
 
-def test_a_hospital_that_gets_its_first_photos_between_fits_is_hidden_at_once():
+@pytest.mark.parametrize("hasty", [False, True])
+def test_a_hospital_that_gets_its_first_photos_between_fits_is_hidden_at_once(hasty):
     run = fitted(PHOTOS, [*PLACES, place("Quince Infirmary", 0, 12_000, "amenity=hospital", square_m=200)])
-    spots = run.send(facts("photos", [strolls(LOCALS[:9], 0, 12_000)])).tables["spots"]
+    spots = run.send(facts("photos", [strolls(LOCALS[:9], 0, 12_000)]), hasty).tables["spots"]
     assert spots.filter(pl.col("lat") > 48.1)["hidden"].to_list() == [True] * 6
 
 

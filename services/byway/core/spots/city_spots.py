@@ -75,7 +75,8 @@ class CitySpots:
     def update(self, photos: Photos, rows: Rows, marks: pl.DataFrame, hasty: bool = False) -> None:
         """Recounts the distinct photo `rows`, and describes the spots that need it. Exclusions are fixed.
 
-        If `hasty`, an area that has just come to have enough people may be left for another update.
+        If `hasty`, a spot that has just come to have enough people is left for another update, unless it may
+        have to be hidden.
         """
         counts, counted = self._counts, self._counts.among(rows)
         had_enough = counts.spots.people >= self._context.floors.spot
@@ -110,7 +111,7 @@ class CitySpots:
             self._undelivered[:] = True
         pressing = self.curation.struck is not struck or due.any()
         if pressing or (
-            self._cannot_wait(photos, new & ~padded(had_enough, len(new))) if hasty else new.any()
+            self._may_be_private(photos, new & ~padded(had_enough, len(new))) if hasty else new.any()
         ):
             due |= new | (before > 0) & (before < _STEADY_PEOPLE) & (people >= 2 * before)
             self._redescribe(photos, due)
@@ -282,12 +283,15 @@ class CitySpots:
         doubted = (pl.col("namers") - retracted < self._context.floors.figure) & (retracted > 0)
         return (written & doubted).fill_null(False)
 
-    def _cannot_wait(self, photos: Photos, new: Flags) -> bool:
-        """Whether these spots have a place among them, or an area that may be a home and must be hidden."""
+    def _may_be_private(self, photos: Photos, spots: Flags) -> bool:
+        """Whether reading these spots' photos could lead to hiding one."""
         level = self.tree.spots["level"]
-        if (new & (level == PLACES)).any():
+        places, small = (
+            np.flatnonzero(spots & (level == PLACES)),
+            spots & ((level == PLACES) | (level >= SIGHT_LEVEL)),
+        )
+        if len(places) and self._places_of(places)["kind"].is_in(PRIVATE_KINDS).any():
             return True
-        small = new & (level >= SIGHT_LEVEL)
         return small.any() and speak_of_home(photos, self._rows_in(small), self._context.vocabulary)
 
     def _rows_in(self, spots: Flags) -> Rows:
