@@ -21,6 +21,7 @@ WORKER = CityWorkerSpec(
             documents=lambda rows: rows.select(
                 "user_id", "source", "authority", "social", "temporal", "photos", "days"
             ),
+            headline=("authority",),
         ),
         "published": Output(),
         "fit": Output(),

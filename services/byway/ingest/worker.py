@@ -193,4 +193,4 @@ class ArchivingShard(IngestShard):
 
 
 ARCHIVER = WorkerSpec("ingest", ArchivingShard)
-WORKER = WorkerSpec("ingest", IngestShard, linger_s=0, paces=True)
+WORKER = WorkerSpec("ingest", IngestShard, paces=True)

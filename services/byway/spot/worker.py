@@ -37,7 +37,7 @@ WORKER = CityWorkerSpec(
         }
     },
     outputs={
-        "spots": Output(documents=_documents),
+        "spots": Output(documents=_documents, headline=("obscurity", "quality")),
         **dict.fromkeys(
             ("summary", "details", "former", "curated", "struck", "muted", "cells", "voices", "districts"),
             Output(),

@@ -7,13 +7,16 @@ import math
 import time
 from collections.abc import Mapping
 
+import numpy as np
 import polars as pl
 
 from byway.core.arrays.rows import latest_rows
+from byway.core.arrays.table import Keys, distinct
 from byway.engine.commit.mirror_pace import MirrorPace
-from byway.engine.commit.results import Output
+from byway.engine.commit.results import Output, Written
 from byway.engine.commit.shard import Shard
 
+Name = tuple[str, str]  # a city and a table
 _DOCUMENTS_A_COMMIT, _DELETIONS_A_COMMIT = 500, 5_000
 
 
@@ -22,17 +25,21 @@ class Mirror:
         self._shard = shard
         wanted = bool(shard.node.settings.mongodb)
         self._shapes = {table: out.documents for table, out in outputs.items() if out.documents and wanted}
-        self.backlog: dict[tuple[str, str], pl.DataFrame] = {}
+        self.backlog: dict[Name, pl.DataFrame] = {}
         self.pace = MirrorPace(time.monotonic())
-        self._pass: dict[tuple[str, str], pl.Series] = {}  # the keys that it has yet to copy
+        # The keys of the rows that have changed notably: those left in this pass, and those for the next.
+        self._pass: dict[Name, Keys] = {}
+        self._next: dict[Name, Keys] = {}
 
     def due_in_s(self) -> float:
         return 0 if self._deleting() else self._copying_in_s()
 
-    def add(self, city: str, table: str, rows: pl.DataFrame) -> None:
-        if table in self._shapes:
-            earlier = [self.backlog[city, table]] if (city, table) in self.backlog else []
-            self.backlog[city, table] = latest_rows([*earlier, rows])
+    def add(self, city: str, written: Written) -> None:
+        if written.table in self._shapes:
+            name = city, written.table
+            earlier = [self.backlog[name]] if name in self.backlog else []
+            self.backlog[name] = latest_rows([*earlier, written.rows])
+            self._note(name, written.notable)
 
     def start_over(self, city: str, table: str) -> None:
         """Makes the documents match the ledger, whatever they are now."""
@@ -44,6 +51,7 @@ class Mirror:
             frames.append(rows)
         if (rows := latest_rows(frames)).height:
             self.backlog[city, table] = rows
+            self._note((city, table), rows["key"].to_numpy())
 
     def delete_some(self) -> set[str]:
         """Adds as many deletions to a commit as it may have. Returns the cities that have more."""
@@ -62,29 +70,35 @@ class Mirror:
         self.pace.note_step(time.monotonic(), busy)
         if self._copying_in_s() > 0:
             return
-        self.pace.note_copied(time.monotonic(), began_pass=not self._pass)
-        self._pass = self._pass or {name: rows["key"] for name, rows in self.backlog.items()}
+        if beginning := not self._pass:
+            self._pass, self._next = self._next, {}
+        self.pace.note_copied(time.monotonic(), beginning)
+        if not self._pass and self.pace.is_quiet(time.monotonic()):
+            self._pass = {
+                name: rows["key"].to_numpy()[:_DOCUMENTS_A_COMMIT] for name, rows in self.backlog.items()
+            }
         room, deleting = _DOCUMENTS_A_COMMIT, self._deleting()
         for name, keys in list(self._pass.items()):
-            if room and name not in deleting:
-                self._copy(*name, now := keys.head(room))
-                self._pass[name], room = keys.slice(len(now)), room - len(now)
+            if room and name in self.backlog and name not in deleting:
+                self._copy(*name, now := keys[:room])
+                self._pass[name], room = keys[room:], room - len(now)
         self._pass = {name: keys for name, keys in self._pass.items() if len(keys) and name in self.backlog}
 
-    def _copy(self, city: str, table: str, keys: pl.Series) -> None:
-        if (rows := self.backlog.get((city, table))) is not None:
-            chosen = rows["key"].is_in(keys.implode())
-            documents = self._shapes[table](now := rows.filter(chosen)).fill_nan(None)
-            named = documents.with_columns(
-                _id=pl.Series(_ids(city, now), dtype=pl.String), group=pl.lit(city)
-            )
-            self._shard.changes.put(self._collection(table), named.to_dicts())
-            self._keep(city, table, rows.filter(~chosen))
+    def _note(self, name: Name, keys: Keys) -> None:
+        self._next[name] = distinct(np.concatenate([self._next.get(name, keys), keys]))
+
+    def _copy(self, city: str, table: str, keys: Keys) -> None:
+        rows = self.backlog[city, table]
+        chosen = np.isin(rows["key"].to_numpy(), keys)
+        documents = self._shapes[table](now := rows.filter(chosen)).fill_nan(None)
+        named = documents.with_columns(_id=pl.Series(_ids(city, now), dtype=pl.String), group=pl.lit(city))
+        self._shard.changes.put(self._collection(table), named.to_dicts())
+        self._keep(city, table, rows.filter(~chosen))
 
     def _copying_in_s(self) -> float:
         return self.pace.next_at(bool(self._pass)) - time.monotonic() if self.backlog else math.inf
 
-    def _deleting(self) -> list[tuple[str, str]]:
+    def _deleting(self) -> list[Name]:
         """The shortest first, so that one forgotten person need not wait for a whole source."""
         counts = {name: count for name, rows in self.backlog.items() if (count := rows["gone"].sum())}
         return sorted(counts, key=counts.__getitem__)

@@ -1,9 +1,11 @@
 """When plain documents are copied. It reads no clock.
 
-They are copied in *passes*, each over the rows that waited when it began, and a few in each commit.
+They are copied a few in each commit, in *passes* over the rows that have changed notably. The other rows wait
+for a quiet spell.
 """
 
-_QUIET_S = 0.5
+# Longer than the gap between a stream's rounds.
+_QUIET_S = 1.5
 # Under a stream, a pass begins this often, so that a row is copied once for many changes.
 _PASS_S = 4.0
 # Between its commits the shard then has this long for other work.
@@ -32,6 +34,9 @@ class MirrorPace:
         self._turn_at = now + (_BULK_TURN_S if self._bulk else _TURN_S)
         if began_pass:
             self._pass_at = now + _PASS_S
+
+    def is_quiet(self, now: float) -> bool:
+        return now >= self._quiet_at
 
     def next_at(self, in_pass: bool) -> float:
         return min(self._quiet_at, self._turn_at if in_pass else max(self._turn_at, self._pass_at))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,7 @@ from byway.core.arrays.table import Keys, Rows, Table
 from byway.engine.store.ledger import Ledgers
 
 TOLERANCE = 0.0005
+_NOTABLE = 0.005
 # Smaller differences come from the order of additions.
 _ROUNDING = 1e-12
 
@@ -23,11 +25,21 @@ class Output:
     `watch` (by default, all) is out by `TOLERANCE`: absolutely, or with `relative` as a share of its value.
     After a fit every difference counts. With `documents`, the columns that it returns for some rows are also
     kept as plain documents in the collection `<service>.<table>`.
+
+    A row has changed *notably* if a column that is not a float has, or once the moves of its `headline` floats
+    add up to `_NOTABLE`.
     """
 
     watch: Sequence[str] | None = None
     relative: bool = False
     documents: Callable[[pl.DataFrame], pl.DataFrame] | None = None
+    headline: Sequence[str] = ()
+
+
+class Written(NamedTuple):
+    table: str
+    rows: pl.DataFrame
+    notable: Keys  # of those that have changed notably
 
 
 class StoredResults:
@@ -38,7 +50,7 @@ class StoredResults:
         ledgers: Ledgers,
         city: str,
         outputs: Mapping[str, Output],
-        journal: list[tuple[str, pl.DataFrame]] | None = None,
+        journal: list[Written] | None = None,
     ) -> None:
         """Each table and rows that are appended are noted in `journal`."""
         self._ledgers, self._city, self._outputs, self._journal = ledgers, city, outputs, journal
@@ -85,11 +97,10 @@ class StoredResults:
         stored = self._load(table) or self._stored.setdefault(
             table, _Stored(frame.clear(), self._outputs[table])
         )
-        rows, moved = stored.take(frame, self.exact)
+        rows, moved, notable = stored.take(frame, self.exact)
         if moved.any():
-            self._append(
-                table, (frame if moved.all() else frame.filter(moved)).with_columns(gone=pl.lit(False))
-            )
+            changed = frame if moved.all() else frame.filter(moved)
+            self._append(Written(table, changed.with_columns(gone=pl.lit(False)), notable))
         if whole:
             self._remove(table, stored.others(rows))
 
@@ -97,13 +108,13 @@ class StoredResults:
         stored, rows = self._stored[table], rows[rows >= 0]
         if len(rows := rows[stored.table["live"][rows]]):
             stored.table["live"][rows] = False
-            blank = pl.DataFrame(schema=stored.schema).clear(len(rows))
-            self._append(table, blank.with_columns(key=stored.table["key"][rows], gone=pl.lit(True)))
+            blank, keys = pl.DataFrame(schema=stored.schema).clear(len(rows)), stored.table["key"][rows]
+            self._append(Written(table, blank.with_columns(key=keys, gone=pl.lit(True)), keys))
 
-    def _append(self, table: str, rows: pl.DataFrame) -> None:
-        self._ledgers.get(self._city, table).append(rows)
+    def _append(self, written: Written) -> None:
+        self._ledgers.get(self._city, written.table).append(written.rows)
         if self._journal is not None:
-            self._journal.append((table, rows))
+            self._journal.append(written)
 
 
 def _reshaped(rows: pl.DataFrame | None, schema: pl.Schema) -> pl.DataFrame | None:
@@ -125,7 +136,9 @@ class _Stored:
         self.schema, self._output = frame.schema, output
         self._floats = [name for name, dtype in frame.schema.items() if dtype.is_float()]
         self._others = [name for name in frame.columns if name not in self._floats]
-        self.table = Table({"digest": np.uint64, **{f"_{name}": np.float64 for name in self._floats}})
+        self.table = Table(
+            {"digest": np.uint64, "drift": np.float32, **{f"_{name}": np.float64 for name in self._floats}}
+        )
         self._last: tuple[Keys, Rows] = np.zeros(0, np.uint64), np.zeros(0, np.int64)
         self.take(frame, exact=True)
 
@@ -134,21 +147,29 @@ class _Stored:
         absent[rows[rows >= 0]] = False
         return np.flatnonzero(absent)
 
-    def take(self, frame: pl.DataFrame, exact: bool) -> tuple[Rows, np.ndarray]:
-        """Remembers the rows that moved. Returns each row's number, and whether it moved."""
+    def take(self, frame: pl.DataFrame, exact: bool) -> tuple[Rows, np.ndarray, Keys]:
+        """Remembers the rows that moved.
+
+        Returns each row's number, whether it moved, and the keys of those that have changed notably.
+        """
         table, output, keys = self.table, self._output, frame["key"].to_numpy()
         rows = self._last[1] if np.array_equal(keys, self._last[0]) else table.add(keys)
         self._last = keys, rows
         digest = frame[self._others].hash_rows().to_numpy()
         values = {name: frame[name].to_numpy() for name in self._floats}
-        moved = ~table["live"][rows] | (table["digest"][rows] != digest)
-        tolerance = _ROUNDING if exact else TOLERANCE
+        altered = ~table["live"][rows] | (table["digest"][rows] != digest)
+        moved, tolerance = altered.copy(), _ROUNDING if exact else TOLERANCE
         for name in self._floats if exact or output.watch is None else output.watch:
             before, now = table[f"_{name}"][rows], values[name]
             limit = tolerance * np.abs(now) if output.relative else tolerance
             moved |= (np.abs(now - before) > limit) | (np.isnan(now) != np.isnan(before))
         changed = rows[moved]
+        drift = table["drift"][changed] + sum(
+            np.abs(values[name][moved] - table[f"_{name}"][changed]) for name in output.headline
+        )
+        notable = altered[moved] | ~(drift < _NOTABLE)
         table["live"][changed], table["digest"][changed] = True, digest[moved]
+        table["drift"][changed] = np.where(notable, 0, drift)
         for name, now in values.items():
             table[f"_{name}"][changed] = now[moved]
-        return rows, moved
+        return rows, moved, keys[moved][notable]

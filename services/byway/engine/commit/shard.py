@@ -28,8 +28,8 @@ class WorkerSpec:
 
     name: str
     shard: Callable[[Node, Any, int], Shard]  # is given this spec and the shard's number
-    # Most of a round's cost is fixed, so a round goes on gathering messages: for `linger_s`, unless there is
-    # a pause; and, if the worker `paces` those after it, until it has rested from the last round.
+    # Most of a round's cost is fixed, so a round goes on gathering messages while they keep coming: for
+    # `linger_s` or, if the worker `paces` those after it, until it has rested from the last round.
     linger_s: float = 0.15
     paces: bool = False
     # Raise it when the results change their columns or meaning. Every stored one is then made again.

@@ -15,7 +15,7 @@ import polars as pl
 from byway.core.arrays.rows import latest_rows
 from byway.core.model import MAIN
 from byway.engine import metrics
-from byway.engine.commit.results import StoredResults
+from byway.engine.commit.results import StoredResults, Written
 from byway.engine.reading.city_records import city_from_row
 from byway.engine.scheduling.failures import FAULTS
 from byway.engine.scheduling.plan import Loaded
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 _REFIT_NICENESS = 10
 # A busy city is scored in full this often, and in haste between.
-_THOROUGH_S = 3.0
+_THOROUGH_S = 5.0
 
 
 class CityMemory:
@@ -37,7 +37,7 @@ class CityMemory:
         definition = shard.ledgers.get(city, "city").read()
         assert definition is not None
         self._model = shard.spec.model(shard.node, city_from_row(definition.row(0, named=True)))
-        self._written: list[tuple[str, pl.DataFrame]] = []
+        self._written: list[Written] = []
         self._results = StoredResults(shard.ledgers, city, shard.spec.outputs, self._written)
         self._rows = self._fitted_rows = 0
         self.scored = False
@@ -81,7 +81,7 @@ class CityMemory:
 
     def score(
         self, finished: Collection[str], exact: bool, revising: bool, busy: bool
-    ) -> list[tuple[str, pl.DataFrame]] | None:
+    ) -> list[Written] | None:
         """Installs the fits of the `finished` lanes, and writes all of the results or none.
 
         Returns the tables and rows written, or None if the model must be fitted afresh first.

@@ -115,8 +115,8 @@ class Models:
             self.unload(city)
             note(self._head.unscored, city)
             return False
-        for table, rows in written:
-            shard.mirror.add(city, table, rows)
+        for change in written:
+            shard.mirror.add(city, change)
         for lane in (WHOLE, *lanes):
             self._schedule.setbacks.pop((city, lane), None)
             if due := self._schedule.fits.get((city, lane)):

@@ -25,7 +25,9 @@ _RECOVERED_S = 2.0
 _SILENCE_S = 0.05
 # A worker that paces the others works for this share of the time. Its rounds take longer on a crowded
 # machine, so they thin out, and leave the processors to the services that score.
-_PACING_SHARE, _LONGEST_ROUND_S = float(__import__("os").environ.get("SHARE", 0.25)), 0.6
+_PACING_SHARE, _LONGEST_ROUND_S = 0.2, 1.0
+# After so long with no message there is no stream to wait for.
+_LULL_S = 0.4
 
 
 class Worker(threading.Thread):
@@ -89,11 +91,12 @@ class Worker(threading.Thread):
         due_at = time.monotonic() + timeout_s if timeout_s < _POLL_S else math.inf
         if not (messages := subscription.poll(timeout_s)):
             return []
-        while (left_s := self._rested_at - time.monotonic()) > 0:
-            messages += subscription.poll(left_s)
-        until = min(time.monotonic() + self._spec.linger_s, due_at)
+        if self._spec.paces:
+            until, silence_s = self._rested_at, _LULL_S
+        else:
+            until, silence_s = min(time.monotonic() + self._spec.linger_s, due_at), _SILENCE_S
         while (left_s := until - time.monotonic()) > 0 and (
-            more := subscription.poll(min(left_s, _SILENCE_S))
+            more := subscription.poll(min(left_s, silence_s))
         ):
             messages += more
         return messages
