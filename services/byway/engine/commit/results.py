@@ -26,8 +26,8 @@ class Output:
     After a fit every difference counts. With `documents`, the columns that it returns for some rows are also
     kept as plain documents in the collection `<service>.<table>`.
 
-    A row has changed *notably* if a column that is not a float has, or once the moves of its `headline` floats
-    add up to `_NOTABLE`.
+    A row has changed *notably* if a column that is not a float has, or once the moves of its `headline`
+    floats add up to `_NOTABLE`.
     """
 
     watch: Sequence[str] | None = None
