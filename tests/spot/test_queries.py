@@ -92,7 +92,7 @@ def test_pages_join_up_to_the_whole_list(town, monkeypatch):
     whole = town.reader.spots(CITY)
     assert whole.height == town.reader.spot_list(CITY, limit=1).about.total == 7
     assert pl.concat(town.reader.spots(CITY, limit=3, offset=n) for n in (0, 3, 6, 9)).equals(whole)
-    monkeypatch.setattr(spot_calls, "_PAGE", 2)
+    monkeypatch.setattr(spot_calls, "MOST_ROWS", 2)
     assert town.reader.spots(CITY).equals(whole)
     assert town.reader.spots(CITY, limit=5, offset=1).equals(whole[1:6])
 

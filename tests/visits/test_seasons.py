@@ -27,7 +27,7 @@ def seasons(city, spot):
     """The best, busiest and quietest months of a spot whose people came on these days."""
     sample = Sample.of(np.arange(len(city) + len(spot)), np.concatenate([city, spot]))
     visits = Visits.of(np.zeros(len(spot), np.int64), np.arange(len(spot)), spot)
-    crowding = sample.crowding(visits, Floors())
+    [crowding] = sample.crowding(visits, 1, Floors())
     best = np.flatnonzero(sample.best_months(visits, 1, Floors())[0]) + 1
     return best.tolist(), crowding.busiest, crowding.quietest
 

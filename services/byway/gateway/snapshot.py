@@ -1,19 +1,19 @@
 """Records the answers that a self-contained map carries. They are a reader's, like the served map's."""
 
-from collections.abc import Iterable
-from itertools import product
+from collections.abc import Iterable, Iterator
+from itertools import batched, product
 
 from google.protobuf.message import Message
 
 from byway.core.spots.queries.cells import SIZES_M
-from byway.core.spots.queries.query import SORTS
+from byway.core.spots.queries.query import MOST_ALSO, MOST_ROWS, SORTS
 from byway.errors import InvalidInput
 from byway.gateway.page import CROWDED
 from byway.gateway.questions import Json, Questions, as_json
-from byway.v1.spot_pb2 import ListSpotsResponse, Spot
+from byway.questions.spots import paged
+from byway.v1.spot_pb2 import GetSpotResponse, ListSpotsResponse, Spot
 
 MOST_PLACES = 10_000
-_PAGE = 5000
 _MAIN_TOPICS = 8
 _SORTS = tuple(sort for sort in SORTS if sort != "distance")
 # The places with a full panel: the best of the city and of the topic asked for, the busiest, and the first
@@ -69,11 +69,10 @@ class _Recorder:
         }
 
     def _whole(self, **fields: object) -> ListSpotsResponse:
-        fields |= self._named | {"limit": min(_PAGE, MOST_PLACES)}
-        answer = self._questions.list_spots(fields)
-        for offset in range(_PAGE, min(answer.total, MOST_PLACES), _PAGE):
-            answer.spots.extend(self._questions.list_spots(fields | {"offset": offset}).spots)
-        return answer
+        def page(offset: int, limit: int) -> ListSpotsResponse:
+            return self._questions.list_spots(self._named | fields | {"offset": offset, "limit": limit})
+
+        return paged(page, MOST_PLACES)
 
     def _list(self, topic: str, month: int) -> Json:
         """Its `rows`, their `orders` by each sort, and what else the answer says `about` them."""
@@ -102,17 +101,27 @@ class _Recorder:
 
     def _panels(self, spot_ids: Iterable[str]) -> Json:
         questions, panels = self._questions, dict[str, Json]()
-        flows = questions.list_flows(self._city | {"limit": _PAGE})
+        flows = questions.list_flows(self._city | {"limit": MOST_ROWS})
         ends = {end for flow in flows.flows for end in (flow.from_id, flow.to_id)}
-        for spot_id in spot_ids:
+        for in_full in self._in_full(spot_ids):
+            spot_id = in_full.spot.spot_id
             asked = self._named | {"spot": spot_id}
-            answers: dict[str, Message] = {"spot": questions.get_spot(asked)}
+            answers: dict[str, Message] = {"spot": in_full}
             if spot_id in self._crowded:
                 answers["alternatives"] = questions.list_alternatives(asked | {"limit": _ROWS_IN_PANEL})
-            if spot_id in ends or flows.total > _PAGE:
+            if spot_id in ends or flows.total > MOST_ROWS:
                 answers["flows"] = questions.list_flows(asked | {"limit": _ROWS_IN_PANEL})
             panels[spot_id] = {call: as_json(answer) for call, answer in answers.items()}
         return panels
+
+    def _in_full(self, spot_ids: Iterable[str]) -> Iterator[GetSpotResponse]:
+        for first, *others in batched(spot_ids, 1 + MOST_ALSO, strict=False):
+            answer = self._questions.get_spot(self._named | {"spot": first, "also": ",".join(others)})
+            also = list(answer.also)
+            answer.ClearField("also")
+            for each in (answer, *also):
+                each.freshness.CopyFrom(answer.freshness)
+                yield each
 
 
 def _first(recorded: Json, sort: str, length: int) -> list[str]:

@@ -1,16 +1,16 @@
 """Turns each question about spots into a request, and its answer into frames."""
 
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 import polars as pl
 
+from byway.core.spots.queries.query import MOST_ROWS
 from byway.formats.frames import frame_of
 from byway.questions.options import AlternativeOptions, CellOptions, SpotFilters, SpotOptions, make_request
 from byway.questions.waiting import Waiting
 from byway.v1 import spot_pb2 as pb
 from byway.v1 import visits_pb2
-
-_PAGE = 5000
 
 
 class SpotService(Protocol):
@@ -67,19 +67,19 @@ class SpotQuestions(NamedTuple):
         return make_request(pb.ListSpotsRequest, self.wait, filters, city=self.city, topic=topic, **paging)
 
     def spot_list(self, topic: str | None, limit: int, offset: int, filters: SpotFilters) -> SpotList:
-        request, spots = self.query(topic, filters, limit=page_size(limit), offset=offset), list[pb.Spot]()
-        while True:
-            page = self.service.ListSpots(request)
-            spots += page.spots
-            request.offset += len(page.spots)
-            if request.offset >= page.total or len(spots) == limit:
-                break
-            request.limit = page_size(limit and limit - len(spots))
+        request = self.query(topic, filters, limit=page_size(limit), offset=offset)
+
+        def page(start: int, size: int) -> pb.ListSpotsResponse:
+            request.offset, request.limit = start, size
+            answer = self.service.ListSpots(request)
             request.ClearField("wait")
+            return answer
+
+        about = paged(page, limit, request.offset)
         # A list that changes between two pages could repeat a spot.
-        frame = frame_of(pb.Spot, spots).unique("spot_id", keep="first", maintain_order=True)
-        page.ClearField("spots")
-        return SpotList(frame, page)
+        frame = frame_of(pb.Spot, about.spots).unique("spot_id", keep="first", maintain_order=True)
+        about.ClearField("spots")
+        return SpotList(frame, about)
 
     def spot(self, spot: str, options: SpotOptions) -> pb.GetSpotResponse:
         return self.service.GetSpot(
@@ -111,6 +111,18 @@ class SpotQuestions(NamedTuple):
         return frame_of(pb.Term, self.service.ListTopics(request).topics).drop("origin")
 
 
+def paged(
+    page: Callable[[int, int], pb.ListSpotsResponse], limit: int, offset: int = 0
+) -> pb.ListSpotsResponse:
+    """One answer with `limit` spots, or for 0 all, from as many as it takes of `page(offset, size)`."""
+    answer = page(offset, page_size(limit))
+    while offset + (held := len(answer.spots)) < answer.total and held != limit:
+        following = page(offset + held, page_size(limit and limit - held))
+        answer.spots.extend(following.spots)
+        answer.total = following.total
+    return answer
+
+
 def page_size(limit: int) -> int:
     """The size of the first page of `limit` rows, where 0 or None is all."""
-    return min(limit or _PAGE, _PAGE)
+    return min(limit or MOST_ROWS, MOST_ROWS)

@@ -1,7 +1,8 @@
 """SpotService's answers about one city's tables, wherever those come from. It needs no server."""
 
-from collections.abc import Callable, Hashable
-from dataclasses import asdict, dataclass, replace
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
@@ -10,7 +11,7 @@ from cachetools import LRUCache
 from byway.core.model import CityTables
 from byway.core.privacy.cells import cells_for_reader
 from byway.core.privacy.counting import ReaderCounting
-from byway.core.privacy.filters import in_whole_years, rank_for_reader
+from byway.core.privacy.filters import in_whole_years, rank_for_reader, ranked_together
 from byway.core.privacy.floors import Floors
 from byway.core.privacy.gate import Gate
 from byway.core.privacy.reader_spots import ReaderSpots
@@ -33,14 +34,22 @@ from byway.core.spots.text.vocabulary import Vocabulary, load_vocabulary
 from byway.core.visits.city_visits import open_visits
 from byway.core.visits.counting import Counting
 from byway.core.visits.periods import Period
-from byway.core.visits.timeline import Timeline, spot_timeline
+from byway.core.visits.timeline import Timeline, spot_timelines
 from byway.errors import Denied, NotFound, NotReady
 from byway.spot import messages
-from byway.spot.requests import read_box, read_distance, read_language, read_limit, read_query, read_scoring
+from byway.spot.requests import (
+    read_also,
+    read_box,
+    read_distance,
+    read_language,
+    read_limit,
+    read_query,
+    read_scoring,
+)
 from byway.v1 import spot_pb2 as pb
 
 _MOST_CELLS, _MOST_NAMES = 20_000, 3
-_RECENT_TIMELINES = 64
+_RECENT_TIMELINES = 1024
 _RESCORING_INPUTS = (
     "spots",
     "summary",
@@ -97,30 +106,17 @@ class SpotAnswers:
         return with_untold(shown, StoredSpots(self.tables, self.floors).all) if self.gate else shown
 
     def get_spot(self, request: pb.GetSpotRequest) -> pb.GetSpotResponse:
-        stored, scoring = self.rankable(), read_scoring(request)
+        stored, scoring, also = self.rankable(), read_scoring(request), read_also(request.also)
         found = find_spot(stored, request.spot)
-        scoring = replace(scoring, level=found["level"][0])
+        scoring, key = replace(scoring, level=found["level"][0]), found["key"][0]
         ranking = self._rank(stored, scoring)
-        scored = ranking.spots.filter(key=found["key"])
-        if scored.is_empty():
+        keys = pl.DataFrame({"key": list(dict.fromkeys([key, *also]))}, {"key": pl.UInt64})
+        scored = ranking.spots.join(keys, on="key", maintain_order="right")
+        if key not in scored["key"].to_list():
             raise NotFound(f"Too few people at {found['name'][0]} pass the filter to show. Try a wider one.")
-        shown = self._shown(stored.details(scored), request.lang, scoring.score == "contrast")
-        spot, (timeline, note) = shown.row(0, named=True), self._timeline(stored, found, scoring.selection)
-        parents = self.spots(stored.spots.filter(pl.col("key") == spot["parent"]), request.lang)
-        children = stored.spots.filter(pl.col("parent") == spot["key"]).sort(-pl.col("people"), "key")
-        links = spot["links"] if spot["people"] >= self.floors.links else []
-        active = max([spot["last_active_year"], *(int(each["year"]) for each in timeline.years)])
-        return pb.GetSpotResponse(
-            spot=messages.spot_messages(shown)[0],
-            **asdict(timeline),
-            note=note,
-            last_active_year=active,
-            parent=parents[0] if parents else None,
-            children=self.spots(children, request.lang),
-            photos=[pb.PhotoLink(**{name: link[name] for name in LINK_FIELDS}) for link in links],
-            reason=messages.reason(spot, ranking.baseline, exact=not self.gate),
-            **{name: spot[name] for name in ("terms", "parts", "outline", *LINKS)},
-        )
+        response, *others = self._in_full(stored, scored, scoring, ranking.baseline, request.lang)
+        response.also.extend(others)
+        return response
 
     def list_alternatives(self, request: pb.ListAlternativesRequest) -> pb.ListAlternativesResponse:
         limit, reach_m = read_limit(request.limit, 10), read_distance(request.distance_m, 10_000)
@@ -134,7 +130,7 @@ class SpotAnswers:
                 pb.Alternative(spot=spot, **likeness)
                 for spot, likeness in zip(self.spots(best, request.lang), likenesses, strict=True)
             ],
-            quieter_months=self._timeline(stored, found, None)[0].quieter_months,
+            quieter_months=self._whole_timelines(stored, found, Selection())[0].quieter_months,
         )
 
     def list_cells(self, request: pb.ListCellsRequest) -> pb.ListCellsResponse:
@@ -220,34 +216,74 @@ class SpotAnswers:
         )
 
     def _rank(self, stored: StoredSpots, scoring: Scoring) -> Ranking:
-        if self.gate:
-            # Periods that widen to the same years share one ranking.
-            scoring = replace(scoring, selection=in_whole_years(scoring.selection))
-
-        def build() -> Ranking:
-            if isinstance(stored, ReaderSpots):
-                return rank_for_reader(stored, scoring, self._words)
+        if scoring.stored:
             return rank(stored, scoring, self._words)
+        if not isinstance(stored, ReaderSpots):
+            return self.kept((scoring, stored.with_hidden), lambda: rank(stored, scoring, self._words))
+        # Periods that widen to the same years share one ranking.
+        widened = replace(scoring, selection=in_whole_years(scoring.selection))
+        together = ranked_together(widened)
+        rankings = self.kept(together, lambda: rank_for_reader(stored, together, self._words))
+        return rankings[together.index(widened)]
 
-        return build() if scoring.stored else self.kept((scoring, stored.with_hidden), build)
+    def _in_full(
+        self, stored: StoredSpots, scored: pl.DataFrame, scoring: Scoring, baseline: float, language: str
+    ) -> Iterator[pb.GetSpotResponse]:
+        shown = self._shown(stored.details(scored), language, scoring.score == "contrast")
+        timelines, note = self._timelines(stored, scored, scoring.selection)
+        above, within = (
+            pl.col("key").is_in(scored["parent"].implode()),
+            pl.col("parent").is_in(scored["key"].implode()),
+        )
+        related = self.spots(stored.spots.filter(above | within).sort(-pl.col("people"), "key"), language)
+        by_id, by_parent = {each.spot_id: each for each in related}, defaultdict[str, list[pb.Spot]](list)
+        for each in related:
+            by_parent[each.parent_id].append(each)
+        for spot, row, timeline in zip(
+            messages.spot_messages(shown), shown.to_dicts(), timelines, strict=True
+        ):
+            links = row["links"] if row["people"] >= self.floors.links else []
+            yield pb.GetSpotResponse(
+                spot=spot,
+                **vars(timeline),
+                note=note,
+                last_active_year=max(
+                    [row["last_active_year"], *(int(each["year"]) for each in timeline.years)]
+                ),
+                parent=by_id.get(spot.parent_id),
+                children=by_parent[spot.spot_id],
+                photos=[pb.PhotoLink(**{name: link[name] for name in LINK_FIELDS}) for link in links],
+                reason=messages.reason(row, baseline, exact=not self.gate),
+                **{name: row[name] for name in ("terms", "parts", "outline", *LINKS)},
+            )
 
-    def _timeline(
+    def _timelines(
         self, stored: StoredSpots, found: pl.DataFrame, selection: Selection | None
-    ) -> tuple[Timeline, str]:
-        """When the people of the spot `found` come, and a note on what a reader does not get."""
+    ) -> tuple[list[Timeline], str]:
+        """When the people of each spot `found` come, and a note on what a reader does not get."""
         if not (selection and self.gate):
-            with open_visits(stored, self.counting) as city:
-                # A spot's panel and its alternatives are asked for together, and both have its times.
-                recent = self.kept("timelines", lambda: LRUCache[Hashable, Timeline](_RECENT_TIMELINES))
-                if (key := (found["key"][0], selection)) not in recent:
-                    recent[key] = spot_timeline(city, found, selection or Selection(), self._words)
-                return recent[key], ""
+            return self._whole_timelines(stored, found, selection or Selection()), ""
         # Crossed with a word or a period, a reader's months and hours would differ by single people.
         note = "Under a filter, a reader gets no figures by month, weekday or hour."
-        years = [] if selection.topic or selection.month else self._timeline(stored, found, None)[0].years
+        note = f"{messages.widening(selection, in_whole_years(selection))} {note}".strip()
+        if selection.topic or selection.month:
+            return [Timeline()] * found.height, note
         period = Period(selection.since, selection.until)
-        kept = [each for each in years if period.reaches(int(each["year"]))]
-        return Timeline(kept), f"{messages.widening(selection, in_whole_years(selection))} {note}".strip()
+        return [
+            Timeline([each for each in whole.years if period.reaches(int(each["year"]))])
+            for whole in self._whole_timelines(stored, found, Selection())
+        ], note
+
+    def _whole_timelines(
+        self, stored: StoredSpots, found: pl.DataFrame, selection: Selection
+    ) -> list[Timeline]:
+        keys = [(key, selection) for key in found["key"]]
+        with open_visits(stored, self.counting) as city:
+            # A spot's panel and its alternatives are asked for together, and both have its times.
+            recent = self.kept("timelines", lambda: LRUCache[Hashable, Timeline](_RECENT_TIMELINES))
+            if not all(key in recent for key in keys):
+                recent.update(zip(keys, spot_timelines(city, found, selection, self._words), strict=True))
+            return [recent[key] for key in keys]
 
     def _names_from(self, prefix: str, language: str) -> list[str]:
         names = with_name_from(self._stored(), prefix).select(in_language(read_language(language)))

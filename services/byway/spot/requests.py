@@ -5,15 +5,23 @@ import re
 from datetime import date
 
 from byway.core.authority.methods import read_method
-from byway.core.spots.clustering.levels import ALL_LEVELS, LEAF_LEVEL, PLACES
-from byway.core.spots.queries.query import SCORES, SORTS, Area, Query, Scoring, Selection
+from byway.core.spots.clustering.levels import ALL_LEVELS, LEAF_LEVEL, PLACES, parse_id
+from byway.core.spots.queries.query import (
+    MOST_ALSO,
+    MOST_ROWS,
+    SCORES,
+    SORTS,
+    Area,
+    Query,
+    Scoring,
+    Selection,
+)
 from byway.core.spots.text.words import words_of
 from byway.core.visits.periods import Period
 from byway.errors import InvalidInput
 from byway.v1 import spot_pb2
 
 Filtered = spot_pb2.ListSpotsRequest | spot_pb2.GetSpotRequest
-MOST_ROWS = 5000
 _NEAR_M = 2000.0
 _MAX_TOPIC_CHARS, _MAX_TOPIC_WORDS = 200, 12
 _LANGUAGE = re.compile(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8}){0,3}")
@@ -42,6 +50,19 @@ def read_query(request: spot_pb2.ListSpotsRequest) -> Query:
 def read_scoring(request: Filtered, level: int = PLACES) -> Scoring:
     score, method = read_choice("score", request.score, SCORES), read_method(request.method)
     return Scoring(level, score, method, _selection(request))
+
+
+def read_also(text: str) -> list[int]:
+    """The keys of ids that are separated by commas."""
+    ids = text.split(",", MOST_ALSO) if text.strip() else []
+    if len(ids) > MOST_ALSO:
+        raise InvalidInput(f"`also` takes at most {MOST_ALSO} ids. Ask for the rest in another call.")
+    keys = []
+    for each in ids:
+        if (key := parse_id(each)) is None:
+            raise InvalidInput(f"{each[:40]!r} is no spot's id. Give `also` ids, separated by commas.")
+        keys.append(key)
+    return keys
 
 
 def read_periods(before: str, after: str) -> tuple[Period, Period]:

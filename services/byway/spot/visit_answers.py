@@ -9,13 +9,14 @@ import polars as pl
 from byway.core.spots.clustering.levels import PLACES, id_texts
 from byway.core.spots.places.languages import in_language
 from byway.core.spots.queries.finding import find_spot
+from byway.core.spots.queries.query import MOST_ROWS
 from byway.core.visits import shares
 from byway.core.visits.change import compare
 from byway.core.visits.city_visits import CityVisits, open_visits
 from byway.core.visits.flows import find_flows, from_spot, with_routes
 from byway.errors import InvalidInput, NotReady
 from byway.spot.answers import SpotAnswers
-from byway.spot.requests import MOST_ROWS, read_choice, read_language, read_limit, read_periods
+from byway.spot.requests import read_choice, read_language, read_limit, read_periods
 from byway.v1 import visits_pb2 as pb
 
 _WHO = ("people", "visitors", "locals")

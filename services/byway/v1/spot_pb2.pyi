@@ -550,6 +550,7 @@ class GetSpotRequest(_message.Message):
     UNTIL_FIELD_NUMBER: _builtins.int
     SCORE_FIELD_NUMBER: _builtins.int
     METHOD_FIELD_NUMBER: _builtins.int
+    ALSO_FIELD_NUMBER: _builtins.int
     city: _builtins.str
     """The city's id or name."""
     spot: _builtins.str
@@ -572,6 +573,10 @@ class GetSpotRequest(_message.Message):
     """"share" (the default) or "contrast"."""
     method: _builtins.str
     """Whose authority to use."""
+    also: _builtins.str
+    """The current ids of up to 200 more spots of the same level, separated by commas. It is far quicker than a call
+    for each.
+    """
     @_builtins.property
     def wait(self) -> _common_pb2.Wait:
         """How fresh the answer must be."""
@@ -591,10 +596,11 @@ class GetSpotRequest(_message.Message):
         until: _builtins.str = ...,
         score: _builtins.str = ...,
         method: _builtins.str = ...,
+        also: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["wait", b"wait"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["as_reader", b"as_reader", "city", b"city", "exact", b"exact", "lang", b"lang", "method", b"method", "month", b"month", "score", b"score", "since", b"since", "spot", b"spot", "topic", b"topic", "until", b"until", "wait", b"wait"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["also", b"also", "as_reader", b"as_reader", "city", b"city", "exact", b"exact", "lang", b"lang", "method", b"method", "month", b"month", "score", b"score", "since", b"since", "spot", b"spot", "topic", b"topic", "until", b"until", "wait", b"wait"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -704,6 +710,7 @@ class GetSpotResponse(_message.Message):
     HOUR_DAYS_FIELD_NUMBER: _builtins.int
     QUIETER_HOURS_FIELD_NUMBER: _builtins.int
     NOTE_FIELD_NUMBER: _builtins.int
+    ALSO_FIELD_NUMBER: _builtins.int
     last_active_year: _builtins.int
     """The latest year by which enough people to show were still coming, or 0."""
     reason: _builtins.str
@@ -788,6 +795,12 @@ class GetSpotResponse(_message.Message):
     def quieter_hours(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """The hours, of those from 7 to 20, in which people come but clearly fewest."""
 
+    @_builtins.property
+    def also(self) -> _containers.RepeatedCompositeFieldContainer[Global___GetSpotResponse]:
+        """The other spots of `also` in its order, each as its own call would give it but for `freshness`. An id that is
+        not in this level's list under the same filter is left out.
+        """
+
     def __init__(
         self,
         *,
@@ -815,10 +828,11 @@ class GetSpotResponse(_message.Message):
         hour_days: _abc.Iterable[_builtins.int] | None = ...,
         quieter_hours: _abc.Iterable[_builtins.int] | None = ...,
         note: _builtins.str = ...,
+        also: _abc.Iterable[Global___GetSpotResponse] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["freshness", b"freshness", "parent", b"parent", "spot", b"spot"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["busiest_months", b"busiest_months", "children", b"children", "freshness", b"freshness", "hour_days", b"hour_days", "last_active_year", b"last_active_year", "month_levels", b"month_levels", "month_people", b"month_people", "note", b"note", "opening_hours", b"opening_hours", "outline", b"outline", "parent", b"parent", "parts", b"parts", "photos", b"photos", "quieter_hours", b"quieter_hours", "quieter_months", b"quieter_months", "quieter_weekdays", b"quieter_weekdays", "reason", b"reason", "spot", b"spot", "terms", b"terms", "website", b"website", "weekday_days", b"weekday_days", "wikidata", b"wikidata", "wikipedia", b"wikipedia", "years", b"years"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["also", b"also", "busiest_months", b"busiest_months", "children", b"children", "freshness", b"freshness", "hour_days", b"hour_days", "last_active_year", b"last_active_year", "month_levels", b"month_levels", "month_people", b"month_people", "note", b"note", "opening_hours", b"opening_hours", "outline", b"outline", "parent", b"parent", "parts", b"parts", "photos", b"photos", "quieter_hours", b"quieter_hours", "quieter_months", b"quieter_months", "quieter_weekdays", b"quieter_weekdays", "reason", b"reason", "spot", b"spot", "terms", b"terms", "website", b"website", "weekday_days", b"weekday_days", "wikidata", b"wikidata", "wikipedia", b"wikipedia", "years", b"years"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

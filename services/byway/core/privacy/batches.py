@@ -12,6 +12,7 @@ from byway.core.arrays.tally import Indices, Tally, padded, pair_keys
 from byway.core.privacy.floors import Floors
 from byway.core.spots.photos import Photos
 from byway.core.spots.scoring.obscurity import Crowds, Floats, sides
+from byway.core.visits.visits import numbered_pairs
 
 Flags = NDArray[np.bool_]
 _NEVER = np.iinfo(np.int64).max
@@ -44,10 +45,11 @@ def turns(groups: Indices, first_s: Indices, person_keys: Keys) -> Rows:
 
 def in_whole_batches(groups: Indices, photos: Photos, rows: Rows, floors: Floors) -> Flags:
     """For the photo `rows`, each in one of `groups`: whether its person is in a whole batch there."""
-    tally, people = BatchedTally(floors), photos.table["person"][rows]
-    tally.add(groups, people, 1)
-    tally.queue(groups, people, photos.table["local_s"][rows], photos.people["key"])
-    return tally.counts(groups, people)
+    group, person, visit = numbered_pairs(groups, photos.table["person"][rows])
+    first_s = np.full(len(group), _NEVER)
+    np.minimum.at(first_s, visit, photos.table["local_s"][rows])
+    turn = turns(group, first_s, photos.people["key"][person])
+    return (turn < whole_batches(np.bincount(group), floors)[group])[visit]
 
 
 class BatchedTally(Tally):

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from byway.core.arrays.tally import distinct_pairs
 from byway.core.privacy.batches import in_whole_batches, tickets
 from byway.core.privacy.reader_spots import ReaderSpots, crowds_of
 from byway.core.spots.queries.cells import layer, photos_by_cell
@@ -15,19 +16,20 @@ def cells_for_reader(stored: ReaderSpots, size_m: float) -> pl.DataFrame:
     gate = stored.gate
     with open_searchable(stored) as searchable:
         rows, keys, cell = photos_by_cell(stored, searchable, size_m)
-        person, authority = searchable.photos.table["person"][rows], authority_of(stored, searchable, "fused")
-        photos = pl.DataFrame(
+        counted = in_whole_batches(cell, searchable.photos, rows, gate.floors)
+        cell, person = distinct_pairs(cell[counted], searchable.photos.table["person"][rows[counted]])
+        people = pl.DataFrame(
             {
                 "cell": cell,
                 "person": person,
                 "ticket": tickets(searchable.photos.people["key"])[person],
-                "authority": authority[person],
+                "authority": authority_of(stored, searchable, "fused")[person],
                 "support": searchable.support(stored)[person],
             },
             nan_to_null=True,
-        ).filter(in_whole_batches(cell, searchable.photos, rows, gate.floors))
-    cells = gate.wholes(gate.groups(photos, ["cell"], gate.floors.spot)).sort("cell")
-    thin = photos.join(cells, on="cell", how="anti").unique(["cell", "person"])["authority"].drop_nulls()
+        )
+    cells = gate.wholes(gate.groups(people, ["cell"], gate.floors.spot)).sort("cell")
+    thin = people.join(cells, on="cell", how="anti")["authority"].drop_nulls()
     baseline = gate.baseline(cells, float(thin.sum()), float((1 - thin).sum()))
     shown = layer(keys[cells["cell"].to_numpy().astype(np.int64)], crowds_of(cells), baseline, size_m)
     return shown.with_columns(pl.col("obscurity").round(1))

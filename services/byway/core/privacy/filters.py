@@ -4,11 +4,13 @@ Whatever is asked, it is worked out from fixed parts of each spot's people: thos
 of the year, in one run of years. A wider question adds whole parts, and never one person.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
+from byway.core.arrays.table import Rows
 from byway.core.privacy.batches import in_whole_batches, tickets
 from byway.core.privacy.floors import SPANS
 from byway.core.privacy.gate import within
@@ -19,9 +21,12 @@ from byway.core.spots.queries.ranking import (
     Ranking,
     authority_of,
     evidence_of,
+    has_seasons,
+    in_month,
     judged,
     meant_by,
     rank,
+    seasons,
     with_seasons,
 )
 from byway.core.spots.queries.searchable import SearchablePhotos, open_searchable
@@ -31,6 +36,7 @@ from byway.core.spots.text.vocabulary import Vocabulary
 from byway.core.visits.periods import Period
 
 _HEADS = ("people", "locals", "scored")
+_SCORES = ("obscurity", "obscurity_low", "obscurity_high", "ringless_lean")
 # The `word` of the part that has every photo.
 _ANY = pl.lit(0, pl.UInt64)
 
@@ -42,19 +48,38 @@ def in_whole_years(selection: Selection | None) -> Selection | None:
     return replace(selection, **Period(selection.since, selection.until).in_whole_years()._asdict())
 
 
-def rank_for_reader(stored: ReaderSpots, scoring: Scoring, vocabulary: Vocabulary) -> Ranking:
-    if scoring.stored or stored.spots.is_empty():
-        return rank(stored, scoring, vocabulary)
+def ranked_together(scoring: Scoring) -> tuple[Scoring, ...]:
+    """The scorings that cost little more together than this one alone: a topic in each of the months."""
+    selection = scoring.selection
+    if not (selection and selection.topic and selection.month):
+        return (scoring,)
+    return tuple(replace(scoring, selection=replace(selection, month=month)) for month in range(1, 13))
+
+
+def rank_for_reader(
+    stored: ReaderSpots, scorings: Sequence[Scoring], vocabulary: Vocabulary
+) -> list[Ranking]:
+    """For scorings that are `ranked_together`."""
+    if stored.spots.is_empty():
+        return [rank(stored, scoring, vocabulary) for scoring in scorings]
     stored.check_rankable()
     with open_searchable(stored) as searchable:
-        return _Rescoring(stored, searchable, scoring, vocabulary).ranking()
+        return _Rescoring(stored, searchable, scorings, vocabulary).rankings()
 
 
 class _Rescoring:
+    """A `month` of 0 is all of the year."""
+
     def __init__(
-        self, stored: ReaderSpots, searchable: SearchablePhotos, scoring: Scoring, vocabulary: Vocabulary
+        self,
+        stored: ReaderSpots,
+        searchable: SearchablePhotos,
+        scorings: Sequence[Scoring],
+        vocabulary: Vocabulary,
     ) -> None:
-        self._stored, self._searchable, self._scoring = stored, searchable, scoring
+        scoring = self._scoring = scorings[0]
+        self._months = [each.selection.month if each.selection else 0 for each in scorings]
+        self._stored, self._searchable = stored, searchable
         self._vocabulary, self._gate, self._floors = vocabulary, stored.gate, stored.floors
         self._selection = in_whole_years(scoring.selection) or Selection()
         self._authority = authority_of(stored, searchable, scoring.method)
@@ -62,50 +87,79 @@ class _Rescoring:
         self._spot_of, self._usable = searchable.places(stored, scoring.level)
         self._counted = searchable.remember(stored, ("counted", scoring.level), self._count)
 
-    def ranking(self) -> Ranking:
-        scoring, stored, floor = self._scoring, self._stored, self._floors.figure
-        spots, listed = stored.all, (stored.all["level"] == scoring.level).to_numpy()
+    def rankings(self) -> list[Ranking]:
+        scoring, stored = self._scoring, self._stored
         meant = meant_by(stored, self._searchable, self._selection, scoring.level, self._vocabulary)
         wholes, baseline, expected = self._wholes()
-        crowds = whole = crowds_of(wholes)
-        spots = spots.with_columns(local_share=wholes["locals"] / wholes["people"])
         uses, terms = self._uses(meant.wholly)
         photos = self._photos(uses)
-        if scoring.selection:
-            topical = self._by_word(photos, wholes)
-            best = self._in_time(photos, topical).sort("people", "word", descending=True)
-            best = best.unique("spot", keep="first")
-            matching = wholes.select("spot").join(best, on="spot", how="left", maintain_order="left")
-            matching = matching.fill_null(0)
-            crowds, people = crowds.filtered(crowds_of(matching), floor), matching["people"]
-            each = pl.min_horizontal(people * matching["batch_photos_each"], "photos")
+        counted = self._best_parts(photos, wholes) if scoring.selection else wholes.with_columns(month=0)
+        spots = self._scored(counted, wholes, baseline, expected)
+        if has_seasons(self._selection):
+            spots = with_seasons(spots, self._selection, self._seasons(photos, counted))
+        passing, spots = self._passing(photos), spots.with_columns(scale=1.0)
+        if scoring.score == "contrast":
+            spots = self._with_contrast(spots, counted, passing)
+        spots = judged(spots.filter(level=scoring.level), pl.col("scale"), meant.lead).drop("scale")
+        rankings = []
+        for month in self._months:
+            own = spots.filter(month=month).drop("month")
+            rankings.append(
+                Ranking(stored.visible(own), self._evidence(passing[month], own), baseline, terms)
+            )
+        return rankings
+
+    def _best_parts(self, photos: pl.DataFrame, wholes: pl.DataFrame) -> pl.DataFrame:
+        """For each `month` and `spot` that has any, the part with the most people."""
+        parts = self._in_time(photos, self._by_word(photos, wholes))
+        parts = parts if self._selection.month else parts.with_columns(month=0)
+        best = parts.sort("spot", "people", "word", descending=[False, True, True])
+        return best.unique(["spot", "month"], keep="first", maintain_order=True)
+
+    def _scored(
+        self, counted: pl.DataFrame, wholes: pl.DataFrame, baseline: float, expected: Floats | None
+    ) -> pl.DataFrame:
+        """A spot with its scores for each row of `counted`."""
+        rows = counted["spot"].to_numpy()
+        spots, wholes = self._stored.all[rows].hstack(counted["spot", "month"]), wholes[rows]
+        crowds = whole = crowds_of(wholes)
+        if self._scoring.selection:
+            crowds, people = whole.filtered(crowds_of(counted), self._floors.figure), counted["people"]
             spots = spots.with_columns(
                 matching_people=people,
-                matching_share=matching["locals"] / people.clip(1),
-                matching_photos=each,
+                matching_share=counted["locals"] / people,
+                matching_photos=pl.min_horizontal(people * counted["batch_photos_each"], "photos"),
             )
-            if replace(self._selection, month=0) != Selection():
-                own = photos.select("spot", "word", "row", "counted", "year")
-                spots = self._with_seasons(spots, own.join(best, on=["spot", "word"], how="semi"))
-            listed &= people.to_numpy() > 0
+        scores = crowds.scores(baseline, None if expected is None else expected[rows], whole)
+        return spots.with_columns(local_share=wholes["locals"] / wholes["people"], **scores)
 
-        passing = self._in_month(self._widespread(photos, ["word"]))
-        passing = passing.filter(pl.col("year").is_between(*self._period()))
-        passing = passing.select("row", "person", "year", "authority")
+    def _seasons(self, photos: pl.DataFrame, parts: pl.DataFrame) -> Flags:
+        """The best months of each part's word at its spot."""
+        on = ["spot", "word"]
+        words = parts.select(on).unique().with_row_index("group")
+        photos = photos.filter("counted", pl.col("year").is_between(*self._period())).select(*on, "row")
+        group, rows = photos.join(words, on=on)["group", "row"].cast(pl.Int64).to_numpy().T
+        best = seasons(self._stored, self._searchable, self._selection, group, rows, words.height)
+        return best[parts.join(words, on=on, maintain_order="left")["group"].to_numpy()]
+
+    def _passing(self, photos: pl.DataFrame) -> dict[int, pl.DataFrame]:
+        """The photos that each month's list rests on."""
         if self._selection.topic:
-            passing = passing.filter(pl.col("row").is_first_distinct())
-        evidence = self._evidence(passing, spots.filter(listed))
-        scores, scale = crowds.scores(baseline, expected, whole), 1.0
-        if scoring.score == "contrast":
-            values = self._contrast(crowds_of(matching if scoring.selection else wholes), passing) * listed
-            scores, scale = dict.fromkeys(scores, values), np.abs(values).max() or 1.0
-        spots = stored.visible(judged(spots, scores, scale, meant.lead).filter(listed))
-        return Ranking(spots, evidence, baseline, terms)
+            photos = self._widespread(photos, ["word"]).filter(pl.col("row").is_first_distinct())
+        photos = photos.select("person", "month", "year", "authority")
+        photos = photos.filter(pl.col("year").is_between(*self._period()))
+        return {month: photos.filter(month=month) if month else photos for month in self._months}
 
-    def _with_seasons(self, spots: pl.DataFrame, photos: pl.DataFrame) -> pl.DataFrame:
-        photos = photos.filter("counted", pl.col("year").is_between(*self._period()))
-        spot, rows = photos["spot"].to_numpy(), photos["row"].to_numpy()
-        return with_seasons(spots, self._stored, self._searchable, self._selection, spot, rows)
+    def _with_contrast(
+        self, spots: pl.DataFrame, counted: pl.DataFrame, passing: dict[int, pl.DataFrame]
+    ) -> pl.DataFrame:
+        values = np.zeros(spots.height)
+        for month in counted["month"].unique():
+            own = (counted["month"] == month).to_numpy()
+            values[own] = self._contrast(crowds_of(counted.filter(own)), passing[month])
+        values *= (spots["level"] == self._scoring.level).to_numpy()
+        most = pl.col("obscurity").abs().max().over("month")
+        return spots.with_columns(**dict.fromkeys(_SCORES, values)).with_columns(scale=most.replace(0, 1))
 
     def _count(self) -> Flags:
         """By photo: whether it is in a spot, and its person in one of the spot's whole batches."""
@@ -127,7 +181,7 @@ class _Rescoring:
         )
         if self._scoring.method == "fused":
             return wholes, stored.baseline(self._scoring.level), stored.all["expected"].to_numpy()
-        photos = self._photos(_any_word(self._usable)).filter("counted")
+        photos = self._photos(_any_word(np.flatnonzero(self._usable))).filter("counted")
         own = self._gate.wholes(self._gate.groups(photos, ["spot"], self._floors.figure))
         shares = own.select("spot", share=pl.col("locals") / people, known=pl.col("scored") / people)
         wholes = wholes.join(shares, on="spot", how="left", maintain_order="left").fill_null(0)
@@ -140,7 +194,9 @@ class _Rescoring:
         """The topic's `USES`, and its terms."""
         topic, exact, searchable = self._selection.topic, self._selection.exact, self._searchable
         if not topic:
-            return _any_word(self._usable), pl.DataFrame()
+            # Seasons need the photos of every month.
+            month = 0 if has_seasons(self._selection) else self._selection.month
+            return _any_word(in_month(searchable, np.flatnonzero(self._usable), month)), pl.DataFrame()
         floors, heard = self._floors, self._usable & ~searchable.telltales(self._stored)
         search = WordGroups(
             searchable.photos, searchable.index(), heard, self._vocabulary, floors.figure, exact
@@ -148,7 +204,7 @@ class _Rescoring:
         uses, terms = searchable.remember(self._stored, ("groups", topic, exact), lambda: search.uses(topic))
         terms = terms.filter(pl.col("people") >= floors.spot)
         terms = terms.with_columns(people=pl.Series(map(self._gate.total, terms["people"]), dtype=pl.Int64))
-        at_meant = _any_word(self._usable & np.append(wholly, False)[self._spot_of])
+        at_meant = _any_word(np.flatnonzero(self._usable & np.append(wholly, False)[self._spot_of]))
         return pl.concat([uses, at_meant]), terms.sort("people", "text", descending=[True, False])
 
     def _photos(self, uses: pl.DataFrame) -> pl.DataFrame:
@@ -185,9 +241,10 @@ class _Rescoring:
         return pl.concat([_inside(worded, wholes, ["spot"]).select(columns), whole.select(columns)])
 
     def _in_time(self, photos: pl.DataFrame, parts: pl.DataFrame) -> pl.DataFrame:
-        """`parts`, narrowed to the month and the period."""
-        photos, by = self._in_month(photos), ["word", "month"] if self._selection.month else ["word"]
+        """`parts`, narrowed to each month and the period."""
+        by = ["word"]
         if self._selection.month:
+            photos, by = photos.filter(pl.col("month").is_in(self._months)), ["word", "month"]
             parts = _inside(self._parts(photos, by, self._floors.figure), parts, ["spot", "word"])
         (since, until), (first, last) = self._period(), self._city_years()
         if since <= first and until >= last:
@@ -198,8 +255,8 @@ class _Rescoring:
             year.clip(first) >= since, (year + pl.col("span") - 1).clip(upper_bound=last) <= until
         )
         # Summed and not pooled, which would show whether one run has a person whom the others lack.
-        summed = runs.group_by("spot", "word").agg(pl.col(_HEADS).sum(), pl.col("batch_photos_each").min())
-        return _inside(summed, parts, ["spot", "word"])
+        summed = runs.group_by("spot", *by).agg(pl.col(_HEADS).sum(), pl.col("batch_photos_each").min())
+        return _inside(summed, parts, ["spot", *by])
 
     def _runs(self, photos: pl.DataFrame, by: list[str]) -> pl.DataFrame:
         """Parts by `year` and `span`. Each photo is in the shortest run of years that has enough people."""
@@ -212,9 +269,6 @@ class _Rescoring:
             taken = photos.join(runs[-1].select("spot", *by, taken=True), on=["spot", *by], how="left")
             photos = taken.with_columns(left=pl.col("left") & pl.col("taken").is_null()).drop("taken")
         return pl.concat(runs)
-
-    def _in_month(self, photos: pl.DataFrame) -> pl.DataFrame:
-        return photos.filter(month=self._selection.month) if self._selection.month else photos
 
     def _period(self) -> tuple[int, int]:
         since, until = self._selection.since, self._selection.until
@@ -246,8 +300,8 @@ class _Rescoring:
         return self._gate.evidence(exact, most or 0, photo_digits=1 if self._scoring.selection else 2)
 
 
-def _any_word(photos: Flags) -> pl.DataFrame:
-    return pl.DataFrame({"row": np.flatnonzero(photos)}).with_columns(word=_ANY).cast(USES)
+def _any_word(rows: Rows) -> pl.DataFrame:
+    return pl.DataFrame({"row": rows}).with_columns(word=_ANY).cast(USES)
 
 
 def _inside(parts: pl.DataFrame, wholes: pl.DataFrame, on: list[str]) -> pl.DataFrame:

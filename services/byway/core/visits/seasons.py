@@ -95,17 +95,16 @@ class Sample:
         months[enough] = best & ((seen * best).sum(axis=1, keepdims=True) >= floors.spot)
         return months
 
-    def crowding(self, visits: Visits, floors: Floors) -> Crowding:
-        """When the one group 0 is full and empty, whether or not the rest of the city is."""
-        observed = self._observed(visits, 1)
+    def crowding(self, visits: Visits, size: int, floors: Floors) -> list[Crowding]:
+        """When each of `size` groups is full and empty, whether or not the rest of the city is."""
+        observed = self._observed(visits, size)
         expected = self._expected(observed, self.size)
-        seen, usual = observed.sum(axis=(0, 1)), expected.sum(axis=(0, 1))
-        busiest = unusual.above(observed, expected, floors.figure)[0]
-        return Crowding(
-            np.where(usual > 0, seen / usual.clip(1e-9), np.nan),
-            unusual.numbers(busiest & (round(seen[busiest].sum(), 9) >= floors.spot), 1),
-            unusual.numbers(unusual.below(observed, expected)[0], 1),
-        )
+        seen, usual = observed.sum(axis=1), expected.sum(axis=1)
+        levels = np.where(usual > 0, seen / usual.clip(1e-9), np.nan)
+        busiest = unusual.above(observed, expected, floors.figure)
+        busiest &= (seen * busiest).sum(axis=1, keepdims=True).round(9) >= floors.spot
+        named = (unusual.numbers(each, 1) for each in (busiest, unusual.below(observed, expected)))
+        return list(map(Crowding, levels, *named))
 
     def _observed(self, visits: Visits, size: int) -> Floats:
         """People by (group, year, month), in the months that can be judged."""

@@ -35,7 +35,7 @@ def place_shares(city: CityVisits) -> pl.DataFrame:
 
 def visitors_by_month(city: CityVisits) -> Crowding:
     visits = city.of_side(city.whole(), "visitor")
-    crowding = city.searchable.sample(city.stored).crowding(visits, city.floors)
+    [crowding] = city.searchable.sample(city.stored).crowding(visits, 1, city.floors)
     return crowding._replace(levels=city.counting.levels(crowding.levels, int(visits.firsts().sum())))
 
 

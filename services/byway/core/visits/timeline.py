@@ -1,4 +1,4 @@
-"""When one spot's people come: by year, month, weekday and hour."""
+"""When a spot's people come: by year, month, weekday and hour."""
 
 from dataclasses import dataclass, field, replace
 
@@ -14,7 +14,7 @@ from byway.core.spots.text.vocabulary import Vocabulary
 from byway.core.visits import unusual
 from byway.core.visits.city_visits import CityVisits
 from byway.core.visits.seasons import Sample
-from byway.core.visits.visits import Flags, Visits, months_of_days
+from byway.core.visits.visits import Flags, Visits, months_of_days, numbered_pairs
 from byway.geo.grid import Floats
 
 # No one is sent to a sight at night.
@@ -43,94 +43,103 @@ class Timeline:
     quieter_hours: list[int] = field(default_factory=list)
 
 
-def spot_timeline(
+def spot_timelines(
     city: CityVisits, found: pl.DataFrame, selection: Selection, vocabulary: Vocabulary
-) -> Timeline:
-    """For the one spot `found`, from its photos that pass. No figure exceeds its own people."""
-    stored, searchable = city.stored, city.searchable
-    key, level = found["key", "level"].row(0)
+) -> list[Timeline]:
+    """For distinct spots of one level, from their photos that pass. No figure exceeds its spot's people."""
+    stored, searchable, level = city.stored, city.searchable, found["level"][0]
     spot_of, usable = searchable.places(stored, level)
-    rows = np.flatnonzero(spot_of == stored.all["key"].search_sorted(key))
-    rows = rows[usable[rows]]
-    rows = rows[city.counting.admitted(np.zeros(len(rows), np.int64), city.photos, rows)]
+    position = np.full(stored.all.height + 1, -1)
+    position[stored.all["key"].search_sorted(found["key"]).to_numpy()] = np.arange(found.height)
+    rows = np.flatnonzero((position >= 0).take(spot_of) & usable)
+    rows = rows[city.counting.admitted(position[spot_of[rows]], city.photos, rows)]
     if selection != Selection():
         passing, _ = selected(stored, searchable, selection, level, vocabulary)
         rows = rows[np.isin(rows, passing, kind="table")]
     sample = searchable.sample(stored).during(selection.since, selection.until, selection.month)
-    return _timeline(
-        city, rows, sample, city.people_by_year(replace(selection, topic="", exact=False)), found
-    )
+    in_city = city.people_by_year(replace(selection, topic="", exact=False))
+    return _timelines(city, position[spot_of[rows]], rows, sample, in_city, found)
 
 
-def _timeline(
-    city: CityVisits, rows: Rows, sample: Sample, in_city: dict[int, int], found: pl.DataFrame
-) -> Timeline:
-    table, floors = city.photos.table, city.floors
-    most, family = found.select("people", family_of(pl.col("kind"))).row(0)
-    open_share = _STRICT_OPEN_SHARE if family in _STRICT_HOURS else _OPEN_SHARE
-    visits = city.photos.visits(np.zeros(len(rows), np.int64), rows)
-    timed = rows[has_time_of_day(city.photos, rows)]
-    hours = city.photos.visits(table["local_s"][timed] % DAY_S // 3600, timed)
-    weekdays = visits._replace(group=(visits.day + 3) % 7)  # Day 0 was a Thursday.
+def _timelines(
+    city: CityVisits, spot: Rows, rows: Rows, sample: Sample, in_city: dict[int, int], found: pl.DataFrame
+) -> list[Timeline]:
+    """`spot` is each photo's row in `found`."""
+    visits, timed = city.photos.visits(spot, rows), has_time_of_day(city.photos, rows)
+    hour = city.photos.table["local_s"][rows[timed]] % DAY_S // 3600
+    hours = city.photos.visits(spot[timed] * 24 + hour, rows[timed])
+    weekdays = visits._replace(group=visits.group * 7 + (visits.day + 3) % 7)  # Day 0 was a Thursday.
     months = months_of_days(visits.day)
     parts: list[_Part] = [
         (visits, {"month": months % 12 + 1}),
         (visits, {"year": months // 12 + 1970, "span": 1}),
-        (weekdays, {"slot": weekdays.group + 1}),
-        (hours, {"slot": hours.group + _FIRST_HOUR_SLOT}),
+        (visits, {"slot": weekdays.group % 7 + 1}),
+        (hours._replace(group=hours.group // 24), {"slot": hours.group % 24 + _FIRST_HOUR_SLOT}),
     ]
-    counts = city.counting.count(_stacked(city, parts), _WHEN, floors.figure)
-    month, year, slot, people, days = counts["month", "year", "slot", "people", "days"].to_numpy().T
+    counts = city.counting.count(_stacked(city, parts), ("group", *_WHEN), city.floors.figure).sort("year")
+    group, month, year, slot, people, days = counts.drop("span").to_numpy().T
+    most, size = found["people"].to_numpy()[group], found.height
     people, days = people.clip(max=most), days - (people - most).clip(0)
-    by_month, by_slot = np.bincount(month, people, 13)[1:], np.bincount(slot, days, _FIRST_HOUR_SLOT + 24)
-    by_weekday, by_hour = np.split(by_slot[1:].astype(np.int64), [_FIRST_HOUR_SLOT - 1])
+    by_month = _by_slot(group, month, people, size, 13)[:, 1:]
+    by_slot = _by_slot(group, slot, days, size, _FIRST_HOUR_SLOT + 24)
+    by_weekday, by_hour = by_slot[:, 1:_FIRST_HOUR_SLOT], by_slot[:, _FIRST_HOUR_SLOT:]
 
-    crowding = sample.crowding(visits, floors)
-    timeline = Timeline(
-        month_people=by_month.astype(np.int64).tolist(),
-        busiest_months=crowding.busiest,
-        quieter_months=crowding.quietest,
-        weekday_days=by_weekday.tolist(),
-        quieter_weekdays=unusual.numbers(
-            _quietest(weekdays, np.ones(7, bool), by_weekday > 0, open_share), 1
-        ),
-    )
-    if sample.judged.any() and by_month.any():
+    strict = found.select(family_of(pl.col("kind")).is_in(_STRICT_HOURS).fill_null(False)).to_numpy()
+    open_share = np.where(strict, _STRICT_OPEN_SHARE, _OPEN_SHARE)
+    quiet_days = unusual.numbers(_quietest(weekdays, np.ones(7, bool), by_weekday > 0, open_share), 1)
+    quiet_hours = unusual.numbers(_quietest(hours, _DAYTIME, by_hour > 0, open_share), 0)
+    counted = Visits.of(visits.group * 12 + months % 12, visits.person, months * 0).people(size * 12)
+    counted, judged = counted.reshape(size, 12).clip(1), sample.judged.any()
+    timelines = []
+    for at, crowding in enumerate(sample.crowding(visits, size, city.floors)):
         # A level moves with its month's noise.
-        counted = np.bincount(Visits.of(months % 12, visits.person, months * 0).group, minlength=12)
-        timeline.month_levels = np.nan_to_num(crowding.levels * by_month / counted.clip(1)).round(1).tolist()
-    if by_hour.any():
-        timeline.hour_days = by_hour.tolist()
-        timeline.quieter_hours = unusual.numbers(_quietest(hours, _DAYTIME, by_hour > 0, open_share), 0)
-    for at in sorted(np.flatnonzero(year), key=year.__getitem__):
+        levels = np.nan_to_num(crowding.levels * by_month[at] / counted[at]).round(1)
+        timelines.append(
+            Timeline(
+                month_people=by_month[at].tolist(),
+                month_levels=levels.tolist() if judged and by_month[at].any() else [],
+                busiest_months=crowding.busiest,
+                quieter_months=crowding.quietest,
+                weekday_days=by_weekday[at].tolist(),
+                quieter_weekdays=quiet_days[at],
+                hour_days=by_hour[at].tolist() if by_hour[at].any() else [],
+                quieter_hours=quiet_hours[at],
+            )
+        )
+    for at in np.flatnonzero(year):
         share = people[at] / max(city.counting.total(in_city[year[at]]), people[at])
-        timeline.years.append({"year": year[at], "people": people[at], "days": days[at], "share": share})
-    return timeline
+        timelines[group[at]].years.append(
+            {"year": year[at], "people": people[at], "days": days[at], "share": share}
+        )
+    return timelines
+
+
+def _by_slot(group: Rows, slot: Rows, counts: Rows, size: int, slots: int) -> Rows:
+    return np.bincount(group * slots + slot, counts, size * slots).astype(np.int64).reshape(size, slots)
 
 
 def _stacked(city: CityVisits, parts: list[_Part]) -> pl.DataFrame:
     """The user-days of all parts, with 0 in the columns that a part does not set."""
-    person = np.concatenate([visits.person for visits, _ in parts])
-    times = {
-        name: np.concatenate(
-            [np.full(len(visits.day), when.get(name, 0), np.int64) for visits, when in parts]
+    return pl.concat(
+        city.frame(visits).with_columns(
+            **{name: np.full(len(visits.day), when.get(name, 0), np.int16) for name in _WHEN}
         )
-        for name in _WHEN
-    }
-    return pl.DataFrame({"person": city.photos.people["key"][person], **times})
+        for visits, when in parts
+    )
 
 
-def _quietest(visits: Visits, asked: Flags, shown: Flags, open_share: float) -> Flags:
-    """Of the slots `asked` about, which are the groups of `visits`: the emptiest in which people do come."""
+def _quietest(visits: Visits, asked: Flags, shown: Flags, open_share: Floats) -> Flags:
+    """By (spot, slot), which numbers the groups of `visits`: the emptiest `asked` about where people do come."""
+    *_, visitor = numbered_pairs(visits.group // len(asked), visits.person)
 
     def people_in(slots: Flags) -> Floats:
-        own = visits.where(slots[visits.group])
-        return np.bincount(own.group, 1 / np.bincount(own.person)[own.person], len(slots))
+        kept = slots.ravel()[visits.group]
+        own = visitor[kept]
+        return np.bincount(visits.group[kept], 1 / np.bincount(own)[own], slots.size).reshape(slots.shape)
 
-    usual = people_in(asked)
-    is_open = asked & shown & (usual.round(9) >= (open_share * usual[asked].mean()).round(9))
-    if not is_open.any():
-        return is_open
-    observed = people_in(is_open)
-    expected = is_open * observed.sum() / is_open.sum()
-    return unusual.below(observed[None, None], expected[None, None], unusual.TIME_OF_WEEK)[0]
+    usual = people_in(np.broadcast_to(asked, shown.shape))
+    least = open_share * usual[:, asked].mean(axis=1, keepdims=True)
+    is_open = asked & shown & (usual.round(9) >= least.round(9))
+    observed = people_in(is_open).astype(np.float64)
+    expected = is_open * observed.sum(axis=1, keepdims=True) / is_open.sum(axis=1, keepdims=True).clip(1)
+    return unusual.below(observed[:, None], expected[:, None], unusual.TIME_OF_WEEK)

@@ -43,9 +43,9 @@ def below(observed: Floats, expected: Floats, bar: Bar = SEASON) -> Flags:
     return _first_few(clear & _in_a_run(observed, expected, -1, clear, bar.chance), -seen / usual.clip(1e-9))
 
 
-def numbers(named: Flags, first: int) -> list[int]:
-    """One group's slots, numbered from `first`."""
-    return (np.flatnonzero(named) + first).tolist()
+def numbers(named: Flags, first: int) -> list[list[int]]:
+    """Each group's slots, numbered from `first`."""
+    return [(np.flatnonzero(slots) + first).tolist() for slots in named]
 
 
 def _first_few(named: Flags, merit: Floats) -> Flags:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from byway.core.arrays.table import Rows, distinct
+from byway.core.arrays.table import Rows, distinct, numbered
 from byway.core.arrays.tally import Indices
 from byway.geo.grid import Floats
 
@@ -43,6 +43,13 @@ class Visits(NamedTuple):
         """Shares each person out among their days in a group, so that everyone counts once there."""
         run = np.cumsum(self.firsts()) - 1
         return 1 / np.bincount(run)[run]
+
+
+def numbered_pairs(groups: Indices, people: Indices) -> tuple[Rows, Rows, Rows]:
+    """Each (group, person) once, in order, and the position among those of each pair given."""
+    persons = int(people.max(initial=0)) + 1
+    pairs, positions = numbered(groups.astype(np.int64) * persons + people)
+    return *np.divmod(pairs, persons), positions
 
 
 def months_of_days(days: Indices) -> Rows:

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from byway.core.arrays.table import Keys, Rows
+from byway.core.arrays.table import Keys, Rows, numbered
 from byway.core.spots.clustering.levels import PLACES
 from byway.core.spots.queries.ranking import authority_of
 from byway.core.spots.queries.searchable import SearchablePhotos, open_searchable
@@ -30,7 +30,7 @@ def photos_by_cell(
 ) -> tuple[Rows, Keys, Rows]:
     """The rows of the photos that count, their cells' keys, and each photo's position among those."""
     table, rows = searchable.photos.table, np.flatnonzero(searchable.places(stored, PLACES)[1])
-    keys, cell = np.unique(cell_keys(table["lat"][rows], table["lon"][rows], size_m), return_inverse=True)
+    keys, cell = numbered(cell_keys(table["lat"][rows], table["lon"][rows], size_m))
     return rows, keys, cell
 
 

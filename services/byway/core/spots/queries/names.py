@@ -22,7 +22,17 @@ def as_names(text: str) -> list[str]:
 
 def names_of(stored: StoredSpots) -> pl.DataFrame:
     """(key, term, words, whole): each spot's names, and without an article or brackets, when not `whole`."""
-    return stored.tables.cached("names", ["spots"], lambda _: _all_names(stored.all))
+
+    def build(last: tuple[pl.DataFrame, pl.DataFrame] | None) -> tuple[pl.DataFrame, pl.DataFrame]:
+        spots = stored.all["key", "name", "names"]
+        if last is None:
+            return spots, _all_names(spots)
+        # Every write makes a new version of the spots, and few change a name.
+        same = spots.join(last[0], on=spots.columns, how="semi", nulls_equal=True)
+        fresh = _all_names(spots.join(same, on="key", how="anti"))
+        return spots, pl.concat([last[1].join(same, on="key", how="semi"), fresh], rechunk=True)
+
+    return stored.tables.cached("names", ["spots"], build)[1]
 
 
 def bearing(stored: StoredSpots, condition: pl.Expr) -> pl.Expr:

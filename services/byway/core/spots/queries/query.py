@@ -10,6 +10,8 @@ from byway.geo.grid import distance_m
 
 SCORES = ("share", "contrast")
 SORTS = ("gem", "obscurity", "quality", "popularity", "distance")
+# The most that one answer holds: rows of a list, and further spots in full.
+MOST_ROWS, MOST_ALSO = 5000, 200
 
 
 @dataclass(frozen=True)

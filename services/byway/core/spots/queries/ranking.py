@@ -109,32 +109,41 @@ def _rescore(
             matching_share=passing.local_share,
             matching_photos=np.bincount(spot, minlength=spots.height + 1)[:-1],
         )
-        spots = with_seasons(spots, stored, searchable, selection, spot_of[any_month], any_month)
+        if has_seasons(selection):
+            best = seasons(stored, searchable, selection, spot_of[any_month], any_month, spots.height + 1)
+            spots = with_seasons(spots, selection, best[:-1])
         listed &= matching >= floor
 
     scores, scale = crowds.scores(baseline, expected, whole), 1.0
     if scoring.score == "contrast":
         values = obscurity.contrast(spot, person, year, authority, spots.height + 1, floor)[:-1]
         scores, scale = dict.fromkeys(scores, values), np.abs(values).max() or 1.0
-    spots = stored.visible(judged(spots, scores, scale, lead).filter(listed))
+    spots = spots.with_columns(**scores).with_row_index("spot").filter(listed)
+    spots = stored.visible(judged(spots, scale, lead))
     return Ranking(spots, evidence_of(person, year, authority, floor), baseline, terms)
 
 
-def with_seasons(
-    spots: pl.DataFrame,
+def has_seasons(selection: Selection) -> bool:
+    """Whether its spots have `best_months` of their own, as under a topic or a period."""
+    return replace(selection, month=0) != Selection()
+
+
+def seasons(
     stored: StoredSpots,
     searchable: SearchablePhotos,
     selection: Selection,
-    spot: Indices,
+    groups: Indices,
     rows: Rows,
-) -> pl.DataFrame:
-    """Sets `best_months` from the photo `rows` of a topic or period. `spot` has their rows in `spots`."""
-    if replace(selection, month=0) == Selection():
-        return spots
+    size: int,
+) -> Flags:
+    """By (group, month), the best months of the photo `rows`, each in one of `size` `groups`."""
     sample = searchable.sample(stored).during(selection.since, selection.until)
-    visits = searchable.photos.visits(spot, rows)
-    best = as_months(sample.best_months(visits, spots.height + 1, stored.floors)[:-1])
-    spots = spots.with_columns(pl.when("event").then("best_months").otherwise(best))
+    return sample.best_months(searchable.photos.visits(groups, rows), size, stored.floors)
+
+
+def with_seasons(spots: pl.DataFrame, selection: Selection, best: Flags) -> pl.DataFrame:
+    """Sets `best_months` from each spot's `seasons`."""
+    spots = spots.with_columns(pl.when("event").then("best_months").otherwise(as_months(best)))
     # The maples of a famous temple have their season, however crowded it is.
     return spots if selection.topic else spots.with_columns(unless_overrun())
 
@@ -171,14 +180,14 @@ def meant_by(
     return Meant(lead, (lead > 0) & (not exact))
 
 
-def judged(spots: pl.DataFrame, scores: dict[str, Floats], scale: float, lead: Indices) -> pl.DataFrame:
-    """`spots` with these scores, and the verdict and `gem` that follow from them."""
-    spots = spots.with_columns(**scores).with_columns(verdicts(scale))
+def judged(spots: pl.DataFrame, scale: float | pl.Expr, lead: Indices) -> pl.DataFrame:
+    """Scored `spots`, with the verdict and `gem` that follow. `spot` is each one's position in `lead`."""
+    spots = spots.with_columns(verdicts(scale))
     if "matching_people" in spots:
         gem = pl.col("gem") * (pl.col("matching_people") / pl.col("people")).clip(0, 1) ** _RELEVANCE_POWER
         # The churches come before the riverbanks that they were photographed from.
-        spots = spots.with_columns((gem + pl.Series(lead)) / (lead.max() + 1))
-    return spots
+        spots = spots.with_columns((gem + pl.Series(lead[spots["spot"].to_numpy()])) / (lead.max() + 1))
+    return spots.drop("spot")
 
 
 def authority_of(stored: StoredSpots, searchable: SearchablePhotos, method: str) -> Floats:

@@ -73,7 +73,7 @@ def _kept_shares(spots: pl.DataFrame) -> np.ndarray:
     return np.divide(least, ringless, out=np.full(spots.height, _RINGLESS_CREDIT), where=least > gem)
 
 
-def verdicts(scale: float = 1.0) -> list[pl.Expr]:
+def verdicts(scale: float | pl.Expr = 1.0) -> list[pl.Expr]:
     """`gem` and `quadrant`, from a row of `SPOTS` whose obscurity is at most `scale`."""
     lean, low, high = (pl.col(name) / scale for name in _LEANS)
     gem = pl.max_horizontal(_own_gem(scale), pl.col("kept") * _ringless_gem(scale))
@@ -98,7 +98,7 @@ def _quadrant(lean: pl.Expr, low: pl.Expr, high: pl.Expr) -> pl.Expr:
     return pl.coalesce(pl.when(case).then(pl.lit(name)) for name, case in first_that_holds.items())
 
 
-def _own_gem(scale: float = 1.0) -> pl.Expr:
+def _own_gem(scale: float | pl.Expr = 1.0) -> pl.Expr:
     """What a spot's own figures give it."""
     lean, low, high = (pl.col(name) / scale for name in _LEANS)
     quiet = _QUIET_CREDIT * _above_zero(high) * ~pl.col("crowded")
@@ -106,7 +106,7 @@ def _own_gem(scale: float = 1.0) -> pl.Expr:
     return local * _size(pl.col("heard")) * _merit()
 
 
-def _ringless_gem(scale: float = 1.0) -> pl.Expr:
+def _ringless_gem(scale: float | pl.Expr = 1.0) -> pl.Expr:
     """The same without a ring's worth of its visitors."""
     heard = pl.col("heard")
     rest = heard - (heard * (1 - pl.col("local_share"))).clip(upper_bound=RING)
