@@ -5,6 +5,8 @@ import pytest
 
 from byway.errors import InvalidInput, NotFound, NotReady
 from byway.questions import spots as spot_calls
+from byway.spot import answers
+from byway.spot.answers import SpotAnswers
 from byway.v1.spot_pb2 import ListSpotsRequest
 from tests.spot.towns import CITY, LOCALS, TOWN, VISITORS, at, point, served_town, shots
 
@@ -65,6 +67,51 @@ def test_a_spot_has_its_season_its_trend_and_its_place_in_the_tree(town):
     area = town.reader.spot(CITY, at(town.reader.spots(CITY, level=3), *GORGE)["spot_id"].item())
     assert (area.parent.level, [child.parent_id for child in area.children]) == (2, [area.spot.spot_id])
     assert spots.filter("event")["name"].to_list() == ["Ice Fair"]
+
+
+@pytest.mark.parametrize("caller", ["admin", "reader"])
+@pytest.mark.parametrize("asked", [{}, {"level": 3}, {"since": "2019"}, {"month": 11}])
+def test_spots_described_together_are_as_each_is_alone(town, monkeypatch, caller, asked):
+    # Else the later calls would be given the first one's timelines.
+    monkeypatch.setattr(SpotAnswers, "kept", lambda self, key, build: build())
+    client, filters = getattr(town, caller), {name: asked[name] for name in asked.keys() - {"level"}}
+    first, *others = ids = client.spots(CITY, **asked)["spot_id"]
+    together = client.spot(CITY, first, also=",".join(others), **filters)
+    described = [together, *together.also]
+    together.ClearField("also")
+    alone = [client.spot(CITY, each, **filters) for each in ids]
+    for each in (*described, *alone):
+        each.ClearField("freshness")
+    assert others
+    assert described == alone
+
+
+def test_only_listed_spots_are_also_described_and_only_once(town):
+    first, second = town.reader.spots(CITY, limit=2)["spot_id"]
+    area = town.reader.spots(CITY, level=3)["spot_id"][0]
+    answer = town.reader.spot(CITY, first, also=f"{area}, {second},{first},p-000000000001,{second}")
+    assert [each.spot.spot_id for each in answer.also] == [second]
+    with pytest.raises(InvalidInput, match="'Hill Chapel' is no spot's id"):
+        town.reader.spot(CITY, first, also="Hill Chapel")
+    with pytest.raises(InvalidInput, match="at most 200"):
+        town.reader.spot(CITY, first, also=",".join([second] * 201))
+
+
+@pytest.mark.parametrize("asked", [{}, {"score": "contrast"}, {"since": "2019"}])
+def test_a_topics_months_ranked_together_are_as_each_is_alone(town, monkeypatch, asked):
+    def lists(limit):
+        return [
+            town.reader.spot_list(CITY, "cathedral, fair", month=month, limit=limit, **asked)
+            for month in (1, 7, 12)
+        ]
+
+    together = lists(50)
+    monkeypatch.setattr(answers, "ranked_together", lambda scoring: (scoring,))
+    # With another limit, because the server keeps its answer to the same request.
+    for one, other in zip(together, lists(51), strict=True):
+        assert one.spots.equals(other.spots)
+        assert one.about.evidence == other.about.evidence
+    assert sum(each.spots.height > 0 for each in together) > 1
 
 
 def test_a_spot_without_words_is_named_by_its_bearing(town):

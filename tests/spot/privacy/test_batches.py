@@ -1,7 +1,9 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
-from byway.core.privacy.batches import BatchedTally
+from byway.core.privacy.batches import BatchedTally, in_whole_batches
 from byway.core.privacy.floors import Floors
 
 
@@ -33,7 +35,8 @@ def test_the_earliest_people_count_in_whole_batches(floors):
         tallied(BatchedTally(floors), groups, people, times, keys),
         slowly_counted(groups, people, times, keys, floors),
     )
-    counts = tally.counts(groups, people)
+    photos = SimpleNamespace(table={"person": people, "local_s": times}, people={"key": keys})
+    counts = in_whole_batches(groups, photos, np.arange(600), floors)
     assert set(zip(groups[counts], people[counts], strict=True)) == expected
     sums = [sum(authority[person] for group, person in expected if group == each) for each in range(40)]
     assert tally.batches(authority, *np.ones((2, 30)), keys)["batch_locals"] == pytest.approx(sums)
@@ -43,6 +46,8 @@ def test_between_fits_a_newcomer_waits_whatever_their_date_and_leavers_leave_eno
     keys, here = np.arange(10, dtype=np.uint64), np.zeros(10, np.int64)
     tally = tallied(BatchedTally(Floors()), here[:8], np.arange(8), np.arange(8), keys)
     tallied(tally, here[:2], np.array([8, 9]), np.array([-5, -6]), keys)
-    assert tally.counts(here, np.arange(10)).tolist() == [True] * 8 + [False] * 2
+    # Each person's support is a bit of its own, so the sum says who counts.
+    counted = tally.batches(np.ones(10), 2.0 ** np.arange(10), np.ones(10), keys)["batch_support"]
+    assert counted.tolist() == [0b0011111111]
     tally.add(here[:4], np.arange(4), -1)
     assert tally.batches(*np.ones((3, 10)), keys)["batch_people"].tolist() == [6]

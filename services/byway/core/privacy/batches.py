@@ -70,10 +70,6 @@ class BatchedTally(Tally):
         self._turns = np.concatenate([self._turns, arrived[group] + behind])
         self._arrived = arrived + np.bincount(group, minlength=len(arrived))
 
-    def counts(self, groups: Indices, people: Indices) -> Flags:
-        """Whether each of these visits is in a whole batch."""
-        return self._counted()[self._pairs.find(pair_keys(groups, people))]
-
     def batches(
         self, authority: Floats, support: Floats, voice: Floats, person_keys: Keys
     ) -> dict[str, Floats]:

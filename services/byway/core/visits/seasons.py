@@ -104,7 +104,7 @@ class Sample:
         busiest = unusual.above(observed, expected, floors.figure)
         busiest &= (seen * busiest).sum(axis=1, keepdims=True).round(9) >= floors.spot
         named = (unusual.numbers(each, 1) for each in (busiest, unusual.below(observed, expected)))
-        return list(map(Crowding, levels, *named))
+        return list(map(Crowding, levels, *named, strict=True))
 
     def _observed(self, visits: Visits, size: int) -> Floats:
         """People by (group, year, month), in the months that can be judged."""

@@ -106,7 +106,7 @@ def _timelines(
                 quieter_hours=quiet_hours[at],
             )
         )
-    for at in np.flatnonzero(year):
+    for at in np.flatnonzero(year).tolist():
         share = people[at] / max(city.counting.total(in_city[year[at]]), people[at])
         timelines[group[at]].years.append(
             {"year": year[at], "people": people[at], "days": days[at], "share": share}
@@ -129,7 +129,10 @@ def _stacked(city: CityVisits, parts: list[_Part]) -> pl.DataFrame:
 
 
 def _quietest(visits: Visits, asked: Flags, shown: Flags, open_share: Floats) -> Flags:
-    """By (spot, slot), which numbers the groups of `visits`: the emptiest `asked` about where people do come."""
+    """Of the slots `asked` about, the emptiest in which people do come.
+
+    `shown` and the result are by (spot, slot), and the groups of `visits` number their cells.
+    """
     *_, visitor = numbered_pairs(visits.group // len(asked), visits.person)
 
     def people_in(slots: Flags) -> Floats:
