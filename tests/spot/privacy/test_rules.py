@@ -146,7 +146,10 @@ def readers_methods():
 
 def fields_of(message):
     for field in message.fields:
-        yield from fields_of(field.message_type) if field.message_type else [f"{message.name}.{field.name}"]
+        if not field.message_type:
+            yield f"{message.name}.{field.name}"
+        elif field.message_type != message:
+            yield from fields_of(field.message_type)
 
 
 def named(rules):
