@@ -94,10 +94,12 @@ class _Rescoring:
         uses, terms = self._uses(meant.wholly)
         photos = self._photos(uses)
         counted = self._best_parts(photos, wholes) if scoring.selection else wholes.with_columns(month=0)
-        spots = self._scored(counted, wholes, baseline, expected)
+        spots = stored.all[counted["spot"]].hstack(counted["spot", "month"])
+        # Before the scores: whether visitors overrun a spot does not depend on the filter.
         if has_seasons(self._selection):
             spots = with_seasons(spots, self._selection, self._seasons(photos, counted))
-        passing, spots = self._passing(photos), spots.with_columns(scale=1.0)
+        spots = self._scored(spots, counted, wholes, baseline, expected).with_columns(scale=1.0)
+        passing = self._passing(photos)
         if scoring.score == "contrast":
             spots = self._with_contrast(spots, counted, passing)
         spots = judged(spots.filter(level=scoring.level), pl.col("scale"), meant.lead).drop("scale")
@@ -117,11 +119,16 @@ class _Rescoring:
         return best.unique(["spot", "month"], keep="first", maintain_order=True)
 
     def _scored(
-        self, counted: pl.DataFrame, wholes: pl.DataFrame, baseline: float, expected: Floats | None
+        self,
+        spots: pl.DataFrame,
+        counted: pl.DataFrame,
+        wholes: pl.DataFrame,
+        baseline: float,
+        expected: Floats | None,
     ) -> pl.DataFrame:
-        """A spot with its scores for each row of `counted`."""
+        """`spots`, which has one for each row of `counted`, with their scores."""
         rows = counted["spot"].to_numpy()
-        spots, wholes = self._stored.all[rows].hstack(counted["spot", "month"]), wholes[rows]
+        wholes = wholes[rows]
         crowds = whole = crowds_of(wholes)
         if self._scoring.selection:
             crowds, people = whole.filtered(crowds_of(counted), self._floors.figure), counted["people"]
