@@ -14,6 +14,7 @@ from byway.core.arrays.tally import Indices, RunningSums, Tally, padded, pair_ke
 from byway.core.privacy.floors import Floors
 from byway.core.spots.photos import Photos
 from byway.core.spots.scoring.obscurity import Crowds, Floats, sides
+from byway.core.visits.visits import numbered_pairs
 
 Flags = NDArray[np.bool_]
 _NEVER = np.iinfo(np.int64).max
@@ -56,10 +57,11 @@ def turns(groups: Indices, first_s: Indices, person_keys: Keys) -> Rows:
 
 def in_whole_batches(groups: Indices, photos: Photos, rows: Rows, floors: Floors) -> Flags:
     """For the photo `rows`, each in one of `groups`: whether its person is in a whole batch there."""
-    tally, people = BatchedTally(floors), photos.table["person"][rows]
-    tally.add(groups, people, 1)
-    tally.queue(groups, people, photos.table["local_s"][rows], photos.people["key"])
-    return tally.counts(groups, people)
+    group, person, visit = numbered_pairs(groups, photos.table["person"][rows])
+    first_s = np.full(len(group), _NEVER)
+    np.minimum.at(first_s, visit, photos.table["local_s"][rows])
+    turn = turns(group, first_s, photos.people["key"][person])
+    return (turn < whole_batches(np.bincount(group), floors)[group])[visit]
 
 
 class BatchedTally(Tally):
@@ -81,10 +83,6 @@ class BatchedTally(Tally):
         self._turns = np.concatenate([self._turns, arrived[group] + behind], dtype=np.int32)
         self._arrived = arrived + np.bincount(group, minlength=len(arrived))
 
-    def counts(self, groups: Indices, people: Indices) -> Flags:
-        """Whether each of these visits is in a whole batch."""
-        return self._counted()[self._pairs.find(pair_keys(groups, people))]
-
     def totals(
         self, authority: Floats, support: Floats, voice: Floats, person_keys: Keys, hasty: bool = False
     ) -> Totals:
@@ -97,9 +95,7 @@ class BatchedTally(Tally):
         parts = 3 * pairs["group"] + (pairs["photos"] > 0) * (np.int8(1) + self._counted())
         sums = (self._sums.again if hasty else self._sums.afresh)(parts, pairs["person"], each, 3 * size)
         counted, everyone = sums[2::3], sums[1::3] + sums[2::3]
-        batches = dict(zip(_BATCH_SUMS, counted.T, strict=False)) | batch_sides(
-            counted[:, len(_BATCH_SUMS) :]
-        )
+        batches = dict(zip(_BATCH_SUMS, counted[:, :4].T, strict=True)) | batch_sides(counted[:, 4:])
         return Totals(*everyone[:, 2:4].round(6).T, everyone[:, 4:], batches)
 
     def _counted(self) -> Flags:
