@@ -5,14 +5,13 @@ import numpy as np
 import pytest
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.metrics import roc_auc_score
-from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from byway.core.authority.evidence import Evidence
 from byway.core.authority.logistic import logit
-from byway.core.authority.published import dwe, published, smo, supervised, svm
+from byway.core.authority.published import dwe, published, supervised, svm
 from tests.ensemble.towns import given, only, people_with, town
 
 
@@ -111,18 +110,6 @@ def test_the_svm_is_the_one_that_scikit_learns_grid_search_finds():
     assert machine["vectors"] == best.support_vectors_.tolist()
     log_odds = logit(svm.predict(machine, rows))
     assert np.corrcoef(log_odds, best.decision_function(rows))[0, 1] == pytest.approx(1, abs=1e-9)
-
-
-@pytest.mark.parametrize("steps", [3, 1024], ids=["many ties", "no ties"])
-def test_the_searchs_solver_decides_as_libsvm_does_at_every_penalty(steps):
-    rng = np.random.default_rng(0)
-    familiar = (rng.random(150) < 0.2).astype(float)
-    rows = np.round((rng.random((150, 2)) + 0.3 * familiar[:, None]) * steps) / steps
-    kernel, penalties = rbf_kernel(rows, gamma=2), [0.01, 0.5, 2, 32, 128]
-    found = smo.solutions(kernel.astype(np.float32), familiar, penalties)
-    for penalty, (coefficients, intercept) in zip(penalties, found, strict=True):
-        reference = SVC(C=penalty, gamma=2, class_weight="balanced", tol=1e-6).fit(rows, familiar)
-        assert coefficients @ kernel + intercept == pytest.approx(reference.decision_function(rows), abs=0.01)
 
 
 def test_six_clear_examples_give_the_svm_an_opinion():

@@ -11,7 +11,7 @@ from byway.core.authority.logistic import regress, sigmoid
 
 FOLDS = 3
 _GRID = {"C": [0.5, 2.0, 8.0, 32.0, 128.0], "gamma": [0.125, 0.5, 2.0, 8.0]}
-_BLOCK_ROWS = 128
+_BLOCK_ROWS = 512
 _LEAST_SPREAD, _LEAST_SLOPE = 0.01, 0.1
 # The solver stops early, wherever its path has led, so it must see the same rows despite rounding error.
 _TRAINING_STEPS = 1024
@@ -32,7 +32,7 @@ def train(rows: Floats, familiar: Floats) -> Svm:
     from sklearn.model_selection import StratifiedKFold
 
     rows = np.round(rows * _TRAINING_STEPS) / _TRAINING_STEPS
-    distances, folds = _distances(rows), list(StratifiedKFold(FOLDS).split(rows, familiar))
+    distances, folds = _distances(rows, rows), list(StratifiedKFold(FOLDS).split(rows, familiar))
     by_gamma = in_parallel(
         lambda gamma: _held_out(np.exp(-gamma * distances), familiar, folds), _GRID["gamma"]
     )
@@ -60,14 +60,12 @@ def _held_out(kernel: Floats, familiar: Floats, folds: Sequence[tuple[Ints, Ints
 
     The machines share one `kernel`. In scikit-learn's own search, each spends most of its time on another.
     """
-    from byway.core.authority.published.smo import solutions
-
-    decisions, kernel32 = np.empty((len(_GRID["C"]), len(familiar))), kernel.astype(np.float32)
+    decisions = np.empty((len(_GRID["C"]), len(familiar)))
     for known, test in folds:
-        among, across = kernel32[known].take(known, axis=1), kernel[known].take(test, axis=1)
-        machines = solutions(among, familiar[known], _GRID["C"])
-        for found, (coefficients, intercept) in zip(decisions, machines, strict=True):
-            found[test] = coefficients @ across + intercept
+        among, across = kernel[np.ix_(known, known)], kernel[np.ix_(known, test)]
+        for found, penalty in zip(decisions, _GRID["C"], strict=True):
+            machine = _solve(among, familiar[known], penalty)
+            found[test] = machine.dual_coef_[0] @ across[machine.support_] + machine.intercept_[0]
     return decisions
 
 
@@ -80,10 +78,9 @@ def _solve(kernel: Floats, familiar: Floats, penalty: float) -> Any:
         return SVC(C=penalty, kernel="precomputed", class_weight="balanced").fit(kernel, familiar)
 
 
-def _distances(rows: Floats) -> Floats:
-    """Squared, between each two rows."""
-    squares = (rows**2).sum(axis=1)
-    return squares[:, None] + squares - 2 * rows @ rows.T
+def _distances(rows: Floats, others: Floats) -> Floats:
+    """Squared, by (row, other)."""
+    return (rows**2).sum(axis=1)[:, None] + (others**2).sum(axis=1) - 2 * rows @ others.T
 
 
 def _platt(decisions: Floats, familiar: Floats) -> tuple[float, float]:
@@ -101,11 +98,9 @@ def _platt(decisions: Floats, familiar: Floats) -> tuple[float, float]:
 
 def predict(svm: Svm, rows: Floats) -> Floats:
     """The probability of being familiar. Costs rows × support vectors, in bounded memory."""
-    vectors, gamma = np.array(svm["vectors"]), svm["gamma"]
-    # The kernel is a factor of the row, one of the vector and one of their product.
-    of_row, of_vector = (np.exp(-gamma * (each**2).sum(axis=1)) for each in (rows, vectors))
-    scaled, weights = 2 * gamma * vectors.T, of_vector * svm["coefficients"]
-    sums = np.empty(len(rows))
+    vectors, coefficients = np.array(svm["vectors"]), np.array(svm["coefficients"])
+    log_odds = np.empty(len(rows))
     for start in range(0, len(rows), _BLOCK_ROWS):
-        sums[start : start + _BLOCK_ROWS] = np.exp(rows[start : start + _BLOCK_ROWS] @ scaled) @ weights
-    return sigmoid(of_row * sums + svm["intercept"])
+        distances = _distances(rows[start : start + _BLOCK_ROWS], vectors)
+        log_odds[start : start + _BLOCK_ROWS] = np.exp(-svm["gamma"] * distances) @ coefficients
+    return sigmoid(log_odds + svm["intercept"])
