@@ -28,12 +28,16 @@ _LOCK_TRY_S = 0.2
 
 
 class Contact(NamedTuple):
-    """How to reach the process that has the folder. `process` is set if this one runs the services."""
+    """How to reach the process that has the folder.
+
+    If that is this one, `process` is set when it runs the services, and otherwise `folder`.
+    """
 
     address: str
     token: str | None
     tls_ca: Path | None = None
     process: Process | None = None
+    folder: Folder | None = None
 
 
 @contextmanager
@@ -44,8 +48,8 @@ def for_client(settings: Settings, lasting: bool) -> Iterator[Contact]:
     settings = settings.model_copy(update=private | unset)
 
     def start(database: Database, stack: ExitStack) -> Contact:
-        address = stack.enter_context(answering(Folder(settings, database)))
-        return Contact(address, reveal(settings.admin_token))
+        folder = Folder(settings, database)
+        return Contact(stack.enter_context(answering(folder)), reveal(settings.admin_token), folder=folder)
 
     with _holding(settings, start, shared=lasting) as contact:
         yield contact

@@ -1,7 +1,9 @@
 """`byway import`: reads and checks every file, and only then sends their records."""
 
 import tempfile
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
@@ -12,6 +14,8 @@ from byway.errors import Denied, InvalidInput, NotFound
 from byway.sources.osm import how_to_get_places
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from byway.client import Client
     from byway.geo.cities import City
     from byway.sources.files.checks.coverage import Coverage
@@ -228,14 +232,22 @@ def _send(client: Client, staging: Staging, source: str) -> None:
     forgotten = dict.fromkeys(reversed(_SENDING_ORDER), 0)
     for kind in _SENDING_ORDER:
         count = sum(reading.good for reading in staging.of_kind(kind))
-        with working(f"Sending {count + staging.homes().height * (kind == 'users'):,} {kind}"):
-            for records in staging.batches(kind):
-                # The import has been compared as a whole.
-                sent = client.send(kind, records, source=source, different_people=True)
-                forgotten[kind] += sent.forgotten
-                if rejected := sent.rejected:
-                    notice(
-                        f"The server turned down {len(rejected):,} {kind}, the first for: {rejected[0][1]}."
-                    )
+        count += staging.homes().height * (kind == "users")
+        if count:
+            with working(f"Sending {count:,} {kind}"):
+                store = client.folder.load if client.folder else partial(_send_batches, client)
+                forgotten[kind] = store(kind, source, staging.batches(kind))
     for line in left_out(forgotten):
         notice(line)
+
+
+def _send_batches(client: Client, kind: str, source: str, batches: Iterable[pl.DataFrame]) -> int:
+    """Returns how many records were left out because their person was forgotten."""
+    forgotten = 0
+    for records in batches:
+        # The import has been compared as a whole.
+        sent = client.send(kind, records, source=source, different_people=True)
+        forgotten += sent.forgotten
+        if rejected := sent.rejected:
+            notice(f"The server turned down {len(rejected):,} {kind}, the first for: {rejected[0][1]}.")
+    return forgotten

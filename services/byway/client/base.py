@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import grpc
 
@@ -15,6 +15,9 @@ from byway.rpc.remote import Remote
 from byway.rpc.schema import DESCRIPTORS, stub_of
 from byway.settings import load_settings, reveal
 from byway.v1.common_pb2 import Freshness, Wait
+
+if TYPE_CHECKING:
+    from byway.assembly.folder.folder import Folder
 
 
 class _OwnWrites(threading.local):
@@ -55,6 +58,7 @@ class Connection:
             **{name: value for name, value in given.items() if value is not None}
         )
         self.freshness = Freshness()  # of the last answer
+        self.folder: Folder | None = None  # if this process holds the data folder
         self._own = _OwnWrites()
         with ExitStack() as stack:
             if settings.server and (server or data_dir is None):
@@ -63,6 +67,7 @@ class Connection:
                 from byway.assembly.embedded import for_client
 
                 contact = stack.enter_context(for_client(settings, lasting))
+                self.folder = contact.folder
                 self.remote = Remote(
                     contact.address,
                     contact.token,

@@ -1,12 +1,16 @@
 """The folder's SQLite file: writing to its archive, and passing it between commands and services."""
 
 import uuid
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+
+import polars as pl
 
 from byway.assembly.folder.kept import KeptResults
 from byway.assembly.folder.snapshot import Snapshot
-from byway.engine.bus.log import Bookmark, Message, Outgoing
+from byway.core.arrays.parallel import one_ahead
+from byway.core.records.identity import with_keys
+from byway.engine.bus.log import FILLER, Bookmark, Message, Outgoing
 from byway.engine.commit.shard import Shard
 from byway.engine.frontier import covers
 from byway.engine.node import Node, describe_store
@@ -14,6 +18,7 @@ from byway.engine.reading.progress import Progress, applied
 from byway.engine.sqlite import Database, SqliteBus, SqliteStore
 from byway.engine.store.documents import Changes
 from byway.engine.store.encoding import FOLDER_FORMAT, FORMAT
+from byway.ingest.archive import Archive
 from byway.settings import Settings
 from byway.topology import INPUT, PHOTOS, WORKERS
 from byway.v1.events_pb2 import Command, Input
@@ -50,13 +55,34 @@ class Folder:
     def archive(self, events: Sequence[bytes]) -> list[int]:
         """Archives events of the input topic, all or none. Returns their offsets, for a write token."""
         with self._writing() as shard:
-            # The log only numbers them: it would be trimmed before the transaction ends.
-            offsets = self._log.publish([Outgoing(INPUT, 0, b"")] * len(events))
+            offsets = self._next_offsets(len(events))
             messages = [Message(0, *each) for each in zip(offsets, events, strict=True)]
             shard.step(messages, self._log.subscribe(INPUT, shard.name))
             if any(Input.FromString(event).command.rebuild for event in events):
                 self._kept.drop_all()
         return offsets
+
+    def load(self, kind: str, source: str, batches: Iterable[pl.DataFrame]) -> int:
+        """Archives records that have passed `tidy` and `check`, all or none, without making events of them.
+
+        Returns how many were left out because their person was forgotten.
+        """
+        forgotten, keyed = 0, one_ahead(with_keys(kind, source, records) for records in batches)
+        with self._database.changed, closing(keyed):
+            with self._writing() as shard:
+                archive = Archive(shard.ledgers, self.node.secret)
+                for rows in keyed:
+                    [offset] = self._next_offsets(1)
+                    forgotten += int(archive.barred.named_in(kind, source, rows).sum())
+                    archive.take(kind, source, rows.with_columns(position=pl.lit(offset, pl.Int64)))
+                    shard.step([Message(0, offset, FILLER)], self._log.subscribe(INPUT, shard.name))
+            # The shard's own index of the photos lacks these.
+            self._shard = None
+        return forgotten
+
+    def _next_offsets(self, count: int) -> list[int]:
+        # The log only numbers the writes: it would be trimmed before the transaction ends.
+        return self._log.publish([Outgoing(INPUT, 0, b"")] * count)
 
     def _has_unapplied_input(self) -> bool:
         """Whether services stopped short of an acknowledged write, which may have been an erasure."""
@@ -95,8 +121,8 @@ class Folder:
                 yield (shard := shard or ARCHIVER.open(self.node, 0))
                 now = Snapshot(self.node, self._database, self._kept)
                 self._kept.drop_outdated(now.stamps.values(), now.batch.cities)
-            self._shard = shard
             self._database.scrub()
+            self._shard = shard
 
     def _drop_services(self) -> None:
         if self._store.get("meta", [_REBUILD_DUE]):

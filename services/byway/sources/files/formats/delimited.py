@@ -13,6 +13,7 @@ from typing import IO
 import numpy as np
 import polars as pl
 
+from byway.core.arrays.parallel import one_ahead
 from byway.errors import InvalidInput
 from byway.sources.files.formats import yfcc
 from byway.sources.files.formats.header import SEARCHED_ROWS, Header, distinct, find_header
@@ -88,6 +89,12 @@ def _table(file: File, options: Options, separator: str, header: Header) -> Tabl
 
 
 def _batches(file: File, encoding: str, separator: str, header: Header) -> Iterator[pl.DataFrame]:
+    batches = _split(file, encoding, separator, header)
+    # The members of an archive share a stream, which only one thread may read.
+    return one_ahead(batches) if file.path else batches
+
+
+def _split(file: File, encoding: str, separator: str, header: Header) -> Iterator[pl.DataFrame]:
     with file.text(encoding) as text:
         for _ in range(header.first_row):
             text.readline()
