@@ -71,6 +71,9 @@ class OwnAuthorityBatch(Batch):
         super().__init__(inputs.records, batch.cities.values(), batch.floors, batch.vocabulary)
         self._batch, self._own = batch, own
 
+    def read_ahead(self, city: str) -> None:
+        self._batch.read_ahead(city)
+
     def table(self, city: str, name: str, published: str | None = None) -> pl.DataFrame | None:
         if name != "scores":
             return super().table(city, name, published)

@@ -94,6 +94,9 @@ def import_files(
     no_wait: Annotated[bool, typer.Option("--no-wait", help="Return before the results settle.")] = False,
 ) -> None:
     """Import photos, and any profiles, friendships, labels, places and districts."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    from byway.core.batch import load_libraries
     from byway.core.records.fields import DEFAULT_SOURCE
     from byway.core.records.validation import check_source
     from byway.sources.districts import DISTRICTS, beside_districts, read_districts
@@ -137,10 +140,13 @@ def import_files(
             stage.outcome = _PART_STORED
             for city in coverage.added:
                 client.add_city(city)
-            if outlines:
-                _send(client, outlines, DISTRICTS)
-            _send(client, staging, source_name)
-            stage.outcome = _ALL_STORED
+            with ThreadPoolExecutor(1) as beside:
+                if client.folder and staging.of_kind("photos") and not no_wait:
+                    beside.submit(load_libraries)
+                if outlines:
+                    _send(client, outlines, DISTRICTS)
+                _send(client, staging, source_name)
+                stage.outcome = _ALL_STORED
             if not no_wait:
                 with working("Scoring people and spots"):
                     client.wait(settled=True)

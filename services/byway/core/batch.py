@@ -3,11 +3,12 @@
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
+import numpy as np
 import polars as pl
 
 from byway.core.arrays.cache import Cache
@@ -69,10 +70,18 @@ def _authority(ensembles: bool) -> Callable[[Batch, City], CityModel]:
     return make
 
 
-def _spots(batch: Batch, city: City) -> CityModel:
-    # Two threads are about to use these, and SciPy's parts cannot be imported by both at once.
-    import numba  # noqa: F401
+def load_libraries() -> None:
+    """Loads SciPy and Numba's runtime, which takes about a second. A caller may do so ahead of time."""
     import scipy.spatial  # noqa: F401
+
+    from byway.core.spots.clustering.linkage import cut_tree
+
+    cut_tree(np.zeros((1, 2)), [1.0])
+
+
+def _spots(batch: Batch, city: City) -> CityModel:
+    # Two threads are about to use them, and SciPy's parts cannot be imported by both at once.
+    load_libraries()
 
     from byway.core.spots.context import Context
     from byway.core.spots.model import SpotModel
@@ -160,7 +169,6 @@ class Batch:
 
     def settle(self, city: str) -> None:
         """Works out a city's spots in the least memory, for a caller who has no question about its photos."""
-        self.table(city, "visits")  # It reads the photos too, and must do so first.
         self.once((city, "step", "spots"), lambda: self._run(city, "spots", sparing=True))
 
     def table(self, city: str, name: str, published: str | None = None) -> pl.DataFrame | None:
@@ -188,6 +196,12 @@ class Batch:
             self._network = network if self._without_network else None
         return network
 
+    def read_ahead(self, city: str) -> None:
+        """Reads the network, if the city's scores will need it. That needs neither the photos nor SciPy."""
+        with self._lock("network"):
+            if city in self._without_network and not (self._kept and self._kept.has(city, "social")):
+                self._network = self._network or self._read_network()
+
     def _lock(self, key: Hashable) -> threading.Lock:
         return self._locks.setdefault(key, threading.Lock())
 
@@ -211,36 +225,40 @@ class Batch:
     def _run(self, city: str, name: str, sparing: bool = False) -> Frames:
         if self._kept and (kept := self._kept.read(city, name)) is not None:
             return kept
-        if name != "history" and self.table(city, "history") is None:
-            # With no photos, no model has anything to say.
-            return {}
         if name == "history":
             histories = self.once("histories", self._histories)
             results = {name: histories[city]} if city in histories else {}
         else:
-            results = self._run_model(city, STEPS[name], sparing)
+            with ThreadPoolExecutor(1) as beside:
+                if "scores" in STEPS[name].unfitted:
+                    beside.submit(self.read_ahead, city)  # If it fails, so will the social model.
+                if self.table(city, "history") is None:
+                    # With no photos, no model has anything to say.
+                    return {}
+                results = self._run_model(city, STEPS[name], sparing, beside)
         if self._kept:
             self._kept.write(city, name, results)
         return results
 
-    def _run_model(self, city: str, step: Step, sparing: bool) -> Frames:
+    def _run_model(self, city: str, step: Step, sparing: bool, beside: Executor) -> Frames:
+        if sparing:
+            self.table(city, "visits")  # It reads the photos too, and must do so before they are let go of.
         model, results = step.model(self, self.cities[city]), ResultsInMemory()
 
         def apply(table: str, rows: pl.DataFrame | None) -> None:
             if rows is not None:
                 model.apply(table, rows)
 
-        with ThreadPoolExecutor(1) as beside:
-            unfitted = {table: beside.submit(self.table, city, table) for table in step.unfitted}
-            for table in step.inputs:
-                if table not in unfitted:
-                    apply(table, self.table(city, table))
-            if sparing:
-                self._let_go("photos", city, "photos")
-            if step.lane:
-                model.install(step.lane, model.fit(step.lane)())
-            for table, rows in unfitted.items():
-                apply(table, rows.result())
+        unfitted = {table: beside.submit(self.table, city, table) for table in step.unfitted}
+        for table in step.inputs:
+            if table not in unfitted:
+                apply(table, self.table(city, table))
+        if sparing:
+            self._let_go("photos", city, "photos")
+        if step.lane:
+            model.install(step.lane, model.fit(step.lane)())
+        for table, rows in unfitted.items():
+            apply(table, rows.result())
         model.score(results)
         return {table: results.tables[table] for table in step.outputs if table in results.tables}
 

@@ -17,41 +17,60 @@ _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 def distinct(keys: Keys) -> Keys:
     """As `np.unique`, which hashes, and is many times slower on large arrays."""
     ordered = np.sort(keys)
-    return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
+    return ordered[_run_starts(ordered)]
 
 
 def order_of(*columns: Integers) -> Rows:
     """The stable order of rows by their first column, then the next: a quicker `np.lexsort`."""
-    order = _order_of(columns[-1])
+    order, _ = _sorted(columns[-1])
     for column in reversed(columns[:-1]):
-        order = order.take(_order_of(column.take(order)))
+        order = order.take(_sorted(column.take(order))[0])
     return order
 
 
 def numbered[Value: np.integer[Any]](values: NDArray[Value]) -> tuple[NDArray[Value], Rows]:
     """The distinct values in order, and the position of each value among them."""
-    order = order_of(values)
-    ordered, is_new, positions = values.take(order), np.ones(len(values), bool), np.empty_like(order)
-    is_new[1:] = ordered[1:] != ordered[:-1]
-    positions[order] = np.cumsum(is_new) - 1
-    return ordered[is_new], positions
+    order, ordered = _sorted(values)
+    is_new, positions = _run_starts(ordered), np.empty_like(order)
+    numbers = np.cumsum(is_new)
+    numbers -= 1
+    positions[order] = numbers
+    return ordered.take(np.flatnonzero(is_new)), positions
 
 
-def _order_of(values: Integers) -> Rows:
-    if (values[1:] >= values[:-1]).all():
-        return np.arange(len(values))
+def _sorted[Value: np.integer[Any]](values: NDArray[Value]) -> tuple[Rows, NDArray[Value]]:
+    """The stable order of the values, and the values in that order."""
+    if _ascends(values):
+        return np.arange(len(values)), values
     # `np.sort` is far quicker than `np.argsort`, so each value carries its position in its lowest bits.
     position_bits, packed = len(values).bit_length(), values.astype(np.uint64)
-    packed -= values.min().astype(np.uint64)
+    packed -= (least := values.min().astype(np.uint64))
     lost_bits = max(int(packed.max()).bit_length() + position_bits - 64, 0)
-    packed >>= np.uint64(lost_bits)
+    if lost_bits:
+        packed >>= np.uint64(lost_bits)
     packed <<= np.uint64(position_bits)
     packed |= np.arange(len(values), dtype=np.uint64)
     packed.sort()
-    order = packed.view(np.int64)
-    order &= (1 << position_bits) - 1
+    order = packed.view(np.int64) & (1 << position_bits) - 1
+    if not lost_bits:
+        packed >>= np.uint64(position_bits)
+        packed += least
+        return order, packed.astype(values.dtype, copy=False)
+    if _ascends(ordered := values.take(order)):
+        return order, ordered
     # The bits that made room leave few rows out of order, which a stable sort mends in one pass.
-    return order.take(np.argsort(values.take(order), kind="stable")) if lost_bits else order
+    mended = np.argsort(ordered, kind="stable")
+    return order.take(mended), ordered.take(mended)
+
+
+def _run_starts(ordered: Integers) -> NDArray[np.bool_]:
+    starts = np.ones(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=starts[1:])
+    return starts
+
+
+def _ascends(values: Integers) -> bool:
+    return bool((values[1:] >= values[:-1]).all())
 
 
 class Table:

@@ -1,5 +1,6 @@
 """Describes spots from their photos: where, when, how good, and which photos to show."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -105,25 +106,32 @@ class Describer:
         """A row of DESCRIPTION for each spot of `members`, (patch, spot, standing, batch_standing)."""
         people = queued(self._people(members), self._context.floors)
         spots = self._figures(people).sort("spot")
-        patches = members.select("patch", position=spots["spot"].search_sorted(members["spot"]))
-        dates = self._dates.join(patches, on="patch").select("position", "person", "day")
-        visits = Visits.of(*map(pl.Series.to_numpy, dates))
-        brief, seasonal = self._events(visits, spots.height)
+        with ThreadPoolExecutor(1) as beside:
+            # That is NumPy's work, which leaves the other cores free.
+            times = beside.submit(self._times, members, people, spots["spot"])
+            batched = batch_figures(people, self._context.floors, self._origin)
+            words = self.words.describe(members, people.select("spot", "person", "ticket"))
+            links = self._best_photos(members, spots)
         lat, lon = unproject(spots.select("x", "y").to_numpy(), self._origin)
         spots = spots.with_columns(
-            *self._seasons(visits, people, spots.height),
-            brief=brief,
-            seasonal=seasonal,
+            *times.result(),
             # Rounded twice, so that the order of a sum cannot tip an exact half.
             lat=lat.round(9).round(4),
             lon=lon.round(9).round(4),
         )
-        batched = batch_figures(people, self._context.floors, self._origin)
-        words = self.words.describe(members, people.select("spot", "person", "ticket"))
-        for part in (batched, words, self._best_photos(members, spots)):
+        for part in (batched, words, links):
             spots = spots.join(part, on="spot", how="left")
         lists = [name for name, dtype in DESCRIPTION.items() if dtype == pl.List]
         return spots.select(DESCRIPTION.names()).cast(DESCRIPTION).with_columns(pl.col(lists).fill_null([]))
+
+    def _times(self, members: pl.DataFrame, people: pl.DataFrame, spots: pl.Series) -> list[pl.Series]:
+        """The columns that say when people come to each of the `spots`, which are in order."""
+        patches = members.select("patch", position=spots.search_sorted(members["spot"]))
+        dates = self._dates.join(patches, on="patch").select("position", "person", "day")
+        visits = Visits.of(*map(pl.Series.to_numpy, dates))
+        brief, seasonal = self._events(visits, len(spots))
+        seasons = self._seasons(visits, people, len(spots))
+        return [*seasons, pl.Series("brief", brief), pl.Series("seasonal", seasonal)]
 
     def _seasons(self, visits: Visits, people: pl.DataFrame, size: int) -> list[pl.Series]:
         """A reader's months come from those who have a ticket. `people` is in the order of `visits`."""

@@ -52,7 +52,7 @@ class Photos:
         removed = self.table.find(frame["key"].filter(dropped).to_numpy())
         removed = removed[removed >= 0]
         self.table["live"][removed] = False
-        return np.concatenate([removed, self._add(frame.filter(~dropped))])
+        return np.concatenate([removed, self._add(frame, ~dropped)])
 
     def frame(self, rows: Rows, *columns: str) -> pl.DataFrame:
         """The named columns of some rows, after `row` itself. A missing number is null."""
@@ -77,14 +77,15 @@ class Photos:
         twin._text, twin._chunks = self._text.clone(), list(self._chunks)
         return twin
 
-    def _add(self, frame: pl.DataFrame) -> Rows:
-        if frame.is_empty():
+    def _add(self, given: pl.DataFrame, kept: pl.Series) -> Rows:
+        if not kept.any():
             return np.zeros(0, np.int64)
+        # A column at a time, so that a whole city's text is not held three times over.
         links = [pl.when(pl.col(name).str.contains(_LINK)).then(name) for name in ("url", "thumbnail_url")]
-        frame = frame.with_columns(links)
-        tagged = (pl.col("tags") != "").fill_null(False)
-        numbers = frame.drop(_TEXT).with_columns(
-            *frame.select(
+        text = pl.DataFrame([each.filter(kept).rechunk() for each in given.select(_TEXT)]).with_columns(links)
+        tagged, frame = (pl.col("tags") != "").fill_null(False), given.drop(_TEXT).filter(kept)
+        numbers = frame.with_columns(
+            *text.select(
                 tagged=tagged,
                 worded=tagged | (pl.col("title") != "").fill_null(False),
                 linked=pl.coalesce("url", "thumbnail_url").is_not_null(),
@@ -96,7 +97,7 @@ class Photos:
             caption=np.arange(frame.height) + self._text.height,
         )
         rows = self.table.upsert(numbers)
-        self._append_text(frame.select(_TEXT))
+        self._append_text(text)
         return rows
 
     def _append_text(self, chunk: pl.DataFrame) -> None:
