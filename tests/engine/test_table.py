@@ -23,7 +23,8 @@ def test_a_table_numbers_keys_like_a_dictionary(seed):
 def test_keys_are_ordered_as_a_stable_sort_orders_them(size):
     rng = np.random.default_rng(size)
     hashes, small = rng.integers(0, 2**64, size, np.uint64), rng.integers(0, 50, size, np.uint64)
-    for keys in hashes, small, small + np.uint64(2**63), small | hashes & np.uint64(2**63), np.sort(small):
+    wide = small + np.uint64(2**63), small | hashes & np.uint64(2**63)
+    for keys in hashes, small, *wide, np.sort(small), small.astype(np.int32) - 25, hashes.view(np.int64):
         assert order_of(keys).tolist() == np.argsort(keys, kind="stable").tolist()
         assert [*map(list, numbered(keys))] == [*map(list, np.unique(keys, return_inverse=True))]
     columns = small.astype(np.int32) - 25, hashes.view(np.int64) >> 62 << 62, hashes

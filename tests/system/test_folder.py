@@ -11,6 +11,7 @@ from pathlib import Path
 from unittest.mock import Mock
 
 import bson
+import polars as pl
 import pytest
 
 from byway import Client
@@ -21,12 +22,15 @@ from byway.engine.sqlite import Database
 from byway.engine.store.encoding import FOLDER_FORMAT, FORMAT
 from byway.errors import BywayError, InvalidInput, NotFound
 from byway.geo.cities import circle
+from byway.ingest.admission import validate
 from byway.settings import Settings
+from byway.sources.files.table import Options
+from byway.sources.frames.records import sendable
 from byway.v1.common_pb2 import Wait
 from tests.spot.towns import CITY, LOCALS, at, shots, stock
 from tests.system.answers import answers, assert_same, fresh_answers
 from tests.system.deployments import served
-from tests.system.histories import photo, plain_import, play, random_history
+from tests.system.histories import OSAKA, photo, plain_import, play, random_history
 
 MAIN_STEPS = {"social", "visits", "scores", "spots"}
 
@@ -135,6 +139,16 @@ def test_a_city_without_photos_runs_no_model(client, runs):
     assert runs() == MAIN_STEPS
 
 
+def test_settling_again_beside_a_city_without_photos_reads_no_friendships(imported, monkeypatch):
+    with Client() as client:
+        client.add_city(OSAKA)
+        client.wait(settled=True)
+    monkeypatch.setattr(batch.Batch, "_read_network", reading := Mock())
+    with Client() as client:
+        client.wait(settled=True)
+    reading.assert_not_called()
+
+
 def test_kept_results_do_not_outlast_a_change_of_floor_or_vocabulary(tmp_path, monkeypatch):
     def ask(question):
         with Client(data_dir=tmp_path / "data") as client:
@@ -232,6 +246,33 @@ def test_a_write_that_fails_leaves_nothing_behind_and_the_next_one_works(client,
     assert client.wait().token == token
     wait = Wait(token=client.send("photos", [photo("kept")]).token)
     assert {"lost", "kept"} & {*client.users("Kyoto", wait=wait)["user_id"]} == {"kept"}
+
+
+def checked(*photos):
+    return validate("photos", sendable("photos", photos, Options()).records)[0]
+
+
+def test_loaded_and_sent_photos_turn_away_each_others_older_revisions(client):
+    def version(name, revision):
+        return photo(photo_id=name, revision=revision, day=revision)
+
+    client.send("photos", [version("sent", 5)])
+    client.folder.load("photos", "default", [checked(version("sent", 4)), checked(version("loaded", 3))])
+    client.send("photos", [version("loaded", 2)])
+    days = client.stored_photos(["newcomer"]).select("photo_id", pl.from_epoch("taken_at").dt.day())
+    assert dict(days.rows()) == {"sent": 5, "loaded": 3}
+
+
+def test_a_load_that_is_cut_short_stores_nothing_and_the_next_one_works(client):
+    def batches():
+        yield checked(photo("lost"))
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        client.folder.load("photos", "default", batches())
+    assert client.sources().is_empty()
+    client.folder.load("photos", "default", [checked(photo("kept"))])
+    assert client.stored_photos(["lost", "kept"])["user_id"].to_list() == ["kept"]
 
 
 def test_a_history_that_passes_between_commands_and_serve_settles_to_a_fresh_import(tmp_path):

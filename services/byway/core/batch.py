@@ -198,8 +198,10 @@ class Batch:
 
     def read_ahead(self, city: str) -> None:
         """Reads the network, if the city's scores will need it. That needs neither the photos nor SciPy."""
+        if self._kept and (self._kept.has(city, "social") or self._kept.read(city, "history") == {}):
+            return
         with self._lock("network"):
-            if city in self._without_network and not (self._kept and self._kept.has(city, "social")):
+            if city in self._without_network:
                 self._network = self._network or self._read_network()
 
     def _lock(self, key: Hashable) -> threading.Lock:

@@ -138,16 +138,16 @@ def test_the_homes_in_a_photo_file_are_stored(byway):
 @pytest.mark.parametrize(
     ("step", "outcome"),
     [
-        ("cities", "Nothing was stored"),
-        ("send", "Part of the import may be"),
-        ("wait", "Every record is stored"),
+        ("byway.client.Client.cities", "Nothing was stored"),
+        ("byway.assembly.folder.folder.Folder.load", "Part of the import may be"),
+        ("byway.client.Client.wait", "Every record is stored"),
     ],
 )
 def test_ctrl_c_says_what_is_stored(byway, monkeypatch, step, outcome):
     def interrupt(*arguments, **keywords):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(Client, step, interrupt)
+    monkeypatch.setattr(step, interrupt)
     interrupted = byway("import", CLEAN)
     assert (interrupted.code, f"Interrupted. {outcome}" in interrupted.err) == (130, True)
 
