@@ -199,6 +199,7 @@ def _words(
 def _damped(mentions: pl.DataFrame, said: pl.DataFrame) -> pl.DataFrame:
     """The map bears out weak voices that name its places, but not so far as to take a neighbour's photos."""
     use = ["cell", "person", "term"]
+    said = said.select(*use, "heard").filter(pl.col("term").is_in(mentions["term"].unique().implode()))
     mentions = mentions.join(said.group_by(use).agg(pl.col("heard").any()), on=use)
     people = mentions.group_by("place", "person").agg(pl.col("heard").any())
     people = people.select("place", "person", factor=weights(pl.col("heard").cast(pl.Float64)).over("place"))
@@ -218,9 +219,10 @@ def _with_written(
     """The map's places and those that only people's words give, with every mention of each."""
     places, vocabulary, floor = city_map.places, context.vocabulary, context.floors.figure
     mentions = find_mentions(places, said, context, city_map.district_terms).cast(written.MENTIONS)
-    unmapped = said.join(mentions.filter(pl.col("weight") == 1), on=["cell", "term"], how="anti")
+    mapped = mentions.filter(pl.col("weight") == 1)
     mentions, said = _damped(mentions, said), said.filter("heard")
-    unmapped = unmapped.filter("heard", ~pl.col("term").is_in(city_map.wide_terms.implode()))
+    unmapped = said.filter(~pl.col("term").is_in(city_map.wide_terms.implode()))
+    unmapped = unmapped.join(mapped, on=["cell", "term"], how="anti")
     venues, checked_in = written.find_venues(unmapped, places, vocabulary, floor)
     places, mentions = places + venues, pl.concat([mentions, checked_in])
     free = unmapped.join(checked_in, on=["cell", "person"], how="anti").join(mentions, on="term", how="anti")

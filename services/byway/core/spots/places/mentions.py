@@ -25,11 +25,11 @@ def find_mentions(
 
     A whole name weighs 1. Part of one weighs less, and only as far as its uses gather around that place.
     """
+    spellings = _spellings(places, said["term"].unique(), context.vocabulary, context.city_terms)
+    said = said.select("term", "cell", "person", "x", "y").join(spellings, on="term", how="semi")
     spots = said.group_by("term", "cell").agg(pl.col("x", "y").first(), people=pl.col("person").n_unique())
     spots = spots.with_columns(everywhere=pl.col("people").sum().over("term"))
-    pairs = spots.join(
-        _spellings(places, spots["term"].unique(), context.vocabulary, context.city_terms), on="term"
-    )
+    pairs = spots.join(spellings, on="term")
     # A ferry may be called after its district, which is what people mean by the word.
     pairs = pairs.with_columns(pl.col("whole") & ~pl.col("term").is_in(districts.implode()))
     place = pairs["place"].to_numpy()
