@@ -9,8 +9,7 @@ import polars as pl
 from benchmarks.places import BEARING
 from byway import analyze
 from byway.analysis import Analysis
-from byway.core.records.fields import Clock, conform
-from byway.core.records.validation import DAY_S
+from byway.core.records.fields import DAY_S, Clock, conform
 from byway.geo.grid import distance_m, project, unproject
 
 # What the accounts write where they strike.

@@ -13,7 +13,7 @@ import polars as pl
 import psutil
 from pymongo import MongoClient, ReplaceOne
 
-from benchmarks.measure import Figure, Row, Scale
+from benchmarks.measure import Figure, Row, Scale, once
 from byway import Client
 from byway.engine.frontier import covers, from_token
 from byway.geo.cities import circle
@@ -68,20 +68,12 @@ def rest_fully(client: Client) -> None:
         time.sleep(1)
 
 
-def _seconds(job: Callable[..., object], *arguments: object) -> float:
-    began = time.perf_counter()
-    job(*arguments)
-    return time.perf_counter() - began
-
-
 def stream(scratch: Path, scale: Scale, seed: int) -> Iterator[Row]:
     simulation = simulate(scale.photos, scale.people, scale.friendships, seed)
     first, rest = simulation.photos.head(scale.photos // 20), simulation.photos.slice(scale.photos // 20)
     with deployed(scratch) as (_, mongo, client), MongoClient(mongo.uri, w=1) as server:
         fill(client, simulation, first)
-        byway_s = _seconds(list, client.stream_photos(rest.iter_slices(_STREAM_BATCH))) + _seconds(
-            client.wait
-        )
+        byway_s = once(list, client.stream_photos(rest.iter_slices(_STREAM_BATCH))) + once(client.wait)
         rest_fully(client)
         stored = client.sources()["photos"].sum() - first.height
         # The peer gets the easier job: few enough photos to stay in MongoDB's cache, and no wait for the
@@ -90,7 +82,7 @@ def stream(scratch: Path, scale: Scale, seed: int) -> Iterator[Row]:
         for batch in sample.iter_slices(_STREAM_BATCH):
             documents = ({k: v for k, v in row.items() if v is not None} for row in batch.to_dicts())
             writes = [ReplaceOne({"_id": each["photo_id"]}, each, upsert=True) for each in documents]
-            peer_s += _seconds(server.peer.photos.bulk_write, writes, False)
+            peer_s += once(server.peer.photos.bulk_write, writes, False)
         agrees = (stored, server.peer.photos.count_documents({})) == (rest.height, sample.height)
     work = f"Stream to applied results: {rest.height:,} photos, {rest.height / byway_s:,.0f} a second"
     peer = f"pymongo upserts, {sample.height / peer_s:,.0f} a second"
@@ -108,7 +100,7 @@ def standing_city(scratch: Path, scale: Scale, seed: int) -> Iterator[Row | Figu
 def _reads(cluster: Cluster, client: Client) -> Iterator[Figure]:
     def slowest(ask: Callable[[int], object], count: int = 300) -> float:
         ask(count)
-        return 1000 * np.percentile([_seconds(ask, number) for number in range(count)], 99)
+        return 1000 * np.percentile([once(ask, number) for number in range(count)], 99)
 
     people = client.users("Kyoto")["user_id"].sample(301, seed=0)
     spots = client.spots("Kyoto")["spot_id"].sample(301, with_replacement=True, seed=0)
@@ -156,11 +148,11 @@ def _one_photo(client: Client, photos: pl.DataFrame) -> Row:
     seconds = []
     for photo in photos.iter_slices(1):
         time.sleep(0.5)  # So that it arrives alone, and waits for no round.
-        seconds.append(_seconds(lambda one: client.wait(client.send("photos", one).token), photo))
+        seconds.append(once(lambda one: client.wait(client.send("photos", one).token), photo))
     applied_s = np.median(seconds)
     applied = client.users("Kyoto", wait="none")
     rest_fully(client)
-    whole_s = _seconds(
+    whole_s = once(
         lambda: (
             client.rebuild(),
             client.users("Kyoto", limit=1, all_methods=True),

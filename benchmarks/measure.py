@@ -85,3 +85,10 @@ def row_table(rows: Iterable[Row]) -> str:
 
 def figure_table(figures: Iterable[Figure]) -> str:
     return markdown(["Work", "Measured", "Limit"], (figure.cells() for figure in figures))
+
+
+def once(job: Callable[..., object], *arguments: object) -> float:
+    """The seconds of one run, for work that a second run would find done."""
+    began = time.perf_counter()
+    job(*arguments)
+    return time.perf_counter() - began

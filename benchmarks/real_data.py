@@ -25,7 +25,7 @@ def folder() -> Path:
     """The folder that BYWAY_REAL_DATA names. Exits if there is none."""
     path = Path(os.environ.get("BYWAY_REAL_DATA", ""))
     if not (path / "new-york" / "photos.csv.gz").is_file():
-        sys.exit("Set BYWAY_REAL_DATA to the folder that holds new-york/, world/ and dresden/.")
+        sys.exit("Set BYWAY_REAL_DATA to the folder that holds the public data sets: see docs/methods.md.")
     return path
 
 

@@ -1,7 +1,6 @@
 """The questions about visits, each asked for the first time, of an analysis whose spots are ranked."""
 
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise, product
 from pathlib import Path
@@ -10,7 +9,7 @@ import numpy as np
 import polars as pl
 import shapely
 
-from benchmarks.measure import PAPER, Figure, Scale
+from benchmarks.measure import PAPER, Figure, Scale, once
 from byway import analyze
 from byway.sources.simulator import simulate
 
@@ -29,7 +28,7 @@ def questions(scratch: Path, scale: Scale, seed: int) -> Iterator[Figure]:
 
     analysis, busiest = ranked()
     # Any question that reads photos does this once, a topic too.
-    yield Figure("Loading the photos for questions", _once(partial(analysis.spot, busiest)), "s")
+    yield Figure("Loading the photos for questions", once(partial(analysis.spot, busiest)), "s")
     for as_reader, who in ((False, "admin"), (True, "reader")):
         for name, ask in {
             "spot": partial(analysis.spot, busiest, since=2020 if not as_reader else None),
@@ -38,15 +37,8 @@ def questions(scratch: Path, scale: Scale, seed: int) -> Iterator[Figure]:
             "flows": analysis.flows,
             "crowding": analysis.crowding,
         }.items():
-            yield Figure(f"`{name}`, {who}", _once(partial(ask, as_reader=as_reader)), "s", 1)
-    yield Figure("`report`, loading the photos included", _once(ranked()[0].report), "s", 10)
-
-
-def _once(job: Callable[[], object]) -> float:
-    """A second run would find the answer kept."""
-    began = time.perf_counter()
-    job()
-    return time.perf_counter() - began
+            yield Figure(f"`{name}`, {who}", once(partial(ask, as_reader=as_reader)), "s", 1)
+    yield Figure("`report`, loading the photos included", once(ranked()[0].report), "s", 10)
 
 
 def _write_districts(places: pl.DataFrame, path: Path) -> None:

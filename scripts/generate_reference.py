@@ -18,8 +18,17 @@ from byway.engine import metrics
 from byway.formats.pages import Page
 from byway.geo import cities
 from byway.questions.evaluation import Evaluation
-from byway.questions.options import AlternativeOptions, CellOptions, SpotFilters, SpotOptions
+from byway.questions.options import (
+    AlternativeOptions,
+    AnswerOptions,
+    CellOptions,
+    DistrictOptions,
+    FlowOptions,
+    SpotFilters,
+    SpotOptions,
+)
 from byway.questions.spots import Alternatives, SpotList
+from byway.questions.visits import Comparison, Crowding, DistrictList, FlowList
 from byway.rpc.schema import DESCRIPTORS, role_of
 from byway.settings import Settings
 from byway.v1.common_pb2 import Role
@@ -62,7 +71,18 @@ def _python() -> Iterator[str]:
     for result in (Page, Evaluation, Erasure):
         yield from _class(result, result.__name__, made_by_caller=False)
     yield "### Keywords and results"
-    shapes = (SpotFilters, SpotOptions, AlternativeOptions, CellOptions, SpotList, Alternatives, SendResult)
+    shapes = (
+        *(
+            SpotFilters,
+            SpotOptions,
+            AlternativeOptions,
+            CellOptions,
+            AnswerOptions,
+            DistrictOptions,
+            FlowOptions,
+        ),
+        *(SpotList, Alternatives, DistrictList, Comparison, FlowList, Crowding, SendResult),
+    )
     yield _table(["Name", "Fields", "Meaning"], map(_shape, shapes))
     yield f"### `byway.errors`\n\n{errors.__doc__}"
     kinds = [kind for kind in vars(errors).values() if inspect.isclass(kind)]

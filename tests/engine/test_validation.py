@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta, timezone
 import polars as pl
 import pytest
 
-from byway.core.records.fields import SCHEMAS, Clock
-from byway.core.records.validation import DAY_S, check, check_source, parse_iso, tidy
+from byway.core.records.fields import DAY_S, SCHEMAS, Clock
+from byway.core.records.validation import check, check_source, parse_iso, tidy
 from byway.errors import InvalidInput
 
 GOOD = {

@@ -139,7 +139,7 @@ def test_pages_join_up_to_the_whole_list(town, monkeypatch):
     whole = town.reader.spots(CITY)
     assert whole.height == town.reader.spot_list(CITY, limit=1).about.total == 7
     assert pl.concat(town.reader.spots(CITY, limit=3, offset=n) for n in (0, 3, 6, 9)).equals(whole)
-    monkeypatch.setattr(spot_calls, "MOST_ROWS", 2)
+    monkeypatch.setattr(spot_calls, "PAGE_ROWS", 2)
     assert town.reader.spots(CITY).equals(whole)
     assert town.reader.spots(CITY, limit=5, offset=1).equals(whole[1:6])
 
@@ -218,3 +218,10 @@ def test_a_city_whose_locals_never_meet_has_empty_answers(client):
         assert client.spots(CITY, **filters).is_empty()
     assert client.cells(CITY).is_empty()
     assert client.topics(CITY).is_empty()
+
+
+def test_a_list_without_pages_is_not_cut_at_the_size_of_a_page(town, monkeypatch):
+    monkeypatch.setattr(spot_calls, "PAGE_ROWS", 1)
+    assert town.reader.topics(CITY, limit=0).height == town.reader.topics(CITY, limit=6000).height > 1
+    with pytest.raises(InvalidInput, match="1 to 50,000"):
+        town.reader.topics(CITY, limit=50_001)

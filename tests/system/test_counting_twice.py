@@ -1,10 +1,13 @@
 """No way of importing counts a person twice unasked."""
 
+from unittest.mock import patch
+
 import polars as pl
 import pytest
 
 from byway import Client, analyze
-from byway.errors import Denied, InvalidInput, Unavailable
+from byway.client import doubles
+from byway.errors import Denied, InvalidInput, Lagging, Unavailable
 from byway.sources.simulator import simulate
 from tests.system.deployments import on_sqlite
 
@@ -96,6 +99,15 @@ def test_a_send_is_acknowledged_while_the_archive_cannot_be_compared(client, pho
     monkeypatch.setattr("byway.ingest.comparing.find_overlaps", unreachable)
     assert [client.send("photos", photos).accepted for _ in range(2)] == [1500] * 2
     assert caplog.text.count("not compared with other sources") == 1
+
+
+def test_a_check_that_could_not_be_made_is_made_later(client, photos, monkeypatch):
+    client.send("photos", photos, "one")
+    monkeypatch.setattr(doubles, "_RETRY_S", 0)
+    with patch("byway.ingest.comparing.find_overlaps", side_effect=Lagging("The archive lags.")):
+        assert client.send("photos", photos, "two").accepted == 1500
+    with pytest.raises(InvalidInput, match="count twice"):
+        client.send("photos", photos, "two")
 
 
 def test_a_writer_can_write_and_learns_nothing_of_who_is_stored(tmp_path, photos, importing, monkeypatch):

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -99,3 +100,8 @@ def parse_numbers(text: str, option: str, shape: str) -> list[float]:
         return [float(part) for part, _ in zip(text.split(","), shape.split(","), strict=True)]
     except ValueError:
         raise InvalidInput(f"{option} takes numbers and commas. Write {option}={shape}.") from None
+
+
+def check_page(out: Path, what: str) -> None:
+    if out.suffix.lower() not in (".html", ".htm") or not out.parent.is_dir():
+        raise InvalidInput(f"Cannot write the {what} to {out}. Name a .html file in a folder that exists.")

@@ -14,7 +14,7 @@ from urllib.parse import urlencode
 
 import typer
 
-from byway.cli.common import CityName, connect, ensure_city, notice, working
+from byway.cli.common import CityName, check_page, connect, ensure_city, notice, working
 from byway.cli.output import write
 from byway.cli.spots import Topic
 from byway.errors import InvalidInput
@@ -94,8 +94,7 @@ def _save(city: str, topic: str, out: Path, lang: str) -> None:
     from byway.gateway.remote_questions import RemoteQuestions
     from byway.gateway.snapshot import take_snapshot
 
-    if out.suffix.lower() not in (".html", ".htm") or not out.parent.is_dir():
-        raise InvalidInput(f"Cannot write the map to {out}. Name a .html file in a folder that exists.")
+    check_page(out, "map")
     with connect() as client:
         city_id = _ranked(client, city, topic)
         with working("Gathering every month and main topic"):

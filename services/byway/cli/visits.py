@@ -5,10 +5,19 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from byway.cli.common import CityName, Limit, NoWait, connect, ensure_city, notice, waiting, working
+from byway.cli.common import (
+    CityName,
+    Limit,
+    NoWait,
+    check_page,
+    connect,
+    ensure_city,
+    notice,
+    waiting,
+    working,
+)
 from byway.cli.output import emit, write
 from byway.cli.spots import Language
-from byway.errors import InvalidInput
 from byway.formats import features
 
 if TYPE_CHECKING:
@@ -116,8 +125,7 @@ def report(
     no_wait: NoWait = False,
 ) -> None:
     """Write a brief on crowding, gems, seasons, change and flows, as one page that prints well."""
-    if out.suffix.lower() not in (".html", ".htm") or not out.parent.is_dir():
-        raise InvalidInput(f"Cannot write the report to {out}. Name a .html file in a folder that exists.")
+    check_page(out, "report")
     with connect() as client, working("Writing the report"):
         city_id = ensure_city(client, city, no_wait)
         client.report(city_id, before=before, after=after, lang=lang, wait=waiting(no_wait)).save(out)

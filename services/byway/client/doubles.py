@@ -1,6 +1,8 @@
 """Stops photos on their way in, if their people are already stored and would count twice."""
 
 import logging
+import math
+import time
 from collections import Counter
 from collections.abc import Iterable
 
@@ -19,7 +21,7 @@ from byway.v1.ingest_pb2_grpc import IngestServiceStub
 log = logging.getLogger(__name__)
 
 # Writes are acknowledged while the archive lags or is out of reach, so a `send` waits no longer for it.
-_PATIENCE_S = 3.0
+_PATIENCE_S, _RETRY_S = 3.0, 60.0
 _FEWEST_PHOTOS, _SHARE_OF_SENT = 100, 0.1
 _ID_BYTES = 8 << 20
 
@@ -29,25 +31,29 @@ class DoubleCheck:
         self._connection = connection
         self._sent: Counter[str] = Counter()
         self._last_source: str | None = None
-        self._unable: set[str] = set()
+        self._retry_at: dict[str, float] = {}  # for the sources whose last check could not be made
 
     def before_sending(self, photos: pl.DataFrame, source: str, different_people: bool) -> None:
         """Checks a source's first batch, and those that add much to it. A long stream soon pays nothing."""
         source = source or DEFAULT_SOURCE
         sent = self._sent[source]
         due = not sent or photos.height >= max(_FEWEST_PHOTOS, _SHARE_OF_SENT * sent)
-        if due and not different_people and source not in self._unable:
+        if source in self._retry_at:
+            due = time.monotonic() >= self._retry_at[source]
+        if due and not different_people:
             try:
                 # What this client has just sent to the same source cannot matter.
                 anything = self._compared(source, False, source != self._last_source, _PATIENCE_S)
-            except (Denied, InvalidInput, Lagging, Unavailable) as error:
+            except Denied, InvalidInput:
                 # A writer may not ask, and an earlier release cannot answer.
-                self._unable.add(source)
-                if isinstance(error, Lagging | Unavailable):
-                    log.warning("The photos for %s are not compared with other sources. %s", source, error)
+                self._retry_at[source] = math.inf
+            except (Lagging, Unavailable) as error:
+                self._retry_at[source] = time.monotonic() + _RETRY_S
+                log.warning("The photos for %s are not compared with other sources. %s", source, error)
             else:
                 if anything:
                     self._refuse([photos], source, False)
+                self._retry_at.pop(source, None)
         self._sent[source] += photos.height
         self._last_source = source
 

@@ -1,16 +1,13 @@
 """Months, weekdays and hours in words."""
 
 import calendar
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
+
+from byway.core.records.wording import in_words
 
 if TYPE_CHECKING:
     from byway.v1.spot_pb2 import GetSpotResponse
-
-
-def in_words(items: Sequence[str]) -> str:
-    """As "a, b and c"."""
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def month_names(months: Iterable[int]) -> str:

@@ -11,6 +11,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from byway.core.spots.queries.query import PAGE_ROWS
 from byway.errors import BywayError, NotFound, OverLimit
 from byway.formats.features import to_geojson
 from byway.formats.frames import frame_of
@@ -26,7 +27,6 @@ _FILES: dict[str, tuple[Callable[[pl.DataFrame], str], str]] = {
     "csv": (to_csv, "text/csv"),
     "gpx": (to_gpx, "application/gpx+xml"),
 }
-_MOST_IN_A_FILE = 5000
 _HTTP_STATUS = {
     "INVALID_ARGUMENT": 400,
     "UNAUTHENTICATED": 401,
@@ -54,10 +54,10 @@ def json_routes(questions: Questions, kept: KeptAnswers) -> list[Route]:
         form = fields.pop("form")
         if form not in _FILES:
             raise NotFound(f"There is no format {form[:20]!r}. Use {', '.join(_FILES)}.")
-        answer = questions.list_spots({"limit": _MOST_IN_A_FILE} | fields)
-        if "limit" not in fields and answer.total > _MOST_IN_A_FILE:
+        answer = questions.list_spots({"limit": PAGE_ROWS} | fields)
+        if "limit" not in fields and answer.total > PAGE_ROWS:
             raise OverLimit(
-                f"A file holds {_MOST_IN_A_FILE:,} spots, and this list has {answer.total:,}. "
+                f"A file holds {PAGE_ROWS:,} spots, and this list has {answer.total:,}. "
                 "Narrow it, or take it in parts with limit and offset."
             )
         write, media_type = _FILES[form]

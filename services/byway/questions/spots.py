@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import polars as pl
 
-from byway.core.spots.queries.query import MOST_ROWS
+from byway.core.spots.queries.query import MOST_ROWS, PAGE_ROWS
 from byway.formats.frames import frame_of
 from byway.questions.options import AlternativeOptions, CellOptions, SpotFilters, SpotOptions, make_request
 from byway.questions.waiting import Waiting
@@ -67,7 +67,7 @@ class SpotQuestions(NamedTuple):
         return make_request(pb.ListSpotsRequest, self.wait, filters, city=self.city, topic=topic, **paging)
 
     def spot_list(self, topic: str | None, limit: int, offset: int, filters: SpotFilters) -> SpotList:
-        request = self.query(topic, filters, limit=page_size(limit), offset=offset)
+        request = self.query(topic, filters, limit=_page_size(limit), offset=offset)
 
         def page(start: int, size: int) -> pb.ListSpotsResponse:
             request.offset, request.limit = start, size
@@ -88,7 +88,12 @@ class SpotQuestions(NamedTuple):
 
     def alternatives(self, spot: str, limit: int, options: AlternativeOptions) -> Alternatives:
         request = make_request(
-            pb.ListAlternativesRequest, self.wait, options, city=self.city, spot=spot, limit=page_size(limit)
+            pb.ListAlternativesRequest,
+            self.wait,
+            options,
+            city=self.city,
+            spot=spot,
+            limit=limit or MOST_ROWS,
         )
         answer = self.service.ListAlternatives(request)
         spots = frame_of(pb.Spot, [each.spot for each in answer.alternatives])
@@ -106,7 +111,7 @@ class SpotQuestions(NamedTuple):
             {"as_reader": as_reader},
             city=self.city,
             prefix=prefix,
-            limit=page_size(limit),
+            limit=limit or MOST_ROWS,
         )
         return frame_of(pb.Term, self.service.ListTopics(request).topics).drop("origin")
 
@@ -115,14 +120,14 @@ def paged(
     page: Callable[[int, int], pb.ListSpotsResponse], limit: int, offset: int = 0
 ) -> pb.ListSpotsResponse:
     """One answer with `limit` spots, or for 0 all, from as many as it takes of `page(offset, size)`."""
-    answer = page(offset, page_size(limit))
+    answer = page(offset, _page_size(limit))
     while offset + (held := len(answer.spots)) < answer.total and held != limit:
-        following = page(offset + held, page_size(limit and limit - held))
+        following = page(offset + held, _page_size(limit and limit - held))
         answer.spots.extend(following.spots)
         answer.total = following.total
     return answer
 
 
-def page_size(limit: int) -> int:
+def _page_size(limit: int) -> int:
     """The size of the first page of `limit` rows, where 0 or None is all."""
-    return min(limit or MOST_ROWS, MOST_ROWS)
+    return min(limit or PAGE_ROWS, PAGE_ROWS)

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from byway.core.spots.queries.query import MOST_ROWS
 from byway.errors import InvalidInput
 from byway.formats.frames import frame_of
 from byway.questions.options import AnswerOptions, DistrictOptions, FlowOptions, make_request
-from byway.questions.spots import SpotService, page_size
+from byway.questions.spots import SpotService
 from byway.questions.waiting import Waiting
 from byway.v1 import visits_pb2 as pb
 
@@ -61,14 +62,14 @@ class VisitQuestions(NamedTuple):
     def compare(self, before: Span, after: Span, limit: int, options: AnswerOptions) -> Comparison:
         periods = {"before": _written(before), "after": _written(after)}
         request = make_request(
-            pb.ComparePeriodsRequest, self.wait, options, city=self.city, limit=page_size(limit), **periods
+            pb.ComparePeriodsRequest, self.wait, options, city=self.city, limit=limit or MOST_ROWS, **periods
         )
         answer = self.service.ComparePeriods(request)
         return Comparison(_taken(answer, "changes", pb.Change), answer)
 
     def flows(self, spot: str | None, limit: int, options: FlowOptions) -> FlowList:
         request = make_request(
-            pb.ListFlowsRequest, self.wait, options, city=self.city, spot=spot, limit=page_size(limit)
+            pb.ListFlowsRequest, self.wait, options, city=self.city, spot=spot, limit=limit or MOST_ROWS
         )
         answer = self.service.ListFlows(request)
         return FlowList(_taken(answer, "flows", pb.Flow), answer)

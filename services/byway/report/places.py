@@ -2,9 +2,10 @@
 
 import polars as pl
 
+from byway.core.records.wording import in_words
 from byway.core.spots.scoring.verdict import GEMS, ORDINARY_QUALITY
 from byway.core.visits.flows import ON_THE_WAY_M, OUTING_GAP_S
-from byway.formats.times import in_words, quiet_clauses
+from byway.formats.times import quiet_clauses
 from byway.report import charts, maps
 from byway.report.brief import Brief
 from byway.report.parts import Columns, Figure, Section, Table, count, distance, lacking, names, percent, text

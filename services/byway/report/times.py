@@ -2,9 +2,10 @@
 
 import polars as pl
 
+from byway.core.records.wording import in_words
 from byway.core.visits.change import FALSE_DISCOVERIES
 from byway.errors import NotReady
-from byway.formats.times import in_words, month_names
+from byway.formats.times import month_names
 from byway.questions.visits import Span
 from byway.report import charts
 from byway.report.brief import Brief

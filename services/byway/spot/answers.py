@@ -43,6 +43,7 @@ from byway.spot.requests import (
     read_distance,
     read_language,
     read_limit,
+    read_page,
     read_query,
     read_scoring,
 )
@@ -78,7 +79,7 @@ class SpotAnswers:
     gate: Gate | None
 
     def list_spots(self, request: pb.ListSpotsRequest) -> pb.ListSpotsResponse:
-        limit, query = read_limit(request.limit, 50, request.offset), read_query(request)
+        limit, query = read_page(request.limit, 50, request.offset), read_query(request)
         read_language(request.lang)
         stored = self._stored(query.include_hidden)
         ranking = self._rank(stored, query.scoring)

@@ -9,6 +9,7 @@ from byway.core.spots.clustering.levels import ALL_LEVELS, LEAF_LEVEL, PLACES, p
 from byway.core.spots.queries.query import (
     MOST_ALSO,
     MOST_ROWS,
+    PAGE_ROWS,
     SCORES,
     SORTS,
     Area,
@@ -105,9 +106,15 @@ def read_distance(metres: float, default: float) -> float:
     return metres or default
 
 
-def read_limit(limit: int, default: int, offset: int = 0) -> int:
-    if not 0 <= limit <= MOST_ROWS or offset < 0:
-        raise InvalidInput(f"Give a limit of 1 to {MOST_ROWS:,}, and an offset of 0 or more for later pages.")
+def read_limit(limit: int, default: int) -> int:
+    if not 0 <= limit <= MOST_ROWS:
+        raise InvalidInput(f"Give a limit of 1 to {MOST_ROWS:,}.")
+    return limit or default
+
+
+def read_page(limit: int, default: int, offset: int) -> int:
+    if not 0 <= limit <= PAGE_ROWS or offset < 0:
+        raise InvalidInput(f"Give a limit of 1 to {PAGE_ROWS:,}, and an offset of 0 or more for later pages.")
     return limit or default
 
 

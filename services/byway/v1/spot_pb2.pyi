@@ -858,7 +858,7 @@ class ListAlternativesRequest(_message.Message):
     distance_m: _builtins.float
     """How far to look; 10,000 by default."""
     limit: _builtins.int
-    """10 by default, at most 5,000."""
+    """10 by default, at most 50,000."""
     as_reader: _builtins.bool
     """Gives an admin the protected figures that a reader gets, for an answer that will be published."""
     lang: _builtins.str
@@ -1191,7 +1191,7 @@ class ListTopicsRequest(_message.Message):
     prefix: _builtins.str
     """Keeps the topics that start with this text."""
     limit: _builtins.int
-    """20 by default, at most 5,000."""
+    """20 by default, at most 50,000."""
     as_reader: _builtins.bool
     """Gives an admin the protected figures that a reader gets, for an answer that will be published."""
     lang: _builtins.str

@@ -188,7 +188,7 @@ class ComparePeriodsRequest(_message.Message):
     lang: _builtins.str
     """A language's code, such as "en". Names are in it where the map has them."""
     limit: _builtins.int
-    """How many rows: 50 by default, at most 5,000."""
+    """How many rows: 50 by default, at most 50,000."""
     as_reader: _builtins.bool
     """Gives an admin the protected figures that a reader gets, for an answer that will be published."""
     @_builtins.property
@@ -438,7 +438,7 @@ class ListFlowsRequest(_message.Message):
     lang: _builtins.str
     """A language's code, such as "en". Names are in it where the map has them."""
     limit: _builtins.int
-    """How many flows: 50 by default, at most 5,000."""
+    """How many flows: 50 by default, at most 50,000."""
     as_reader: _builtins.bool
     """Gives an admin the protected figures that a reader gets, for an answer that will be published."""
     @_builtins.property
@@ -704,7 +704,7 @@ class GetCrowdingResponse(_message.Message):
     FRESHNESS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def places(self) -> _containers.RepeatedCompositeFieldContainer[Global___PlaceVisits]:
-        """The 5,000 places with most of the visitors' days, at most, busiest first."""
+        """The 50,000 places with most of the visitors' days, at most, busiest first."""
 
     @_builtins.property
     def month_levels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:

@@ -33,8 +33,8 @@ def test_polling_brings_new_photos_into_byway_through_an_outage_on_each_side(ser
     assert told == [
         "Byway is down. The crawl goes on, and will send these records later.",
         "Flickr is not answering. The crawl will try again.",
-        "Sent 2 photos, 1 profiles and 1 friendships.",
-        "Sent 1 photos, 0 profiles and 0 friendships.",
+        "Sent 2 photos, 1 profile and 1 friendship.",
+        "Sent 1 photo.",
     ]
     client.add_city("Kyoto")
     assert client.users("kyoto").select("user_id", "photos").rows() == [("1@N01", 3)]

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.fake_accounts import AIMS, Scenario, Target
 from benchmarks.fakes import target
-from byway.core.records.validation import DAY_S
+from byway.core.records.fields import DAY_S
 from byway.sources.simulator import simulate
 
 UNHARMED = [0, 0]

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from byway.core.arrays.keys import text_keys
-from byway.core.records.validation import DAY_S
+from byway.core.records.fields import DAY_S
 from byway.core.spots.photos import COLUMNS, Photos
 from byway.core.spots.voices.hearing import heard
 from byway.core.spots.voices.voices import Voices

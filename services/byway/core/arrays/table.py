@@ -14,7 +14,7 @@ Slots = NDArray[np.int32]
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
-def distinct(keys: Keys) -> Keys:
+def distinct[Value: np.integer[Any]](keys: NDArray[Value]) -> NDArray[Value]:
     """As `np.unique`, which hashes, and is many times slower on large arrays."""
     ordered = np.sort(keys)
     return ordered[_run_starts(ordered)]

@@ -60,7 +60,7 @@ class RunningSums:
     """Sums of people's values by group. The memberships may grow in number, and move between groups."""
 
     def __init__(self) -> None:
-        self._groups = np.zeros(0, np.int32)
+        self._groups: Indices = np.zeros(0, np.int32)
         self._values, self._sums = np.zeros((2, 0, 0))
 
     def afresh(self, groups: Indices, people: Indices, values: Floats, size: int) -> Floats:

@@ -96,7 +96,7 @@ class BatchedTally(Tally):
         sums = (self._sums.again if hasty else self._sums.afresh)(parts, pairs["person"], each, 3 * size)
         counted, everyone = sums[2::3], sums[1::3] + sums[2::3]
         batches = dict(zip(_BATCH_SUMS, counted[:, :4].T, strict=True)) | batch_sides(counted[:, 4:])
-        return Totals(*everyone[:, 2:4].round(6).T, everyone[:, 4:], batches)
+        return Totals(everyone[:, 2].round(6), everyone[:, 3].round(6), everyone[:, 4:], batches)
 
     def _counted(self) -> Flags:
         # Those who have left keep their turns, which must not leave too few.

@@ -14,6 +14,7 @@ import polars as pl
 DEFAULT_SOURCE = "default"
 TAG_SEPARATOR = ";"
 MAX_BATCH_RECORDS = 200_000
+DAY_S = 86_400
 # On Flickr's scale of 1 to 16, a geotag this coarse says that someone was in the city, not where.
 CITY_ACCURACY = 11
 

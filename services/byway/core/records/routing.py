@@ -9,10 +9,9 @@ import polars as pl
 
 from byway.core.arrays.keys import mix, text_key
 from byway.core.arrays.table import Rows
-from byway.core.records.fields import Clock, routed, with_all
+from byway.core.records.fields import DAY_S, Clock, routed, with_all
 from byway.core.records.licenses import owed_credit
 from byway.core.records.marks import MARKS
-from byway.core.records.validation import DAY_S
 from byway.geo.cities import City
 from byway.geo.grid import distance_m
 

@@ -8,7 +8,7 @@ from itertools import compress
 import polars as pl
 
 from byway.core.records import other_names
-from byway.core.records.fields import FIELDS, SCHEMAS, TAG_SEPARATOR, Clock, Holds, holding
+from byway.core.records.fields import DAY_S, FIELDS, SCHEMAS, TAG_SEPARATOR, Clock, Holds, holding
 from byway.errors import InvalidInput
 
 MAX_ID_CHARS = 200
@@ -18,7 +18,6 @@ MAX_TAGS = 100
 MAX_TAG_CHARS = 100
 MAX_COUNT = 2**31 - 1
 MAX_ACCURACY = 16
-DAY_S = 86_400
 # An unset clock reads 1970-01-01, and an overflowed one 1901.
 EARLIEST_S = DAY_S
 # Beyond this, a number is not in seconds.

@@ -1,6 +1,11 @@
-"""Counts of records, in words."""
+"""Lists, and counts of records, in words."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+
+
+def in_words(items: Sequence[str]) -> str:
+    """As "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def counted(counts: Mapping[str, int]) -> str:
@@ -10,7 +15,7 @@ def counted(counts: Mapping[str, int]) -> str:
         for kind, count in counts.items()
         if count
     ]
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+    return in_words(parts)
 
 
 def left_out(counts: Mapping[str, int]) -> list[str]:

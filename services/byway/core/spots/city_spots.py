@@ -6,6 +6,7 @@ import polars as pl
 from byway.core.arrays.table import Keys, Rows
 from byway.core.arrays.tally import Tally, distinct_pairs, padded
 from byway.core.privacy.batches import whole_batches
+from byway.core.records.fields import DAY_S
 from byway.core.spots.clustering.geotags import picked_cells
 from byway.core.spots.clustering.levels import ALL_LEVELS, CELL_M, PLACES, SIGHT_LEVEL, level_name, place_keys
 from byway.core.spots.clustering.spot_tree import SpotTree
@@ -18,7 +19,7 @@ from byway.core.spots.curation.struck import Telltales
 from byway.core.spots.curation.visibility import Visibility
 from byway.core.spots.describing import DESCRIPTION, Describer, Fit
 from byway.core.spots.naming import name_spots
-from byway.core.spots.photos import DAY_S, Photos
+from byway.core.spots.photos import Photos
 from byway.core.spots.places.city_map import CityMap
 from byway.core.spots.places.finder import PlaceFinder
 from byway.core.spots.places.kinds import PRIVATE_KINDS

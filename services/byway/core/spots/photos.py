@@ -8,12 +8,11 @@ from numpy.typing import NDArray
 
 from byway.core.arrays.table import Rows, Table
 from byway.core.arrays.tally import Indices
-from byway.core.records.fields import CITY_ACCURACY
+from byway.core.records.fields import CITY_ACCURACY, DAY_S
 from byway.core.spots.clustering.levels import CELL_M
 from byway.core.visits.visits import Visits
 from byway.geo.grid import cell_keys
 
-DAY_S = 86_400
 REACTIONS = ("views", "favorites", "comments")
 LINK_COLUMNS = ("url", "thumbnail_url", "license", "author")
 _TEXT = ("title", "tags", *LINK_COLUMNS)

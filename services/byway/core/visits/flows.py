@@ -7,8 +7,9 @@ import polars as pl
 import shapely
 
 from byway.core.arrays.table import Rows
+from byway.core.records.fields import DAY_S
 from byway.core.spots.clustering.levels import PLACES
-from byway.core.spots.photos import DAY_S, has_time_of_day
+from byway.core.spots.photos import has_time_of_day
 from byway.core.spots.queries.stored import best_gems
 from byway.core.visits.city_visits import CityVisits
 from byway.core.visits.visits import Visits

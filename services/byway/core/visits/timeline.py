@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from byway.core.arrays.table import Rows
-from byway.core.spots.photos import DAY_S, has_time_of_day
+from byway.core.records.fields import DAY_S
+from byway.core.spots.photos import has_time_of_day
 from byway.core.spots.places.kinds import family_of
 from byway.core.spots.queries.query import Selection
 from byway.core.spots.queries.ranking import selected

@@ -69,7 +69,7 @@ def _tables(readings: Sequence[Reading]) -> Iterator[str]:
             lines[1] = f"  {CREDIT}"
         read = set(converter.mapping.values())
         unread = [name for name in converter.columns if read.isdisjoint((name, name.rpartition(".")[0]))]
-        if unread and converter.table.format != "YFCC100M":
+        if unread and not converter.table.finished and converter.table.format != "YFCC100M":
             lines.append(f"  Other columns: {_some(unread)}")
         if converter.date_order and converter.kind == "photos":
             lines.append(f"  Date order: {converter.date_order}")

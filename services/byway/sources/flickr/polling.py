@@ -9,7 +9,7 @@ import polars as pl
 
 from byway.core.records.fields import conform
 from byway.core.records.overlap import SAMPLED_PHOTOS
-from byway.core.records.wording import left_out
+from byway.core.records.wording import counted, left_out
 from byway.errors import Denied, Lagging, Unavailable
 from byway.sources.files.columns.convert import flickr_photos
 from byway.sources.files.formats.objects import batches_of
@@ -59,10 +59,7 @@ class Courier:
         except (Unavailable, Lagging) as error:
             self._tell(f"{error} The crawl goes on, and will send these records later.")
         else:
-            self._tell(
-                f"Sent {accepted['photos']:,} photos, {accepted['users']:,} profiles and "
-                f"{accepted['friendships']:,} friendships."
-            )
+            self._tell(f"Sent {counted(accepted) or 'nothing new'}.")
         for line in left_out(forgotten):
             self._tell(line)
 

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
+from byway.core.arrays.table import distinct
 from byway.geo.grid import Floats
 from byway.sources.simulator.draws import Ints
 from byway.sources.simulator.people import Kind, Photographers, draw_hometowns
@@ -53,7 +54,7 @@ def draw_friendships(
         friend = everyone.draw(rng, person)
         friend = np.where(friend == person, (person + 1) % people, friend)
         pairs = np.where(rng.random(people) < 0.5, person * people + friend, friend * people + person)
-        pairs = _distinct(pairs)
+        pairs = distinct(pairs)
     rounds = 0
     while (missing := count - len(pairs)) > 0:
         rounds += 1
@@ -66,11 +67,6 @@ def draw_friendships(
             drawn = np.append(person * people + friend, (friend * people + person)[back])
         else:
             drawn = rng.integers(people * people, size=count)
-        fresh = np.setdiff1d(_distinct(drawn[drawn % (people + 1) != 0]), pairs, assume_unique=True)
+        fresh = np.setdiff1d(distinct(drawn[drawn % (people + 1) != 0]), pairs, assume_unique=True)
         pairs = np.sort(np.append(pairs, rng.permutation(fresh)[:missing]))
     return pairs // people, pairs % people
-
-
-def _distinct(values: Ints) -> Ints:
-    ordered = np.sort(values)
-    return ordered[np.diff(ordered, prepend=-1) != 0]

@@ -6,12 +6,12 @@ import numpy as np
 import polars as pl
 from numpy.random import Generator
 
+from byway.core.records.fields import DAY_S
 from byway.geo.grid import Floats
 from byway.sources.simulator.draws import Flags, Ints, pick, runs, scatter
 from byway.sources.simulator.people import HOMETOWNS, Kind, Photographers
 from byway.sources.simulator.places import choose_places
 
-DAY_S = 86_400
 _FIRST_YEAR, _YEARS = 2015, 10
 _MONTH_WEIGHTS = np.array([[5, 5, 9, 14, 8, 6, 6, 6, 6, 8, 17, 8]], np.float64)
 _EVENT_DAY = int(np.datetime64("2022-08-20").astype(np.int64))

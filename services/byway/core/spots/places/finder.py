@@ -7,10 +7,11 @@ from byway.core.arrays.keys import mix, text_keys
 from byway.core.arrays.lazy import schema_of
 from byway.core.arrays.table import Keys, Rows
 from byway.core.arrays.tally import distinct_pairs
+from byway.core.records.fields import DAY_S
 from byway.core.spots.clustering.geotags import Geotags, read_geotags
 from byway.core.spots.clustering.levels import place_keys
 from byway.core.spots.context import Context
-from byway.core.spots.photos import DAY_S, Photos, is_late
+from byway.core.spots.photos import Photos, is_late
 from byway.core.spots.places import written
 from byway.core.spots.places.candidates import LINKS, Candidates
 from byway.core.spots.places.city_map import CityMap

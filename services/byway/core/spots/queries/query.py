@@ -10,8 +10,8 @@ from byway.geo.grid import distance_m
 
 SCORES = ("share", "contrast")
 SORTS = ("gem", "obscurity", "quality", "popularity", "distance")
-# The most that one answer holds: rows of a list, and further spots in full.
-MOST_ROWS, MOST_ALSO = 5000, 200
+# The most that one answer holds: a page of spots, a list that has no pages, and further spots in full.
+PAGE_ROWS, MOST_ROWS, MOST_ALSO = 5000, 50_000, 200
 
 
 @dataclass(frozen=True)

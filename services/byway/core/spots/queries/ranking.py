@@ -10,8 +10,8 @@ import polars as pl
 from byway.core.arrays.table import Rows
 from byway.core.arrays.tally import Indices, distinct_pairs
 from byway.core.authority.methods import SLOW_METHODS
+from byway.core.records.fields import DAY_S
 from byway.core.spots.clustering.levels import PLACES
-from byway.core.spots.photos import DAY_S
 from byway.core.spots.places.kinds import kinds_in_topic, kinds_meant
 from byway.core.spots.queries.alternatives import alike
 from byway.core.spots.queries.finding import find_spot

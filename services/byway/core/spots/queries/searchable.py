@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 from byway.core.arrays.table import Rows, Table
 from byway.core.arrays.tally import padded
 from byway.core.model import CityTables
+from byway.core.records.fields import DAY_S
 from byway.core.spots.clustering.levels import ALL_LEVELS, PLACES, level_name
 from byway.core.spots.curation.struck import STRUCK, Telltales
-from byway.core.spots.photos import COLUMNS, DAY_S, LINK_COLUMNS, Photos
+from byway.core.spots.photos import COLUMNS, LINK_COLUMNS, Photos
 from byway.core.spots.queries.stored import StoredSpots
 from byway.core.spots.scoring.obscurity import Floats
 from byway.core.spots.text.word_index import WordIndex

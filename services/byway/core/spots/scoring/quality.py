@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from byway.core.arrays.groups import Groups
-from byway.core.spots.photos import DAY_S, REACTIONS, is_late, is_weekend
+from byway.core.records.fields import DAY_S
+from byway.core.spots.photos import REACTIONS, is_late, is_weekend
 from byway.core.spots.places.kinds import PLAIN_ROLES, UNKNOWN_WORTH
 from byway.core.spots.voices.hearing import weights
 

@@ -4,7 +4,8 @@ import numpy as np
 import polars as pl
 
 from byway.core.arrays.table import Rows
-from byway.core.spots.photos import DAY_S, Photos
+from byway.core.records.fields import DAY_S
+from byway.core.spots.photos import Photos
 from byway.geo.grid import Floats
 
 # An account is new, and a history has arrived at once, within this time.

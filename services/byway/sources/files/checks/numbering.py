@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 import polars as pl
 
-from byway.core.records.validation import DAY_S
+from byway.core.records.fields import DAY_S
 from byway.errors import InvalidInput
 from byway.geo.grid import cell_keys
 from byway.sources.files.staging import Reading

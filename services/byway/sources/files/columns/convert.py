@@ -7,8 +7,8 @@ from typing import Any
 
 import polars as pl
 
-from byway.core.records.fields import FIELDS, SCHEMAS, Clock, Holds, conform
-from byway.core.records.validation import DAY_S, MAX_ACCURACY, anywhere, check, tidy
+from byway.core.records.fields import DAY_S, FIELDS, SCHEMAS, Clock, Holds, conform
+from byway.core.records.validation import MAX_ACCURACY, anywhere, check, tidy
 from byway.errors import InvalidInput
 from byway.sources.files import set_aside
 from byway.sources.files.columns import choice, composed, dates, friendships, names, nested, sites, values
