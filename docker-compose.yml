@@ -29,7 +29,7 @@ x-settings: &settings
 x-service: &service
   <<: *locked-down
   # The gateway builds it, and the others use the same.
-  image: byway:0.5.0
+  image: byway:0.6.0
   pull_policy: never
   stop_grace_period: 45s
   healthcheck:

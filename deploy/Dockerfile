@@ -1,5 +1,5 @@
 # One image for all seven services. From the repository's root:
-#   docker build --file deploy/Dockerfile --tag byway:0.5.0 .
+#   docker build --file deploy/Dockerfile --tag byway:0.6.0 .
 FROM python:3.14-slim AS build
 ENV UV_COMPILE_BYTECODE=1
 ENV UV_LINK_MODE=copy

@@ -76,12 +76,12 @@ def release(revision, columns, whole, former, slow):
 FIRST = release(
     1,
     ["stars"],
-    {"spots": rows(*range(400), stars=3, kind=[1]), "retired": rows(1, stars=1)},
+    {"spots": rows(*range(2000), stars=3, kind=[1]), "retired": rows(1, stars=1)},
     rows(1, lat=35.0),
     rows(1, old=1),
 )
 SECOND = release(
-    2, ["kind"], {"spots": rows(2, 500, kind="park")}, rows(2, lat=36.0, lon=9.0), rows(1, new=1)
+    2, ["kind"], {"spots": rows(2, 5000, kind="park")}, rows(2, lat=36.0, lon=9.0), rows(1, new=1)
 )
 
 
@@ -125,7 +125,7 @@ def upgrade(node):
 def test_every_city_is_rescored_unasked_into_tables_of_the_new_shape(node):
     upgrade(node)
     for city in ("Kyoto", "Osaka"):
-        assert read(node, "spots", city=city) == [{"key": 2, "kind": "park"}, {"key": 500, "kind": "park"}]
+        assert read(node, "spots", city=city) == [{"key": 2, "kind": "park"}, {"key": 5000, "kind": "park"}]
     assert read(node, "slow") == [{"key": 1, "new": 1}]
     assert read(node, "retired") is None
 

@@ -124,7 +124,7 @@ def test_files_hold_the_list_and_names_stay_text(web):
 
 
 def test_a_file_is_never_cut_short_in_silence(web, monkeypatch):
-    monkeypatch.setattr(endpoints, "_MOST_IN_A_FILE", 2)
+    monkeypatch.setattr(endpoints, "PAGE_ROWS", 2)
     assert "limit and offset" in web.get(f"{CITY}/spots.csv").json()["error"]
     assert len(web.get(f"{CITY}/spots.geojson?limit=2").json()["features"]) == 2
 

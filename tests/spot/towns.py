@@ -133,9 +133,9 @@ def serving(folder, port=0, **settings):
 @contextmanager
 def served_town(folder, *photos, places=(), **settings):
     with (
-        _services(with_known_secret(folder), **settings) as (address, *_, process),
-        Client(address, ADMIN_TOKEN) as admin,
-        Client(address, READER_TOKEN) as reader,
+        _services(with_known_secret(folder), **settings) as contact,
+        Client(contact.address, ADMIN_TOKEN) as admin,
+        Client(contact.address, READER_TOKEN) as reader,
     ):
         stock(admin, *photos, places=places)
-        yield SimpleNamespace(address=address, admin=admin, reader=reader, node=process._node)
+        yield SimpleNamespace(address=contact.address, admin=admin, reader=reader, node=contact.process._node)

@@ -33,7 +33,7 @@ def test_polling_brings_new_photos_into_byway_through_an_outage_on_each_side(ser
     assert told == [
         "Byway is down. The crawl goes on, and will send these records later.",
         "Flickr is not answering. The crawl will try again.",
-        "Sent 2 photos, 1 profile and 1 friendship.",
+        "Sent 1 profile, 1 friendship and 2 photos.",
         "Sent 1 photo.",
     ]
     client.add_city("Kyoto")

@@ -6,7 +6,7 @@ resources:
   - ../../base
   - network-policies.yaml
 images:
-  - {name: byway, newName: registry.example.com/byway, newTag: 0.5.0}
+  - {name: byway, newName: registry.example.com/byway, newTag: 0.6.0}
 configMapGenerator:
   - name: byway-settings
     behavior: merge

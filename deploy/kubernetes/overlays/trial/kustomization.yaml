@@ -9,7 +9,7 @@ resources:
   - mongodb.yaml
   - network-policies.yaml
 images:
-  - {name: byway, newTag: 0.5.0}
+  - {name: byway, newTag: 0.6.0}
 configMapGenerator:
   - name: byway-settings
     behavior: merge

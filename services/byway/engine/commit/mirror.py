@@ -108,6 +108,7 @@ class Mirror:
             self.backlog[city, table] = rows
         else:
             del self.backlog[city, table]
+            self._next.pop((city, table), None)
 
     def _collection(self, table: str) -> str:
         return f"{self._shard.name}.{table}"
