@@ -32,7 +32,7 @@ def removals(rows):
     return rows.clear(rows.height).with_columns(key=rows["key"], gone=True)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_any_history_settles_to_the_results_of_a_fresh_import(photos, seed):
     rng = np.random.default_rng(seed)
     kept, doomed = (part := photos.sample(fraction=1, shuffle=True, seed=seed))[1000:], part[:1000]

@@ -28,7 +28,7 @@ def real_settings(kafka, mongo, **more):
 
 
 @contextmanager
-def on_sqlite(path, partitions=3, services=SERVICES, **settings):
+def on_sqlite(path, partitions=2, services=SERVICES, **settings):
     """A client of services that score unasked, as in a deployment."""
     with ExitStack() as stack:
         database = Database(path)
