@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from byway.core.arrays.table import Rows, Table
+from byway.core.arrays.table import Keys, Rows, Table, numbered
 from byway.core.authority.evidence import Evidence
 from byway.core.authority.temporal.history import SCHEMA
 
@@ -49,22 +49,34 @@ class CityEvidence:
             for name in NUMBERS.get(table, ()):
                 self.people[name][who] = rows[name].cast(pl.Float64).to_numpy()
 
-    def evidence(self) -> Evidence | None:
-        """A copy of the evidence, in no order, or None if there are no people. `who` is a row of `people`."""
-        if self._history is None or self._history.is_empty():
+    def evidence(self, keys: Keys | None = None) -> Evidence | None:
+        """A copy of the evidence, in no order, or None if there are no people. `who` is a row of `people`.
+
+        With `keys`, it is that of those people alone.
+        """
+        if (history := self._history) is not None and keys is not None:
+            history = history.filter(np.isin(history["who"].to_numpy(), self.people.find(keys), kind="table"))
+        if history is None or history.is_empty():
             return None
-        who = self._history["who"].to_numpy()
+        who = history["who"].to_numpy()
         place = np.full(len(self.people), -1)
         place[who] = np.arange(len(who))
-        visits, friends = self._pairs["visits"], self._pairs["friends"]
-        visitor = place[visits["first"]]
-        visited = visits["live"] & (visitor >= 0)
-        lister, friend = place[friends["first"]], place[friends["second"]]
-        listed = friends["live"] & (lister >= 0) & (friend >= 0)
-        people = self._history.with_columns(pl.Series(name, self.people[name][who]) for name in _COLUMNS)
-        cell = visits["second"][visited].astype(np.int64)
-        keys = self._cells["key"].copy()
-        return Evidence(people, visitor[visited], cell, lister[listed], friend[listed], keys)
+        visits, present = self._pairs["visits"], place >= 0
+        visited = np.flatnonzero(visits["live"] & present.take(visits["first"]))
+        lister, friend = self.friendships()
+        listed = present.take(lister) & present.take(friend)
+        people = history.with_columns(pl.Series(name, self.people[name][who]) for name in _COLUMNS)
+        cell, cell_keys = visits["second"][visited].astype(np.int64), self._cells["key"].copy()
+        if keys is not None:
+            used, cell = numbered(cell)
+            cell_keys = cell_keys[used]
+        visitor = place[visits["first"][visited]]
+        return Evidence(people, visitor, cell, place[lister[listed]], place[friend[listed]], cell_keys)
+
+    def friendships(self) -> tuple[Rows, Rows]:
+        """The `who` at each end."""
+        pairs = self._pairs["friends"]
+        return pairs["first"][pairs["live"]], pairs["second"][pairs["live"]]
 
     def _apply_history(self, rows: pl.DataFrame, who: Rows) -> None:
         new = (

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from byway.core.arrays.table import Keys
+from byway.core.arrays.table import Keys, numbered
 from byway.core.arrays.tally import distinct_pairs
 from byway.geo.grid import cell_centers, cell_keys
 
@@ -33,6 +33,32 @@ class Visits(NamedTuple):
     person: Ints
     place: Ints
     counts: Floats
+    keys: Keys  # by place
+    beyond: Floats  # by place, the `PlaceSums` of those who are not in the evidence
+
+
+class PlaceSums(NamedTuple):
+    """For places in order of their keys, three rows: the locals' presence, the visitors', and heads."""
+
+    keys: Keys = np.empty(0, np.uint64)
+    sums: Floats = np.empty((3, 0))
+
+    def at(self, keys: Keys) -> Floats:
+        found = np.zeros((3, len(keys)))
+        if len(self.keys):
+            rows = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
+            known = self.keys[rows] == keys
+            found[:, known] = self.sums[:, rows[known]]
+        return found
+
+
+class Others(NamedTuple):
+    """What the rest of a city's people add to the evidence of a few. By default there are none."""
+
+    cells: PlaceSums = PlaceSums()
+    quarters: PlaceSums = PlaceSums()
+    # By person, over their friendships with the rest: the sum of those people's beliefs, and their number.
+    friends: Floats = np.zeros((2, 1))
 
 
 @dataclass(frozen=True)
@@ -59,20 +85,22 @@ class Evidence:
     friend_from: Ints = field(default_factory=_no_rows)
     friend_to: Ints = field(default_factory=_no_rows)
     cell_keys: Keys = field(default_factory=lambda: np.empty(0, np.uint64))
+    others: Others = field(default_factory=Others)
 
     @cached_property
     def cells(self) -> Visits:
-        return self._visits(self.visit_person, self.visit_cell)
+        return self._visits(self.visit_person, self.visit_cell, self.cell_keys, self.others.cells)
 
     @cached_property
     def quarters(self) -> Visits:
         """The same on a coarser grid, where sparse data still has people in common."""
-        keys = cell_keys(*cell_centers(self.cell_keys, VISIT_CELL_M), _QUARTER_M)
-        quarter = np.unique(keys, return_inverse=True)[1]
-        return self._visits(*distinct_pairs(self.visit_person, quarter[self.visit_cell]))
+        keys, quarter = numbered(cell_keys(*cell_centers(self.cell_keys, VISIT_CELL_M), _QUARTER_M))
+        person, place = distinct_pairs(self.visit_person, quarter[self.visit_cell])
+        return self._visits(person, place, keys, self.others.quarters)
 
-    def _visits(self, person: Ints, place: Ints) -> Visits:
-        return Visits(person, place, np.bincount(person, minlength=len(self.people)).astype(np.float64))
+    def _visits(self, person: Ints, place: Ints, keys: Keys, others: PlaceSums) -> Visits:
+        counts = np.bincount(person, minlength=len(self.people)).astype(np.float64)
+        return Visits(person, place, counts, keys, others.at(keys))
 
 
 def column(people: pl.DataFrame, name: str) -> Floats:

@@ -2,21 +2,25 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from byway.core.arrays.table import Table
+from byway.core.arrays.table import Keys, Table
 from byway.core.authority.city_evidence import NOBODY, CityEvidence, in_canonical_order
 from byway.core.authority.evidence import Evidence, span_scores, temporal_scores
 from byway.core.authority.fused import fused
 from byway.core.authority.fused.habits import Clues, Habits
+from byway.core.authority.fused.standing import Standing
 from byway.core.authority.published import published
 from byway.core.model import MAIN, CityModel, Results
 
 _NO_KEYS = np.zeros(0, np.uint64)
+# The columns that name a row's people, where that is not its key.
+_PEOPLE_IN = {"visits": ("person",), "friends": ("person", "friend"), "labels": ("person",)}
 
 
 class AuthorityModel(CityModel):
@@ -29,9 +33,16 @@ class AuthorityModel(CityModel):
         # Under the standing fit, a person's clues are `live` until their history changes.
         self._clues = Table(dict.fromkeys(Clues._fields, np.float64))
         self._published: published.Published | None = None
+        # From a full score until a row is removed or a fit ends; and whose rows have changed since any score.
+        self._standing: Standing | None = None
+        self._changed: list[Keys] = []
 
     def apply(self, table: str, rows: pl.DataFrame) -> None:
         self._evidence.apply(table, rows)
+        if rows["gone"].any():
+            self._standing = None
+        if self._standing:
+            self._changed += (rows[name].to_numpy() for name in _PEOPLE_IN.get(table, ("key",)))
         if table == "history":
             changed = self._clues.add(rows["key"].to_numpy())
             self._clues["live"][changed] = False
@@ -45,6 +56,7 @@ class AuthorityModel(CityModel):
         return lambda: self._fit_published(in_canonical_order(evidence))
 
     def install(self, lane: str, fitted: Any) -> None:
+        self._standing = None
         if lane == MAIN:
             self._fused = fitted
             self._clues["live"][:] = False
@@ -53,19 +65,34 @@ class AuthorityModel(CityModel):
             self._evidence.people["touched"][:] = True
 
     def score(self, results: Results) -> None:
+        self._changed = []
         if (evidence := self._evidence.evidence()) is None:
             results.retain("scores", _NO_KEYS)
             results.retain("published", _NO_KEYS)
             return
         if self._fused:
-            self._score_fused(results, self._fused, evidence)
+            scores, rows = self._score_fused(self._fused, evidence)
+            results.write("scores", rows)
+            self._standing = Standing(evidence, scores)
+        results.retain("published", evidence.people["person"].to_numpy())
         self._score_published(results, evidence.people)
 
-    def _score_fused(self, results: Results, model: fused.Model, evidence: Evidence) -> None:
+    def score_in_haste(self, results: Results) -> None:
+        """Scores only those whose own rows have changed. What that says of other people waits."""
+        if not (self._fused and self._standing):
+            self.score(results)
+            return
+        changed, self._changed = np.concatenate([_NO_KEYS, *self._changed]), []
+        if few := self._evidence.evidence(changed):
+            who, size = few.people["who"].to_numpy(), len(self._evidence.people)
+            others = self._standing.others(who, size, *self._evidence.friendships())
+            results.update("scores", self._score_fused(self._fused, replace(few, others=others))[1])
+            self._score_published(results, few.people)
+
+    def _score_fused(self, model: fused.Model, evidence: Evidence) -> tuple[fused.Scores, pl.DataFrame]:
         people = evidence.people
         scores = fused.score(model, evidence, self._current_clues(model.usual.habits, people))
-        results.write(
-            "scores",
+        return scores, (
             people.drop("who", "group_share", "year_terms", "gaps", "last_day")
             .rename({"person": "key"})
             .with_columns(
@@ -74,7 +101,7 @@ class AuthorityModel(CityModel):
                 temporal=temporal_scores(people, model.latest_year),
                 span=span_scores(people),
                 **{f"part_{name}": part for name, part in scores.parts.items()},
-            ),
+            )
         )
 
     def _current_clues(self, habits: Habits, people: pl.DataFrame) -> Clues:
@@ -86,7 +113,6 @@ class AuthorityModel(CityModel):
         return Clues(*(kept[name][rows] for name in Clues._fields))
 
     def _score_published(self, results: Results, people: pl.DataFrame) -> None:
-        results.retain("published", people["person"].to_numpy())
         if self._published is None:
             # Until the first fit after a restart, the stored scores stand.
             return

@@ -93,18 +93,23 @@ def told_features(evidence: Evidence, belief: Floats, rates: Floats) -> dict[str
     }
 
 
+def presence(visits: Visits, belief: Floats) -> Floats:
+    """By person, what they count for at each of their places: as a local, and as a visitor."""
+    # Someone who goes everywhere says little about any one place.
+    return np.stack([belief, 1 - belief]) * np.maximum(visits.counts, 1) ** -0.5
+
+
 def lean_of_places(visits: Visits, belief: Floats, rate: Floats | float) -> tuple[Floats, Floats]:
     """The mean and the lowest, over each person's places, of the others' log-odds less the city's."""
-    person, place, counts = visits
-    rate = np.broadcast_to(rate, belief.shape)
-    # Someone who goes everywhere says little about any one place.
-    voice = np.maximum(counts, 1) ** -0.5
+    person, place, counts, keys, beyond = visits
+    rate, sides = np.broadcast_to(rate, belief.shape), presence(visits, belief)
 
-    def others(share: Floats, prior_share: Floats) -> Floats:
-        own = (share * voice)[person]
-        return np.bincount(place, own)[place] - own + (_PRIOR_PLACE_PEOPLE * prior_share)[person]
+    def others(side: int, prior_share: Floats) -> Floats:
+        own = sides[side][person]
+        everyone = np.bincount(place, own, len(keys)) + beyond[side]
+        return everyone[place] - own + (_PRIOR_PLACE_PEOPLE * prior_share)[person]
 
-    lean = np.log(others(belief, rate) / others(1 - belief, 1 - rate)) - logit(rate)[person]
+    lean = np.log(others(0, rate) / others(1, 1 - rate)) - logit(rate)[person]
     lowest = np.zeros(len(belief))
     np.minimum.at(lowest, person, lean)
     return np.bincount(person, lean, len(belief)) / (counts + 1), lowest
@@ -112,7 +117,7 @@ def lean_of_places(visits: Visits, belief: Floats, rate: Floats | float) -> tupl
 
 def _log_crowds(visits: Visits) -> Floats:
     """By person, the sum over their places of the logarithm of how many go there."""
-    crowd = np.log(np.maximum(np.bincount(visits.place), 1))
+    crowd = np.log(np.maximum(np.bincount(visits.place, minlength=len(visits.keys)) + visits.beyond[2], 1))
     return np.bincount(visits.person, crowd[visits.place], len(visits.counts)).astype(np.float64)
 
 
@@ -121,8 +126,8 @@ def _count_friends(evidence: Evidence, belief: Floats) -> tuple[Floats, Floats]:
     distinct = evidence.friend_from != evidence.friend_to
     first, second = evidence.friend_from[distinct], evidence.friend_to[distinct]
     person, friend = np.concatenate([first, second]), np.concatenate([second, first])
-    size = len(belief)
-    return np.bincount(person, belief[friend], size) / 2, np.bincount(person, minlength=size) / 2
+    local, every = (np.bincount(person, each, len(belief)) for each in (belief[friend], None))
+    return (local + evidence.others.friends[0]) / 2, (every + evidence.others.friends[1]) / 2
 
 
 def _social_lift(people: pl.DataFrame, norms: Norms) -> Floats:

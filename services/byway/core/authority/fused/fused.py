@@ -69,6 +69,9 @@ class Scores:
     authority: Floats
     held_out: Floats  # without the person's own label or stated home
     parts: dict[str, Floats]  # log-odds that sum to the authority's: the keys of `PARTS`, `home` and `label`
+    # What each person tells others: at their quarters, and at their cells and to their friends.
+    own_belief: Floats
+    belief: Floats
 
 
 def fit(evidence: Evidence) -> Model:
@@ -76,7 +79,7 @@ def fit(evidence: Evidence) -> Model:
     people = evidence.people
     label, home = column(people, "label"), column(people, "home")
     usual, clues = _measure(evidence)
-    values, hunch = _first_pass(evidence, usual, clues)
+    values, _, hunch = _first_pass(evidence, usual, clues)
 
     def told(labels: Floats, homes: Floats) -> tuple[dict[str, Floats], Rates]:
         rates = company.measure_rates(evidence, belief := _belief(hunch, labels, homes))
@@ -105,8 +108,9 @@ def score(model: Model, evidence: Evidence, clues: Clues | None = None) -> Score
     known = ~(np.isnan(label) & np.isnan(home))
     choice = np.where(known, folds(people, FOLDS), FOLDS)
     weights = dict(zip(NAMES, np.array(model.weights).T, strict=True))
-    values, hunch = _first_pass(evidence, model.usual, clues or model.usual.habits.clues(people))
-    values |= company.told_features(evidence, _belief(hunch, label, home), np.array(model.rates)[choice])
+    values, own_belief, hunch = _first_pass(evidence, model.usual, clues or model.usual.habits.clues(people))
+    belief = _belief(hunch, label, home)
+    values |= company.told_features(evidence, belief, np.array(model.rates)[choice])
     parts = {
         part: np.sum([weights[name][choice] * values[name] for name in names], axis=0)
         for part, names in PARTS.items()
@@ -121,7 +125,7 @@ def score(model: Model, evidence: Evidence, clues: Clues | None = None) -> Score
         unlabelled,
     )
     parts["label"] = final - unlabelled
-    return Scores(authority=sigmoid(final), held_out=sigmoid(held_out), parts=parts)
+    return Scores(sigmoid(final), sigmoid(held_out), parts, own_belief, belief)
 
 
 def _measure(evidence: Evidence) -> tuple[Usual, Clues]:
@@ -134,13 +138,14 @@ def _measure(evidence: Evidence) -> tuple[Usual, Clues]:
     return Usual(habits, burst, company.measure_norms(evidence), base, quarter_rate), clues
 
 
-def _first_pass(evidence: Evidence, usual: Usual, clues: Clues) -> tuple[dict[str, Floats], Floats]:
-    """The features that no label reaches, and a hunch from them about each person, as log-odds."""
+def _first_pass(evidence: Evidence, usual: Usual, clues: Clues) -> tuple[dict[str, Floats], Floats, Floats]:
+    """The features that no label reaches, a belief from each person's own dates, and a hunch as log-odds."""
     values = features.own_features(evidence, clues, usual.habits.whereabouts.coverage, usual.burst)
     history = usual.base + weigh(values, _OWN_WEIGHTS)
-    values["quarters"], _ = company.lean_of_places(evidence.quarters, sigmoid(history), usual.quarter_rate)
+    own_belief = sigmoid(history)
+    values["quarters"], _ = company.lean_of_places(evidence.quarters, own_belief, usual.quarter_rate)
     hunch = history + _QUARTERS_IN_BELIEF * values["quarters"]
-    return values | company.plain_features(evidence, usual.norms), hunch
+    return values | company.plain_features(evidence, usual.norms), own_belief, hunch
 
 
 def _starting_weights(values: dict[str, Floats], usual: Usual) -> Floats:
