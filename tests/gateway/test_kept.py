@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 import pytest
 
 from byway.errors import Unavailable
+from byway.formats.messages import as_json
 from byway.gateway.kept import KeptAnswers
-from byway.gateway.questions import as_json
 from byway.gateway.shared_calls import SharedCalls, moment
 from byway.v1.common_pb2 import Freshness
 from byway.v1.spot_pb2 import ListSpotsResponse

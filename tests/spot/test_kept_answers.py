@@ -1,15 +1,11 @@
-import threading
-from concurrent.futures import ThreadPoolExecutor
-from itertools import count
 from unittest.mock import patch
 
 from byway import Client
-from byway.engine.reading.progress import Progress
 from byway.spot.answers import SpotAnswers
 from byway.spot.turns import Turns
 from byway.v1.spot_pb2 import GetFreshnessRequest
 from tests.deploy.waiting import eventually
-from tests.spot.towns import ADMIN_TOKEN, CITY, LOCALS, served_town, serving, shots
+from tests.spot.towns import ADMIN_TOKEN, CITY, LOCALS, served_town, serving, shots, streaming
 
 
 def version(client):
@@ -44,17 +40,7 @@ def test_an_answer_is_worked_out_once_for_each_version_and_a_readers_apart_from_
     assert versions[0] == versions[1] != versions[2]
 
 
-def test_a_crowded_busy_city_gives_the_last_filtered_list_but_never_one_from_before_a_hiding_or_an_erasure(
-    tmp_path,
-):
-    stop = threading.Event()
-
-    def stream():
-        for number in count():
-            town.admin.send("photos", shots([f"passer{number}"], 3000))
-            if stop.wait(0.1):
-                return
-
+def test_a_crowded_city_gives_its_last_filtered_list_but_none_from_before_a_hiding_or_an_erasure(tmp_path):
     def june(wait="none"):
         listed = town.admin.spot_list(CITY, month=6, wait=wait)
         return dict(listed.spots.select("name", "people").iter_rows()), listed.about.freshness.version
@@ -62,24 +48,17 @@ def test_a_crowded_busy_city_gives_the_last_filtered_list_but_never_one_from_bef
     def written(*people):
         town.admin.wait(town.admin.send("photos", shots(people, -3000)).token)
 
-    with served_town(tmp_path, settle_quiet_s=2) as town, ThreadPoolExecutor(1) as pool:
-        town.admin.wait(settled=True)
-        streaming = pool.submit(stream)
-        try:
-            eventually(lambda: any(head.busy for head in Progress(town.node, "spot").heads()))
-            june()
-            written("first")
-            assert (before := june())[0]["Long Meadow"] == 41, "With time to spare, each answer is new."
-            with patch.object(Turns, "taken", return_value=True):
-                written("second")
-                assert june() == before
-                eventually(lambda: june()[0]["Long Meadow"] == 42)
-                written("third")
-                assert june("applied")[0]["Long Meadow"] == 43
-                town.admin.wait(town.admin.forget("third"))
-                assert june()[0]["Long Meadow"] == 42
-                town.admin.wait(town.admin.curate(CITY, "Long Meadow", hidden=True).token)
-                assert "Long Meadow" not in june()[0]
-        finally:
-            stop.set()
-        streaming.result()
+    with served_town(tmp_path, settle_quiet_s=3) as town, streaming(town):
+        june()
+        written("first")
+        assert (before := june())[0]["Long Meadow"] == 41, "With time to spare, each answer is new."
+        with patch.object(Turns, "taken", return_value=True):
+            written("second")
+            assert june() == before
+            eventually(lambda: june()[0]["Long Meadow"] == 42)
+            written("third")
+            assert june("applied")[0]["Long Meadow"] == 43
+            town.admin.wait(town.admin.forget("third"))
+            assert june()[0]["Long Meadow"] == 42
+            town.admin.wait(town.admin.curate(CITY, "Long Meadow", hidden=True).token)
+            assert "Long Meadow" not in june()[0]

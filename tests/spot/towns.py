@@ -1,9 +1,12 @@
 """Small invented towns, as the photo and place records that a client sends."""
 
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cache
+from itertools import count
 from types import SimpleNamespace
 from unittest.mock import patch
 
@@ -13,9 +16,11 @@ import shapely
 from byway import Client, analyze
 from byway.assembly.embedded import for_services
 from byway.core.records.fields import conform
+from byway.engine.reading.progress import Progress
 from byway.geo.cities import circle
 from byway.geo.grid import distance_m, unproject
 from byway.settings import Settings
+from tests.deploy.waiting import eventually
 
 TOWN = circle("Testville", 48.0, 11.0, 20, "UTC")
 CITY = TOWN.name
@@ -139,3 +144,28 @@ def served_town(folder, *photos, places=(), **settings):
     ):
         stock(admin, *photos, places=places)
         yield SimpleNamespace(address=contact.address, admin=admin, reader=reader, node=contact.process._node)
+
+
+@contextmanager
+def streaming(town):
+    """A stranger's photo comes to the cathedral ten times a second. The block begins once the city is busy."""
+    stop = threading.Event()
+
+    def stream():
+        for number in count():
+            town.admin.send("photos", shots([f"passer{number}"], 3000))
+            if stop.wait(0.1):
+                return
+
+    def busy(service):
+        return any(head.busy for head in Progress(town.node, service).heads())
+
+    town.admin.wait(settled=True)
+    with ThreadPoolExecutor(1) as pool:
+        sending = pool.submit(stream)
+        try:
+            eventually(lambda: busy("spot") and busy("ensemble"))
+            yield
+        finally:
+            stop.set()
+        sending.result()

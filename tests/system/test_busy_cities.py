@@ -1,14 +1,10 @@
 """What a read with the default wait gets, and starts, while writes keep coming."""
 
-import threading
-from concurrent.futures import ThreadPoolExecutor
-from itertools import count
 from unittest.mock import patch
 
 from byway.engine.reading.progress import Progress
 from byway.engine.scheduling.arrivals import Arrivals
-from tests.deploy.waiting import eventually
-from tests.spot.towns import CITY, LOCALS, served_town, shots
+from tests.spot.towns import CITY, LOCALS, served_town, shots, streaming
 
 
 def test_a_city_is_busy_once_writes_have_kept_coming_and_until_they_pause():
@@ -23,33 +19,15 @@ def test_a_city_is_busy_once_writes_have_kept_coming_and_until_they_pause():
 
 
 def test_by_default_a_reader_starts_no_refit_under_a_stream_but_gets_its_own_writes_settled(tmp_path):
-    stop = threading.Event()
-
-    def stream():
-        for number in count():
-            town.admin.send("photos", shots([f"passer{number}"], 3000))
-            if stop.wait(0.1):
-                return
-
-    def busy(service):
-        return any(head.busy for head in Progress(town.node, service).heads())
-
     asking = patch.object(Progress, "_ask_to_settle", autospec=True, side_effect=Progress._ask_to_settle)
-    with served_town(tmp_path, settle_quiet_s=3) as town, ThreadPoolExecutor(1) as pool:
-        town.admin.wait(settled=True)
-        streaming = pool.submit(stream)
-        try:
-            eventually(lambda: busy("spot") and busy("ensemble"))
-            with asking as asked:
-                for read in (town.reader.spots, town.admin.spots, town.admin.users):
-                    assert read(CITY).height
-                assert not (asked.called or town.admin.freshness.settled)
-                # Only a fit reads the name of a new spot.
-                town.admin.send("photos", shots(LOCALS[:6], 0, title="Old Mill"))
-                assert "Old Mill" in town.admin.spots(CITY)["name"]
-                assert asked.called
-        finally:
-            stop.set()
-        streaming.result()
+    with served_town(tmp_path, settle_quiet_s=3) as town:
+        with streaming(town), asking as asked:
+            for read in (town.reader.spots, town.admin.spots, town.admin.users):
+                assert read(CITY).height
+            assert not (asked.called or town.admin.freshness.settled)
+            # Only a fit reads the name of a new spot.
+            town.admin.send("photos", shots(LOCALS[:6], 0, title="Old Mill"))
+            assert "Old Mill" in town.admin.spots(CITY)["name"]
+            assert asked.called
         town.reader.spots(CITY)
         assert town.reader.freshness.settled

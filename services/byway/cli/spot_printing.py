@@ -3,10 +3,11 @@
 import calendar
 import json
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 from byway.cli.common import notice
 from byway.cli.output import emit, printable, write
+from byway.formats import messages
 from byway.formats.features import credits_of, to_geojson
 from byway.formats.spots import to_gpx
 from byway.formats.times import hour_names, month_names, quiet_clauses, weekday_names
@@ -14,7 +15,6 @@ from byway.sources.flickr import NOTICE, is_flickr
 
 if TYPE_CHECKING:
     import polars as pl
-    from google.protobuf.message import Message
 
     from byway.v1.spot_pb2 import GetSpotResponse, ListSpotsResponse, SpotEvent
 
@@ -78,7 +78,7 @@ def summary(about: ListSpotsResponse, shown: int, topic: str | None) -> str:
 
 def print_spot(answer: GetSpotResponse, as_json: bool) -> None:
     if as_json:
-        write(json.dumps(_fields(answer), ensure_ascii=False) + "\n")
+        write(json.dumps(messages.as_json(answer), ensure_ascii=False) + "\n")
         return
     spot = answer.spot
     seasonless = not (spot.best_months or answer.busiest_months or answer.quieter_months or answer.note)
@@ -132,7 +132,7 @@ def event_line(event: SpotEvent, as_json: bool) -> str:
 
     change, spot = SpotChange.Name(event.change).removeprefix("SPOT_CHANGE_").lower(), event.spot
     if as_json:
-        fields = {"spot_id": spot.spot_id} if change == "gone" else _fields(spot)
+        fields = {"spot_id": spot.spot_id} if change == "gone" else messages.as_json(spot)
         return json.dumps({"change": change, **fields}, ensure_ascii=False) + "\n"
     figures = "" if change == "gone" else f"  {spot.obscurity:+.2f}  {spot.people:>5} people  {spot.name}"
     return printable(f"{change:<10}  {spot.spot_id}{figures}") + "\n"
@@ -153,9 +153,3 @@ def _no_season(answer: GetSpotResponse, claim: str) -> str:
 
 def _counts(labels: Iterable[object], counts: Iterable[int]) -> str:
     return ", ".join(f"{label} {count:,}" for label, count in zip(labels, counts, strict=False) if count)
-
-
-def _fields(message: Message) -> dict[str, Any]:
-    from google.protobuf.json_format import MessageToDict
-
-    return MessageToDict(message, always_print_fields_with_no_presence=True, preserving_proto_field_name=True)

@@ -7,7 +7,7 @@ import polars as pl
 
 from byway.engine.bus.log import Bus
 from byway.engine.bus.monitor import Monitor
-from byway.engine.commits import Commits
+from byway.engine.commit.announcements import Announcements
 from byway.engine.memory import Memory
 from byway.engine.store.documents import Document, Store
 from byway.engine.store.encoding import FORMAT
@@ -44,7 +44,7 @@ class Node:
         self.revisions: dict[str, int] = {}
         # By table, the types of the columns that its stored rows may be older than.
         self.column_types: dict[str, dict[str, pl.DataType]] = {}
-        self.commits = Commits()
+        self.commits = Announcements()
 
     def typed(self, table: str, rows: pl.DataFrame) -> pl.DataFrame:
         """Gives its type to each column that the rows were stored without."""

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any, Self
 
-from byway.gateway.questions import as_json
+from byway.formats.messages import as_json
 from byway.v1.common_pb2 import Freshness
 
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode

@@ -10,7 +10,7 @@ from pathlib import Path
 from string import Template
 from urllib.parse import urljoin, urlsplit
 
-from byway.gateway.questions import Json
+from byway.formats.messages import Json
 from byway.settings import Settings
 
 _STATIC = Path(__file__).with_name("static")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from google.protobuf.json_format import MessageToDict, ParseDict, ParseError
+from google.protobuf.json_format import ParseDict, ParseError
 from google.protobuf.message import Message
 
 from byway.errors import InvalidInput
@@ -13,7 +13,6 @@ from byway.v1 import spot_pb2 as pb
 from byway.v1 import visits_pb2
 from byway.v1.ingest_pb2 import ListCitiesResponse
 
-Json = dict[str, Any]
 Fields = Mapping[str, Any]
 # Fields of a request that no query may set.
 _CLOSED = ("as_reader", "include_hidden", "wait")
@@ -55,10 +54,6 @@ class Questions:
 
     def get_crowding(self, fields: Fields) -> visits_pb2.GetCrowdingResponse:
         return self._spots.GetCrowding(read_request(visits_pb2.GetCrowdingRequest(), fields))
-
-
-def as_json(message: Message) -> Json:
-    return MessageToDict(message, always_print_fields_with_no_presence=True, preserving_proto_field_name=True)
 
 
 def read_request[Request: Message](request: Request, fields: Fields) -> Request:

@@ -8,8 +8,9 @@ from google.protobuf.message import Message
 from byway.core.spots.queries.cells import SIZES_M
 from byway.core.spots.queries.query import MOST_ALSO, MOST_ROWS, SORTS
 from byway.errors import InvalidInput
+from byway.formats.messages import Json, as_json
 from byway.gateway.page import CROWDED
-from byway.gateway.questions import Json, Questions, as_json
+from byway.gateway.questions import Questions
 from byway.questions.spots import paged
 from byway.v1.spot_pb2 import GetSpotResponse, ListSpotsResponse, Spot
 

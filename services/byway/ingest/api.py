@@ -170,10 +170,9 @@ class Api:
         return comparing.find_overlaps(self._contents(call, request.wait), request)
 
     def forget(self, request: pb.ForgetRequest, call: Call) -> pb.ForgetResponse:
-        commands, response = forgetting.plan(self._contents(call, _LATEST), request)
-        for command in commands:
-            response.token = self._command(command)
-            self._barred.add(sealed_by(command, self._node.secret))
+        command, response = forgetting.plan(self._contents(call, _LATEST), request)
+        response.token = self._command(command)
+        self._barred.add(sealed_by(command, self._node.secret))
         return response
 
     def rebuild(self, request: pb.RebuildRequest, call: Call) -> pb.RebuildResponse:

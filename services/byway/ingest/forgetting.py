@@ -12,8 +12,8 @@ from byway.v1 import ingest_pb2 as pb
 from byway.v1.events_pb2 import Command
 
 
-def plan(contents: ArchiveContents, request: pb.ForgetRequest) -> tuple[list[Command], pb.ForgetResponse]:
-    """The commands to give, and the response but for its token. Raises to refuse the request."""
+def plan(contents: ArchiveContents, request: pb.ForgetRequest) -> tuple[Command, pb.ForgetResponse]:
+    """The command to give, and the response but for its token. Raises to refuse the request."""
     if not (user_id := request.user_id.strip()):
         raise InvalidInput("Name the person to forget.")
     if request.source and request.all_sources:
@@ -41,12 +41,7 @@ def plan(contents: ArchiveContents, request: pb.ForgetRequest) -> tuple[list[Com
             f"{', '.join(meant)}. Nothing was erased. Name one with --source NAME, or erase it from all with "
             "--all-sources."
         )
-    # During an upgrade a worker may still read only `forget`, which names a person of one source.
-    commands = [
-        Command(forget=int(key(source)[0]), forget_sealed=np.unique(sealed(asked, source)).tolist())
-        for source in ([request.source] if request.source else meant)
-    ]
-    return commands or [Command(forget_sealed=sealed(asked).tolist())], pb.ForgetResponse(
+    return Command(forget_sealed=np.unique(sealed(asked, *meant)).tolist()), pb.ForgetResponse(
         erased=[pb.Source(name=source, **held[source]) for source in meant],
         spared=[source for source in found if source not in meant],
         repeated=repeated,

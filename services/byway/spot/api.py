@@ -188,9 +188,8 @@ def _is_slow(scoring: Scoring | None) -> bool:
 
 def _is_filtered(question: object, scoring: Scoring | None) -> bool:
     """Whether it is a list that is ranked from the photos, by a method that is not slow."""
-    return question is SpotAnswers.list_spots and bool(
-        scoring and not scoring.stored and not _is_slow(scoring)
-    )
+    rescored = scoring is not None and not scoring.stored
+    return question is SpotAnswers.list_spots and rescored and not _is_slow(scoring)
 
 
 def _in_messages(news: Iterator[News]) -> Iterator[pb.WatchSpotsResponse]:

@@ -34,6 +34,7 @@ class Kept(NamedTuple):
     stamp: int
     kind: type[Message]
     data: bytes
+    size: int  # with its question
     made_at: float  # on the monotonic clock
     grounds: tuple[int, ...] | None
 
@@ -45,7 +46,7 @@ class Kept(NamedTuple):
 class KeptAnswers:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._answers = LRUCache[Question, tuple[Kept, int]](_MOST_BYTES, lambda entry: entry[1])
+        self._answers = LRUCache[Question, Kept](_MOST_BYTES, lambda kept: kept.size)
 
     @classmethod
     def of(cls, view: CityView) -> Self:
@@ -64,16 +65,16 @@ class KeptAnswers:
         return kept.answer() if kept and stands else None
 
     def keep(self, view: CityView, question: Question, answer: Message) -> None:
-        kept = Kept(view.stamp, type(answer), answer.SerializeToString(), time.monotonic(), _grounds(view))
-        size = len(question.asked) + len(kept.data) + _OVERHEAD_BYTES
+        data = answer.SerializeToString()
+        size = len(question.asked) + len(data) + _OVERHEAD_BYTES
+        kept = Kept(view.stamp, type(answer), data, size, time.monotonic(), _grounds(view))
         with self._lock:
-            earlier = self._answers.get(question)
-            if size <= _MOST_BYTES and not (earlier and earlier[0].stamp > kept.stamp):
-                self._answers[question] = kept, size
+            if size <= _MOST_BYTES and self._answers.get(question, kept).stamp <= kept.stamp:
+                self._answers[question] = kept
 
     def _find(self, question: Question) -> Kept | None:
         with self._lock:
-            return entry[0] if (entry := self._answers.get(question)) else None
+            return self._answers.get(question)
 
 
 def _grounds(view: CityView) -> tuple[int, ...] | None:

@@ -86,7 +86,7 @@ class Command(_message.Message):
     remove_city: _builtins.str
     """Stop tracking the city with this id."""
     forget: _builtins.int
-    """Erase the person with this key. Releases before 0.3.0 read this and not `forget_sealed`."""
+    """Erase the person with this key. Only earlier releases wrote it."""
     remove_source: _builtins.str
     """Erase this source."""
     rebuild: _builtins.str

@@ -110,10 +110,9 @@ class CitySpots:
             due[self._profiles.filter(self._unsupported())["spot"].to_numpy()] = True
         if self.curation.struck is not struck:
             self._undelivered[:] = True
-        pressing = self.curation.struck is not struck or due.any()
-        if pressing or (
-            self._may_be_private(photos, new & ~padded(had_enough, len(new))) if hasty else new.any()
-        ):
+        crossed = new & ~padded(had_enough, len(new))
+        wanted = self._may_be_private(photos, crossed) if hasty else new.any()
+        if wanted or due.any() or self.curation.struck is not struck:
             due |= new | (before > 0) & (before < _STEADY_PEOPLE) & (people >= 2 * before)
             self._redescribe(photos, due)
 
@@ -287,12 +286,10 @@ class CitySpots:
     def _may_be_private(self, photos: Photos, spots: Flags) -> bool:
         """Whether reading these spots' photos could lead to hiding one."""
         level = self.tree.spots["level"]
-        places, small = (
-            np.flatnonzero(spots & (level == PLACES)),
-            spots & ((level == PLACES) | (level >= SIGHT_LEVEL)),
-        )
-        if len(places) and self._places_of(places)["kind"].is_in(PRIVATE_KINDS).any():
+        places = spots & (level == PLACES)
+        if places.any() and self._places_of(np.flatnonzero(places))["kind"].is_in(PRIVATE_KINDS).any():
             return True
+        small = places | spots & (level >= SIGHT_LEVEL)
         return small.any() and speak_of_home(photos, self._rows_in(small), self._context.vocabulary)
 
     def _rows_in(self, spots: Flags) -> Rows:

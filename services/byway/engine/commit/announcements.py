@@ -10,7 +10,7 @@ from byway.engine.frontier import Frontier, covers
 _HELD_S = 2.0
 
 
-class Commits:
+class Announcements:
     def __init__(self) -> None:
         self.count = 0
         self._changed = threading.Condition()
