@@ -148,7 +148,7 @@ def served_town(folder, *photos, places=(), **settings):
 
 @contextmanager
 def streaming(town):
-    """A stranger's photo comes to the cathedral ten times a second. The block begins once the city is busy."""
+    """Strangers' photos come ten times a second. The block begins once the city is busy."""
     stop = threading.Event()
 
     def stream():
