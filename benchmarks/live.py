@@ -150,7 +150,10 @@ def _one_photo(client: Client, photos: pl.DataFrame) -> Row:
         time.sleep(0.5)  # So that it arrives alone, and waits for no round.
         seconds.append(once(lambda one: client.wait(client.send("photos", one).token), photo))
     applied_s = np.median(seconds)
-    applied = client.users("Kyoto", wait="none")
+    owners = client.users("Kyoto", wait="none").join(photos, on="user_id", how="semi")
+    time.sleep(3)  # What the photos say of other people comes in a pause, before any fit.
+    everyone = client.users("Kyoto", wait="none")
+    assert not client.freshness.settled
     rest_fully(client)
     whole_s = once(
         lambda: (
@@ -159,7 +162,7 @@ def _one_photo(client: Client, photos: pl.DataFrame) -> Row:
             client.wait(settled=True),
         )
     )
-    both = applied.join(client.users("Kyoto"), on="user_id")
+    both = pl.concat([owners, everyone]).join(client.users("Kyoto"), on="user_id")
     gap = (both["authority"] - both["authority_right"]).abs().max()
     return Row(
         "One new photo applied (median)",

@@ -22,6 +22,8 @@ from byway.v1.spot_pb2_grpc import SpotServiceStub
 _LENGTH, _ETAG = re.compile(rb"content-length: (\d+)"), re.compile(rb"etag: (\S+)")
 # An open loop has no more requests waiting than this.
 _MOST_CONNECTIONS = 512
+# The gateway closes a connection after 5 idle seconds, and a request must not cross that.
+_LONGEST_IDLE_S = 3
 
 
 class Asked(NamedTuple):
@@ -43,7 +45,7 @@ class Site:
 
     def __init__(self, address: str) -> None:
         self._address = urlsplit(address)
-        self._idle: list[tuple[asyncio.StreamReader, asyncio.StreamWriter]] = []
+        self._idle: list[tuple[asyncio.StreamReader, asyncio.StreamWriter, float]] = []
         self._room = asyncio.Semaphore(_MOST_CONNECTIONS)
         self._first_seen: dict[tuple[str, bytes], float] = {}
 
@@ -51,12 +53,12 @@ class Site:
         """Takes the whole body, as a client with no cache would. Time counts from when it was `due`."""
         began = due or time.perf_counter()
         async with self._room:
-            while self._idle and self._idle[-1][0].at_eof():
+            while self._idle and self._idle[-1][2] < time.perf_counter() - _LONGEST_IDLE_S:
                 self._idle.pop()[1].close()
-            reader, writer = self._idle.pop() if self._idle else await self._connect()
+            reader, writer = self._idle.pop()[:2] if self._idle else await self._connect()
             head = await self._send(reader, writer, path)
             body = await reader.readexactly(int(_LENGTH.search(head)[1]))
-            self._idle.append((reader, writer))
+            self._idle.append((reader, writer, time.perf_counter()))
         now = time.perf_counter()
         if not head.startswith(b"HTTP/1.1 200"):
             return Asked(path, math.inf, kept=False)

@@ -48,9 +48,13 @@ class CityModel:
         """Writes the results of all that was applied, under the standing fits."""
         raise NotImplementedError
 
-    def score_in_haste(self, results: Results) -> None:
-        """As `score`, while rows keep coming. What is costly and hides nothing may wait for a `score`."""
+    def score_in_haste(self, results: Results) -> bool:
+        """As `score`, while rows keep coming. What is costly and hides nothing may wait for a `score`.
+
+        Returns whether anything may have.
+        """
         self.score(results)
+        return False
 
     def needs_fit(self) -> bool:
         """Whether the standing main fit is void, so that `score` would first have to rerun it."""

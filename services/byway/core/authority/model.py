@@ -77,17 +77,17 @@ class AuthorityModel(CityModel):
         results.retain("published", evidence.people["person"].to_numpy())
         self._score_published(results, evidence.people)
 
-    def score_in_haste(self, results: Results) -> None:
+    def score_in_haste(self, results: Results) -> bool:
         """Scores only those whose own rows have changed. What that says of other people waits."""
         if not (self._fused and self._standing):
-            self.score(results)
-            return
+            return super().score_in_haste(results)
         changed, self._changed = np.concatenate([_NO_KEYS, *self._changed]), []
         if few := self._evidence.evidence(changed):
             who, size = few.people["who"].to_numpy(), len(self._evidence.people)
             others = self._standing.others(who, size, *self._evidence.friendships())
             results.update("scores", self._score_fused(self._fused, replace(few, others=others))[1])
             self._score_published(results, few.people)
+        return True
 
     def _score_fused(self, model: fused.Model, evidence: Evidence) -> tuple[fused.Scores, pl.DataFrame]:
         people = evidence.people

@@ -63,8 +63,9 @@ class SpotModel(CityModel):
     def score(self, results: Results) -> None:
         self._score(results, hasty=False)
 
-    def score_in_haste(self, results: Results) -> None:
+    def score_in_haste(self, results: Results) -> bool:
         self._score(results, hasty=True)
+        return True
 
     def _score(self, results: Results, hasty: bool) -> None:
         current = self._current_spots(hasty)

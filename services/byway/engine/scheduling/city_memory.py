@@ -1,5 +1,6 @@
 """A city's model in memory. Reading its tables and fitting it run on other threads."""
 
+import math
 import os
 import sys
 import threading
@@ -25,8 +26,10 @@ if TYPE_CHECKING:
     from byway.engine.scheduling.city_shard import CityShard
 
 _REFIT_NICENESS = 10
-# A busy city is scored in full this often, and in haste between.
-_THOROUGH_S = 5.0
+# A busy city is scored in full for this share of the time, but at least so often, and in haste between.
+_FULL_SHARE, _LONGEST_HASTE_S = 0.05, 5.0
+# What haste has left is done once nothing has needed scoring for so long.
+_PAUSE_S = 2.0
 
 
 class CityMemory:
@@ -42,7 +45,8 @@ class CityMemory:
         self._rows = self._fitted_rows = 0
         self.scored = False
         self.began_with = shard.head.frontier
-        self.began_at = self._used_at = self._thorough_at = time.monotonic()
+        self.began_at = self._used_at = self._haste_until = time.monotonic()
+        self._owed_at = math.inf
         self.waiting: dict[str, list[pl.DataFrame]] = defaultdict(list)  # rows that the model has yet to take
         self.fits: dict[str, Future[Any]] = {}  # by lane, until they are installed
         ledgers = {table: shard.ledgers.get(city, table).copy() for table in shard.spec.inputs}
@@ -53,7 +57,9 @@ class CityMemory:
         jobs = [self.reading] if self.reading else self.fits.values()
         working = not all(job.done() for job in jobs)
         ready = self.scored or not (working or self.reading)
-        return Loaded(self._rows, self._fitted_rows, self.scored, ready, working, self._used_at)
+        return Loaded(
+            self._rows, self._fitted_rows, self.scored, ready, working, self._used_at, self._owed_at
+        )
 
     def add(self, table: str, rows: pl.DataFrame) -> None:
         self.waiting[table].append(rows)
@@ -92,11 +98,8 @@ class CityMemory:
         if self._model.needs_fit():
             return None
         self._results.exact, self._results.revising = exact, revising
-        hasty = busy and not exact and time.monotonic() < self._thorough_at + _THOROUGH_S
         with self._ledgers.all_or_nothing(self._city, self._spec.outputs):
-            (self._model.score_in_haste if hasty else self._model.score)(self._results)
-        if not hasty:
-            self._thorough_at = time.monotonic()
+            self._score(busy and not exact)
         self.fits = {lane: job for lane, job in self.fits.items() if lane not in finished}
         self.scored, self._used_at = True, time.monotonic()
         written = self._written.copy()
@@ -106,6 +109,15 @@ class CityMemory:
     @property
     def tables_written(self) -> Collection[str]:
         return self._results.written
+
+    def _score(self, may_hurry: bool) -> None:
+        began, unfinished = time.monotonic(), False
+        if may_hurry and began < min(self._haste_until, self._owed_at):
+            unfinished = self._model.score_in_haste(self._results)
+        else:
+            self._model.score(self._results)
+            self._haste_until = began + min((time.monotonic() - began) / _FULL_SHARE, _LONGEST_HASTE_S)
+        self._owed_at = time.monotonic() + _PAUSE_S if unfinished else math.inf
 
     def _read(self, ledgers: dict[str, Ledger]) -> int:
         # A ledger may hold rows that came after it was copied. They are `waiting` too, and so count last.

@@ -81,6 +81,7 @@ class Loaded(NamedTuple):
     ready: bool = True  # whether it has been read and its first fits have ended
     working: bool = False  # whether a thread is reading or fitting it
     used_at: float = 0.0
+    owed_at: float = math.inf  # when to score it in full, if it was last scored in haste
 
 
 class Plan(NamedTuple):
@@ -152,7 +153,7 @@ def plan(
             busy.add(lane)
         else:
             wanted.add(city)
-    wanted |= exact
+    wanted |= exact.union(city for city, each in loaded.items() if each.owed_at <= now)
     score = {city for city in wanted - schedule.behind_upstream if city in loaded and loaded[city].ready}
     return Plan(score, exact & score, refit, wanted - score)
 
