@@ -92,6 +92,7 @@ class CityMemory:
 
         Returns the tables and rows written, or None if the model must be fitted afresh first.
         """
+        may_hurry = busy and not exact and bool(self.waiting)
         self._take_waiting()
         for lane in finished:
             self._model.install(lane, self.fits[lane].result())
@@ -99,7 +100,7 @@ class CityMemory:
             return None
         self._results.exact, self._results.revising = exact, revising
         with self._ledgers.all_or_nothing(self._city, self._spec.outputs):
-            self._score(busy and not exact)
+            self._score(may_hurry)
         self.fits = {lane: job for lane, job in self.fits.items() if lane not in finished}
         self.scored, self._used_at = True, time.monotonic()
         written = self._written.copy()
@@ -112,7 +113,7 @@ class CityMemory:
 
     def _score(self, may_hurry: bool) -> None:
         began, unfinished = time.monotonic(), False
-        if may_hurry and began < min(self._haste_until, self._owed_at):
+        if may_hurry and began < self._haste_until:
             unfinished = self._model.score_in_haste(self._results)
         else:
             self._model.score(self._results)
