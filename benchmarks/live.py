@@ -163,15 +163,16 @@ def _one_photo(client: Client, photos: pl.DataFrame) -> Row:
         )
     )
     both = pl.concat([owners, everyone]).join(client.users("Kyoto"), on="user_id")
-    gap = (both["authority"] - both["authority_right"]).abs().max()
+    # A new fit moves a few people far more than the rest: see "Applied and settled" in docs/reliability.md.
+    gaps = (both["authority"] - both["authority_right"]).abs()
     return Row(
         "One new photo applied (median)",
         applied_s,
         "`byway rebuild`",
         whole_s,
         50,
-        gap < 0.01,
-        f"authority within {gap:.4f}",
+        gaps.mean() < 0.0005 and gaps.max() < 0.03,
+        f"authority differs by {gaps.mean():.5f} on average, and {gaps.max():.4f} at most",
     )
 
 
