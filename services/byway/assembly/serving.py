@@ -24,6 +24,10 @@ from byway.topology import PORTS, SERVICES
 log = logging.getLogger(__name__)
 
 _RETRY_S = 2.0
+_CLOSED_AT_ONCE = (
+    "Kafka closed a new connection. Authentication may have failed: check BYWAY_KAFKA_USERNAME, "
+    "BYWAY_KAFKA_PASSWORD and BYWAY_KAFKA_SECURITY_PROTOCOL."
+)
 
 
 def serve(settings: Settings, name: str) -> None:
@@ -141,4 +145,13 @@ def _log_as_json(service: str) -> None:
     # It raises a mere timeout for a wrong password or certificate, and names the cause only here.
     connecting = logging.getLogger("kafka.net.manager")
     connecting.setLevel(logging.WARNING)
-    connecting.addFilter(lambda record: any(word in record.getMessage() for word in ("Authentic", "SSL")))
+    connecting.addFilter(_explains_refusal)
+
+
+def _explains_refusal(record: logging.LogRecord) -> bool:
+    text = record.getMessage()
+    if text.startswith("Bootstrap") and "socket disconnected" in text:
+        # The client drops a broker's last answer if the end of the connection arrives along with it.
+        record.msg, record.args = _CLOSED_AT_ONCE, ()
+        return True
+    return "Authentic" in text or "SSL" in text

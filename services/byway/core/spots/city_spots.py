@@ -290,10 +290,7 @@ class CitySpots:
         if places.any() and self._places_of(np.flatnonzero(places))["kind"].is_in(PRIVATE_KINDS).any():
             return True
         small = places | spots & (level >= SIGHT_LEVEL)
-        return small.any() and speak_of_home(photos, self._rows_in(small), self._context.vocabulary)
-
-    def _rows_in(self, spots: Flags) -> Rows:
-        return np.flatnonzero(np.append(spots[self.tree.holders()].any(axis=0), False)[self._counts.patch_of])
+        return small.any() and speak_of_home(photos, self._counts.held_by(small), self._context.vocabulary)
 
     def _redescribe(self, photos: Photos, due: Flags) -> None:
         """A spot that turns out to be private changes those around it, which are then due too."""
@@ -350,7 +347,7 @@ class CitySpots:
 
     def _read(self, photos: Photos, due: Flags) -> Describer:
         """Reads the `due` spots' photos, and notes which are private. The first call fits the city."""
-        held, rows = self.tree.holders(), self._rows_in(due)
+        held, rows = self.tree.holders(), self._counts.held_by(due)
         patch_of = self._counts.patch_of[rows]
         # A hidden spot keeps its own name among its words, for the admin.
         audible = ~self._telltales.flags[rows] | self._standing.muted[patch_of]

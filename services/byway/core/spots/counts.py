@@ -32,6 +32,10 @@ class Counts:
         rows = rows[rows < len(self.patch_of)]
         return rows[self.patch_of[rows] >= 0]
 
+    def held_by(self, spots: Flags) -> Rows:
+        """The photos in the patches of some spots."""
+        return np.flatnonzero(np.append(spots[self._tree.holders()].any(axis=0), False)[self.patch_of])
+
     def put(self, photos: Photos, rows: Rows) -> Rows:
         """Puts photos in their cells' patches, and returns those that have one."""
         self.patch_of = padded(self.patch_of, len(photos.table), -1)
