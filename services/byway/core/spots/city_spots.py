@@ -111,8 +111,8 @@ class CitySpots:
         if self.curation.struck is not struck:
             self._undelivered[:] = True
         crossed = new & ~padded(had_enough, len(new))
-        wanted = self._may_be_private(photos, crossed) if hasty else new.any()
-        if wanted or due.any() or self.curation.struck is not struck:
+        pressing = self.curation.struck is not struck or due.any()
+        if pressing or (self._may_be_private(photos, crossed) if hasty else new.any()):
             due |= new | (before > 0) & (before < _STEADY_PEOPLE) & (people >= 2 * before)
             self._redescribe(photos, due)
 
