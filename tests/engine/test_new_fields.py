@@ -16,7 +16,7 @@ from byway.core.spots.model import SpotModel
 from byway.engine.reading.reader import Reader
 from byway.engine.sqlite import Database, SqliteBus, SqliteStore
 from byway.engine.store.ledger import Ledgers
-from byway.ingest.admission import input_messages, validate
+from byway.ingest.writes.admission import input_messages, validate
 from byway.rpc.call import Call
 from byway.spot.worker import WORKER
 from byway.v1.common_pb2 import ROLE_ADMIN, Wait

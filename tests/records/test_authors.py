@@ -5,7 +5,7 @@ import pytest
 
 from byway.core.records.identity import with_keys
 from byway.core.records.routing import Router, as_changes
-from byway.ingest.admission import record_frame, validate
+from byway.ingest.writes.admission import record_frame, validate
 from byway.sources.files.table import Options
 from byway.sources.frames.records import sendable
 from byway.v1.records_pb2 import Photo

@@ -15,10 +15,10 @@ from byway.engine.sqlite import Database
 from byway.engine.store.encoding import FORMAT
 from byway.engine.store.ledger import Ledgers
 from byway.errors import Lagging
-from byway.ingest.admission import validate
 from byway.ingest.api import Api
 from byway.ingest.archive import Archive
 from byway.ingest.barring import EVERY_SOURCE, seal
+from byway.ingest.writes.admission import validate
 from byway.rpc.call import Call
 from byway.settings import load_settings
 from byway.v1 import ingest_pb2 as pb

@@ -9,7 +9,7 @@ from byway.core.records.identity import with_keys
 from byway.core.records.routing import PLACE_COLUMNS, Router, as_changes
 from byway.core.records.validation import tidy
 from byway.geo.cities import circle
-from byway.ingest.admission import record_frame
+from byway.ingest.writes.admission import record_frame
 from byway.v1 import records_pb2 as pb
 
 MESSAGES = {

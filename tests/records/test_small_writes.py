@@ -8,8 +8,8 @@ import pytest
 
 from byway import Client
 from byway.errors import Unavailable
-from byway.ingest import sending
-from byway.ingest.sharing import Sharing
+from byway.ingest.writes import sending
+from byway.ingest.writes.sharing import Sharing
 from byway.v1.ingest_pb2 import SendPhotosRequest
 from byway.v1.records_pb2 import Photo
 from tests.deploy.waiting import eventually

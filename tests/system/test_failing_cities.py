@@ -13,7 +13,7 @@ from byway.core.model import SLOW
 from byway.core.spots.model import SpotModel
 from byway.engine.sqlite import Database, SqliteBus
 from byway.errors import InvalidInput, Lagging, NotReady
-from byway.ingest.admission import input_messages
+from byway.ingest.writes.admission import input_messages
 from byway.v1.common_pb2 import Wait
 from byway.v1.ingest_pb2 import SendMarkRequest
 from byway.v1.ingest_pb2_grpc import IngestServiceStub

@@ -22,7 +22,7 @@ from byway.engine.sqlite import Database
 from byway.engine.store.encoding import FOLDER_FORMAT, FORMAT
 from byway.errors import BywayError, InvalidInput, NotFound
 from byway.geo.cities import circle
-from byway.ingest.admission import validate
+from byway.ingest.writes.admission import validate
 from byway.settings import Settings
 from byway.sources.files.table import Options
 from byway.sources.frames.records import sendable

@@ -134,7 +134,7 @@ def test_writes_are_acknowledged_while_the_barred_set_is_out_of_reach(tmp_path, 
 
     with Client(data_dir=tmp_path) as client:
         client.forget("ann")
-    monkeypatch.setattr("byway.ingest.barred_copy.stored_barred", unreachable)
+    monkeypatch.setattr("byway.ingest.writes.barred_copy.stored_barred", unreachable)
     with Client(data_dir=tmp_path) as client:
         began = time.monotonic()
         assert [client.send("photos", RECORDS["photos"]).accepted for _ in range(3)] == [3] * 3

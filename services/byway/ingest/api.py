@@ -19,12 +19,12 @@ from byway.engine.reading.reader import Reader
 from byway.engine.store.encoding import FORMAT
 from byway.errors import InvalidInput, Lagging, OverLimit
 from byway.ingest import comparing, forgetting
-from byway.ingest.admission import input_messages
-from byway.ingest.barred_copy import BarredCopy
 from byway.ingest.barring import sealed_by
 from byway.ingest.contents import ArchiveContents, draw_city
 from byway.ingest.listing import page, stored_places
-from byway.ingest.sending import Sending
+from byway.ingest.writes.admission import input_messages
+from byway.ingest.writes.barred_copy import BarredCopy
+from byway.ingest.writes.sending import Sending
 from byway.rpc.call import Call
 from byway.rpc.columns import from_columns, to_columns
 from byway.topology import INPUT, SERVICES

@@ -13,7 +13,7 @@ from byway.engine import metrics
 from byway.engine.bus.log import FILLER, Message
 from byway.engine.commit.shard import Shard, WorkerSpec
 from byway.errors import InvalidInput
-from byway.ingest.admission import input_messages, record_frame, validate
+from byway.ingest.writes.admission import input_messages, record_frame, validate
 from byway.v1.records_pb2 import Photo
 
 

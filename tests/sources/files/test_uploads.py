@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from byway.errors import InvalidInput
-from byway.ingest.admission import record_frame, validate
+from byway.ingest.writes.admission import record_frame, validate
 from byway.sources.files.table import Options
 from byway.sources.frames.records import sendable
 from byway.v1.records_pb2 import Photo

@@ -16,9 +16,9 @@ from byway.engine.bus.log import Outgoing
 from byway.engine.frontier import to_token
 from byway.engine.node import Node
 from byway.errors import InvalidInput, OverLimit
-from byway.ingest.admission import input_messages, record_frame, validate
-from byway.ingest.barred_copy import BarredCopy
-from byway.ingest.sharing import Sharing
+from byway.ingest.writes.admission import input_messages, record_frame, validate
+from byway.ingest.writes.barred_copy import BarredCopy
+from byway.ingest.writes.sharing import Sharing
 from byway.v1.ingest_pb2 import Receipt, Rejection
 
 _MAX_LABELLED_CITIES = 1_000

@@ -1,0 +1,1 @@
+"""The way of a write to the input topic: validation, shared batches, and receipts."""
